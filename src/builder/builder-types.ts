@@ -1,0 +1,53 @@
+/** Any builder of a `Config`. Builders are accepted by shape, so a built-in one fits a CRD that embeds its type. */
+export interface Built<Config> {
+  /** Only the fields that were set, under their wire names. The result is frozen. */
+  toJSON(): Config;
+}
+
+/** A plain config or a builder. */
+export type Input<Config> = Config | Built<Config>;
+
+/** A callback that edits the current value. Builders are immutable, so it must return its result. */
+export type Edit<Value> = (current: Value) => Value;
+
+/** An item of a keyed list: a plain config that has its `Keys`, or a builder, whose keys are checked at run time. */
+export type Item<Config, Keys extends keyof Config = never> = WithKeys<Config, Keys> | Built<Config>;
+
+/** An object inside a plain config. A builder may stand in for it, yet it reads as a `Config`. */
+export type Nested<Config> = Config | (Config & Built<Config>);
+
+/** An item of a keyed list inside a plain config. */
+export type NestedItem<Config, Keys extends keyof Config> = WithKeys<Config, Keys> | (Config & Built<Config>);
+
+type WithKeys<Config, Keys extends keyof Config> = Config & { [Key in Keys]-?: NonNullable<Config[Key]> };
+
+/** The entries of a map. One that is `undefined` is not set. */
+export type Entries<Value> = { readonly [key: string]: Value | undefined };
+
+/** A map key, a set member, or a list key: its value, or an object if it has several fields. */
+export type Key = string | number | bigint | boolean | object;
+
+/** What every builder can do. Each call returns a new builder. */
+export interface Builder<Self, Config, Shortcuts extends string = never> extends Built<Config> {
+  /** Merges deeply by the server's rules: keyed lists by key, maps by entry, and atomic values are replaced. */
+  merge(other: Input<Config> | undefined): Self;
+  /** Unsets a field or, given `keys`, only those map keys, set members or list items. */
+  without(field: (keyof Config & string) | Shortcuts, ...keys: Key[]): Self;
+  /** Makes the edit only if `condition` is truthy. */
+  when(condition: unknown, edit: Edit<Self>): Self;
+}
+
+/** The extra setter of an object that allows fields beyond its schema. */
+export interface OpenSetter<Self> {
+  /** Sets any field by its wire name, replacing its value. `undefined` changes nothing. */
+  with(field: string, value: unknown): Self;
+}
+
+/** An object with no schema. */
+export type FreeForm = { [field: string]: unknown };
+
+/** Builds an object with no schema. */
+export interface FreeFormBuilder extends Builder<FreeFormBuilder, FreeForm>, OpenSetter<FreeFormBuilder> {}
+
+/** Starts a builder for a nested type: empty, or from a config. */
+export type NestedConstructor<Self, Config> = (initial?: Input<Config>) => Self;

@@ -1,0 +1,38 @@
+import type { Path } from "../fieldpath/path.js";
+import type { ValidateOptions } from "../merge/validate.js";
+import type { JsonObject } from "../schema/json.js";
+import type { Kind, Subresource } from "../schema/kind.js";
+import type { ObjectSchema } from "../schema/schema.js";
+
+/** Where the builder of a whole object is applied. */
+export interface Target {
+  /** Absent if the object has no schema; the applier then asks the server where the kind lives. */
+  readonly kind?: Kind;
+  readonly subresource?: Subresource;
+}
+
+/** All that a builder holds. */
+export interface State {
+  readonly schema: ObjectSchema;
+  /** Already checked against `schema`, and frozen. */
+  readonly value: JsonObject;
+  /** Where a callback's builder sits in its parent, so that errors give the whole path. */
+  readonly path: Path;
+  /** Present on the builder of a whole object. */
+  readonly target?: Target;
+}
+
+/** A global symbol, so that a builder from another installed copy of the package is recognised. */
+export const STATE = /*@__PURE__*/ Symbol.for("gen-applyconfig.builder.v1");
+
+export function stateOf(value: unknown): State | undefined {
+  return typeof value === "object" && value !== null ? (value as { [STATE]?: State })[STATE] : undefined;
+}
+
+/** A builder of the same type needs no second check, which also lets extracted fields unknown to the schema through. */
+export const acceptBuilders: ValidateOptions = {
+  unwrap(value, schema) {
+    const state = stateOf(value);
+    return state && { value: state.value, checked: schema.type === "object" && schema.fields === state.schema.fields };
+  },
+};

@@ -1,0 +1,69 @@
+import { canonicalJson, member, type Json, type JsonObject } from "../schema/json.js";
+import { parseJson } from "../schema/json-text.js";
+import { printable } from "../schema/printable.js";
+import { memberSchema, type ListSchema } from "../schema/schema.js";
+
+/**
+ * One step into a value, spelled as in FieldsV1 but with canonical JSON, so that equal steps are equal strings:
+ * `f:name` (a member), `k:{"name":"app"}` (a keyed item), `v:"b"` (a set member) or `i:0` (a position).
+ */
+export type Step = string;
+
+export type Path = readonly Step[];
+
+export function fieldStep(name: string): Step {
+  return `f:${name}`;
+}
+
+export function keyStep(key: JsonObject): Step {
+  return `k:${canonicalJson(key)}`;
+}
+
+export function valueStep(value: Json): Step {
+  return `v:${canonicalJson(value)}`;
+}
+
+export function indexStep(index: number): Step {
+  return `i:${index}`;
+}
+
+/** One key field of an item. Defaults count, so port 80 is 80/TCP. */
+export function keyValue(list: ListSchema, item: Json, key: string): Json | undefined {
+  return member(item, key) ?? memberSchema(list.items, key)?.default;
+}
+
+/** What identifies an item of a keyed list or a set. */
+export function itemStep(list: ListSchema, item: Json): Step {
+  if (!list.keys) return valueStep(item);
+  const key: [string, Json][] = [];
+  for (const name of list.keys) {
+    const value = keyValue(list, item, name);
+    if (value !== undefined) key.push([name, value]);
+  }
+  return keyStep(Object.fromEntries(key));
+}
+
+const PLAIN_NAME = /^[A-Za-z_$][\w$-]*$/;
+
+/** The one grammar of paths: `spec.containers[name="app"].image`, `metadata.labels["a.b/c"]`, `tags[="x"]`, `args[0]`. */
+export function formatPath(path: Path): string {
+  return printable(path.map(formatStep).join("").replace(/^\./, ""));
+}
+
+function formatStep(step: Step): string {
+  const text = step.slice(2);
+  switch (step[0]) {
+    case "f":
+      return PLAIN_NAME.test(text) ? `.${text}` : `[${JSON.stringify(text)}]`;
+    case "k": {
+      const pairs = Object.entries(parseJson(text) as JsonObject).map(
+        ([name, value]) => `${PLAIN_NAME.test(name) ? name : JSON.stringify(name)}=${canonicalJson(value)}`,
+      );
+      return `[${pairs.join(",")}]`;
+    }
+    case "v":
+      return `[=${text}]`;
+    default:
+      return `[${text}]`;
+  }
+}

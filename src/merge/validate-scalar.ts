@@ -1,0 +1,76 @@
+import type { Path } from "../fieldpath/path.js";
+import type { Json } from "../schema/json.js";
+import type { ScalarSchema } from "../schema/schema.js";
+import { refuse } from "./invalid-config-error.js";
+
+type ScalarType = ScalarSchema["type"] | "any";
+
+const EXPECTED: Record<ScalarType, string> = {
+  string: "a string",
+  boolean: "a boolean",
+  number: "a number",
+  integer: "an integer",
+  int32: "an integer",
+  intOrString: "an integer or a string",
+  quantity: "a quantity (a string or a number)",
+  dateTime: "a string or a Date",
+  time: "a string or a Date",
+  microTime: "a string or a Date",
+  any: "a JSON value",
+};
+
+const TIMES: ScalarType[] = ["dateTime", "time", "microTime", "any"];
+const TEXTS: ScalarType[] = ["string", "intOrString", "quantity", ...TIMES];
+const FRACTIONS: ScalarType[] = ["number", "quantity", "any"];
+const INTEGERS: ScalarType[] = ["integer", "int32", "intOrString", ...FRACTIONS];
+
+/** Checks a scalar and gives its JSON form. */
+export function validateScalar(type: ScalarType, value: unknown, path: Path): Json {
+  if (typeof value === "string" && TEXTS.includes(type)) return validateText(value, path);
+  if (typeof value === "boolean" && (type === "boolean" || type === "any")) return value;
+  // Adding 0 turns -0 into 0, which is how JSON writes it.
+  if (Number.isFinite(value) && FRACTIONS.includes(type)) return (value as number) + 0;
+  if ((typeof value === "bigint" || Number.isInteger(value)) && INTEGERS.includes(type)) {
+    return validateInteger(value as number | bigint, type === "int32" ? 32 : 64, path);
+  }
+  if (tagOf(value) === "Date" && TIMES.includes(type)) return formatTime(type, value as Date, path);
+  return refuseType(path, EXPECTED[type], value);
+}
+
+export function validateText(text: string, path: Path): string {
+  return /\p{Surrogate}/u.test(text)
+    ? refuse(path, "the text holds a lone surrogate, which UTF-8 cannot carry.")
+    : text;
+}
+
+function validateInteger(value: number | bigint, bits: number, path: Path): number | bigint {
+  const exact = BigInt(value);
+  if (BigInt.asIntN(bits, exact) !== exact) refuse(path, `the integer does not fit in ${bits} bits.`);
+  if (Number.isSafeInteger(Number(exact))) return Number(exact);
+  return typeof value === "bigint" ? value : refuse(path, "a number this large has lost digits. Pass a bigint.");
+}
+
+function formatTime(type: ScalarType, date: Date, path: Path): string {
+  if (Number.isNaN(date.getTime())) refuse(path, "the Date is invalid.");
+  const text = date.toISOString();
+  if (type === "microTime") return text.replace("Z", "000Z");
+  return text.replace(type === "time" ? /\.\d+Z/ : ".000Z", "Z");
+}
+
+/** `Object`, `Array`, `Date`, `Map` and so on, also for values from another realm. */
+export function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice(8, -1);
+}
+
+/** Names the value's type but never the value, which may be a secret. */
+export function refuseType(path: Path, expected: string, value: unknown): never {
+  return refuse(path, `expected ${expected}, got ${describe(value)}.`);
+}
+
+function describe(value: unknown): string {
+  if (value === null || value === undefined) return String(value);
+  if (typeof value === "number" && !Number.isInteger(value)) return Number.isFinite(value) ? "a fraction" : `${value}`;
+  const tag = tagOf(value);
+  const noun = typeof value === "object" && tag !== "Object" && tag !== "Array" ? tag : tag.toLowerCase();
+  return `${/^[aeio]/i.test(noun) ? "an" : "a"} ${noun}`;
+}
