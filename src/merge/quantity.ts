@@ -1,0 +1,40 @@
+const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d{1,2}))?$/;
+const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+const BINARY_SUFFIXES = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+const NANOS = 1_000_000_000n;
+const MAX_NANOS = (2n ** 63n - 1n) * NANOS;
+
+/**
+ * A quantity as a server would spell it: `1000m` is `1`, and `0.5` is `500m`. What is not a quantity, or is too large
+ * for one, is left for the server to judge.
+ */
+export function canonicalQuantity(quantity: string | number | bigint): string | number | bigint {
+  const match = QUANTITY.exec(String(quantity));
+  if (!match) return quantity;
+  const [, sign, whole = "", fraction = "", binary, decimal = "", exponent] = match;
+  const power = exponent === undefined ? DECIMAL_SUFFIXES.indexOf(decimal) * 3 - 9 : Number(exponent);
+  const digits = BigInt(whole + fraction) * 1024n ** BigInt(binary ? BINARY_SUFFIXES.indexOf(`${binary}i`) : 0);
+  const nanos = shiftRoundingUp(digits, power - fraction.length + 9);
+  if (nanos === 0n) return "0";
+  if (nanos > MAX_NANOS) return quantity;
+
+  const minus = sign === "-" ? "-" : "";
+  if (binary && nanos % NANOS === 0n && nanos >= 1024n * NANOS) {
+    const [amount, steps] = factorOut(nanos / NANOS, 1024n);
+    return `${minus}${amount}${BINARY_SUFFIXES[steps]}`;
+  }
+  const [amount, steps] = factorOut(nanos, 1000n);
+  const suffix = exponent === undefined || steps === 3 ? DECIMAL_SUFFIXES[steps] : `e${steps * 3 - 9}`;
+  return `${minus}${amount}${suffix}`;
+}
+
+function shiftRoundingUp(digits: bigint, places: number): bigint {
+  const factor = 10n ** BigInt(Math.abs(places));
+  return places >= 0 ? digits * factor : (digits + factor - 1n) / factor;
+}
+
+function factorOut(amount: bigint, base: bigint): [bigint, number] {
+  let steps = 0;
+  for (; amount % base === 0n; steps++) amount /= base;
+  return [amount, steps];
+}
