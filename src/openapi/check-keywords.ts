@@ -1,0 +1,66 @@
+import { isList, isObject } from "../schema/json.js";
+import type { Place } from "./place.js";
+import type { RawSchema } from "./raw-schema.js";
+import { problemAt, type Report } from "./schema-problem.js";
+
+type Rule = readonly [expected: string, test: (value: unknown) => boolean];
+
+const isString = (value: unknown): boolean => typeof value === "string";
+const text: Rule = ["a string", isString];
+const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
+const names: Rule = [
+  "a list of strings (quote names such as y, no and 1)",
+  (value) => isList(value) && value.every(isString),
+];
+const schemas: Rule = ["a list of schemas", (value) => isList(value) && value.every(isObject)];
+const oneOf = (...words: string[]): Rule => [
+  `one of ${words.join(", ")}`,
+  (value) => value === "" || words.includes(value as string),
+];
+
+const RULES = new Map<string, Rule>(
+  Object.entries({
+    $ref: text,
+    type: oneOf("object", "array", "string", "integer", "number", "boolean"),
+    description: text,
+    format: text,
+    nullable: flag,
+    required: names,
+    enum: ["a list", isList],
+    properties: ["a map of schemas", isObject],
+    additionalProperties: ["a schema, true or false", (value) => isObject(value) || typeof value === "boolean"],
+    items: ["one schema", isObject],
+    allOf: schemas,
+    anyOf: schemas,
+    oneOf: schemas,
+    "x-kubernetes-embedded-resource": flag,
+    "x-kubernetes-int-or-string": flag,
+    "x-kubernetes-list-map-keys": names,
+    "x-kubernetes-list-type": oneOf("atomic", "set", "map"),
+    "x-kubernetes-map-type": oneOf("atomic", "granular"),
+    "x-kubernetes-patch-merge-key": text,
+    "x-kubernetes-patch-strategy": text,
+    "x-kubernetes-preserve-unknown-fields": flag,
+  } satisfies Partial<Record<keyof RawSchema, Rule>>),
+);
+
+/** One schema, less the keywords that are malformed, which are reported, or `null`, which a server reads as absent. */
+export function checkKeywords(input: unknown, place: Place, report: Report): RawSchema {
+  if (!isObject(input)) {
+    report(problemAt(place, "is not a schema. Write one such as { type: string }."));
+    return {};
+  }
+  let node = input;
+  for (const keyword in input) {
+    const value = input[keyword];
+    const rule = RULES.get(keyword);
+    if (!rule || rule[1](value)) continue;
+    if (value !== null) {
+      const given = typeof value === "string" ? ` ${JSON.stringify(value.slice(0, 40))}` : "";
+      report(problemAt(place, `has an invalid ${keyword}${given}. It must be ${rule[0]}.`, keyword));
+    }
+    const { [keyword]: dropped, ...rest } = node;
+    node = rest;
+  }
+  return node;
+}
