@@ -1,0 +1,88 @@
+import { request as httpRequest, type ClientRequest, type OutgoingHttpHeaders } from "node:http";
+import { request as httpsRequest } from "node:https";
+import type { Channel, Exchange, Outgoing } from "./channel.js";
+import { loadTarget, type Target } from "./kubeconfig/target.js";
+import { noReply } from "./no-reply.js";
+import type { ApiOptions } from "./options.js";
+import { readResponse } from "./read-response.js";
+import { Sessions, type Session } from "./sessions.js";
+import type { TransportResponse } from "./transport.js";
+
+/** The built-in way to a server: Node's HTTP client, set up from a kubeconfig on first use. */
+export class HttpChannel implements Channel {
+  peer = "the API server";
+  readonly #options: ApiOptions;
+  readonly #sessions = new Sessions(() => this.#loadTarget());
+  #target: Promise<Target> | undefined;
+
+  constructor(options: ApiOptions) {
+    this.#options = options;
+  }
+
+  start(request: Outgoing): Exchange {
+    let sent: ClientRequest | undefined;
+    let cancelled = false;
+    const response = new Promise<TransportResponse>((resolve, reject) => {
+      const fail = (error: unknown): void => reject(noReply(request.label, this.peer, error));
+      const send = (session: Session): void => {
+        if (cancelled) return;
+        sent = open(session, request).on("error", fail);
+        sent.on("response", (message) => {
+          if (message.statusCode === 401) this.#sessions.reject(session);
+          if (message.headers.location)
+            message.headers.location = fromApiRoot(message.headers.location, session.target);
+          readResponse(message, request, resolve, reject);
+        });
+        sent.end(request.body);
+      };
+      this.#sessions.current().then(send).catch(fail);
+    });
+    const cancel = (): void => {
+      cancelled = true;
+      sent?.destroy();
+    };
+    return { response, cancel };
+  }
+
+  async defaultNamespace(): Promise<string> {
+    return (await this.#loadTarget()).namespace;
+  }
+
+  close(): Promise<void> {
+    this.#sessions.close();
+    return Promise.resolve();
+  }
+
+  /** A failure is not remembered, so a kubeconfig that appears later is found. */
+  #loadTarget(): Promise<Target> {
+    return (this.#target ??= loadTarget(this.#options).then(
+      (target) => {
+        this.peer = target.url.origin + target.prefix + (target.proxy ? ` through the proxy ${target.proxy.host}` : "");
+        return target;
+      },
+      (error: unknown) => {
+        this.#target = undefined;
+        throw error;
+      },
+    ));
+  }
+}
+
+function open({ target, agent, headers: credentials }: Session, request: Outgoing): ClientRequest {
+  const { method, body } = request;
+  const headers: OutgoingHttpHeaders = { "user-agent": "gen-applyconfig", ...request.headers, ...credentials };
+  // Node frames the body of a DELETE only when told its length.
+  if (body !== undefined) headers["content-length"] = Buffer.byteLength(body);
+  if (method === "GET") headers["accept-encoding"] = "gzip";
+  const { host, port, secure, prefix } = target;
+  return (secure ? httpsRequest : httpRequest)({ agent, host, port, method, path: prefix + request.path, headers });
+}
+
+/** Spells a redirect within the server as a request's path is spelled. Any other stays absolute, and is not followed. */
+function fromApiRoot(location: string, { url, prefix }: Target): string {
+  if (!URL.canParse(location, url.href)) return location;
+  const { origin, pathname, search, href } = new URL(location, url);
+  if (origin !== url.origin) return href;
+  // A server behind a gateway does not know the prefix, so its own redirects lack it.
+  return (pathname.startsWith(`${prefix}/`) ? pathname.slice(prefix.length) : pathname) + search;
+}

@@ -1,0 +1,48 @@
+import { InvalidConfigError } from "../merge/invalid-config-error.js";
+import { splitApiVersion } from "../schema/kind.js";
+import { printable } from "../schema/printable.js";
+
+/** A collection, or with `name` one object. */
+export interface ResourceAddress {
+  readonly apiVersion: string;
+  readonly plural: string;
+  readonly namespace?: string | undefined;
+  readonly name?: string | undefined;
+  readonly subresource?: string | undefined;
+}
+
+const PLAIN = /^[a-z0-9][a-z0-9.-]*$/;
+
+/** The URL path of a resource. No part can add a segment, remove one, or start a query. */
+export function resourcePath({ apiVersion, plural, namespace, name, subresource }: ResourceAddress): string {
+  const { group, version } = splitApiVersion(apiVersion);
+  let path = apiVersion.includes("/") ? `/apis${segment("apiVersion", group)}` : "/api";
+  path += segment("apiVersion", version);
+  if (namespace !== undefined) path += `/namespaces${segment("metadata.namespace", namespace)}`;
+  path += segment("plural", plural);
+  if (name !== undefined || subresource !== undefined) path += segment("metadata.name", name);
+  return subresource === undefined ? path : path + segment("subresource", subresource);
+}
+
+function segment(path: string, text: unknown): string {
+  if (typeof text !== "string" || text === "")
+    throw new InvalidConfigError(path, "must be a string that is not empty.");
+  if (PLAIN.test(text)) return `/${text}`;
+  // The server decodes a path before it splits it, so escaping these would not make them safe.
+  if (text === "." || text === ".." || /[/%]|\p{Surrogate}/u.test(text)) {
+    const rule = 'it may not be "." or "..", or hold "/", "%" or half a surrogate pair';
+    throw new InvalidConfigError(path, `${printable(JSON.stringify(text))} cannot be part of a URL path: ${rule}.`);
+  }
+  return `/${encodeURIComponent(text).replaceAll("%3A", ":")}`;
+}
+
+/** The query with its `?`, or nothing if every value is undefined. */
+export function queryString(query: Readonly<Record<string, string | undefined>> = {}): string {
+  let text = "";
+  for (const [key, value] of Object.entries(query)) {
+    if (value === undefined) continue;
+    if (/\p{Surrogate}/u.test(value)) throw new InvalidConfigError(key, "holds half a surrogate pair.");
+    text += `${text ? "&" : "?"}${encodeURIComponent(key)}=${encodeURIComponent(value)}`;
+  }
+  return text;
+}
