@@ -16,7 +16,8 @@ export async function createAgent({ url, proxy, cluster }: Target, identity: Tls
   if (secure) {
     try {
       // Made once: given PEM text, an agent parses it for each connection and copies it for each request.
-      options.secureContext = createSecureContext(identity);
+      // kubectl trusts any certificate in the CA bundle, not only a root.
+      options.secureContext = createSecureContext({ ...identity, allowPartialTrustChain: true });
     } catch (error) {
       throw badKubeConfig(`The client certificate and key cannot be used (${errorCode(error)}).`);
     }

@@ -1,12 +1,10 @@
-import { InvalidConfigError } from "../merge/invalid-config-error.js";
 import { onAbort, pause } from "./abort.js";
 import { ApiError } from "./api-error.js";
 import { transportChannel, type Channel, type Outgoing } from "./channel.js";
 import type { ApplierEvent } from "./events.js";
 import { redirectPath, retryAfter, warnings } from "./headers.js";
 import { HttpChannel } from "./http-channel.js";
-import { timedOut } from "./no-reply.js";
-import { milliseconds, type ApiOptions } from "./options.js";
+import { checkOptions, milliseconds, type ApiOptions } from "./options.js";
 import { readReply, type ApiReply } from "./reply.js";
 import { Reporter } from "./reporter.js";
 import { queryString } from "./resource-path.js";
@@ -45,9 +43,7 @@ export class Api {
   readonly #inFlight = new Set<Promise<unknown>>();
 
   constructor(options: ApiOptions) {
-    if (options.transport && options.kubeConfig) {
-      throw new InvalidConfigError("transport", "takes the place of kubeConfig. Give one or the other.");
-    }
+    checkOptions(options);
     this.#channel = options.transport ? transportChannel(options.transport) : new HttpChannel(options);
     this.#timeout = milliseconds("timeout", options.timeout, 30_000);
     this.#policy = new RetryPolicy(options.retry);
@@ -59,7 +55,7 @@ export class Api {
     const { method, signal } = call;
     const path = call.path.split("?", 1)[0] ?? "";
     let request = outgoing(call, `${method} ${path}`);
-    const attempts: Attempts = { startedAt: performance.now(), retries: 0, doubtful: 0 };
+    const attempts: Attempts = { startedAt: performance.now(), retries: 0 };
     for (let redirects = 0; ;) {
       signal?.throwIfAborted();
       if (this.#closing.signal.aborted) {
@@ -125,7 +121,7 @@ export class Api {
         finish(error);
         exchange.cancel();
       };
-      const timer = setTimeout(() => giveUp(timedOut(request.label, this.#channel.peer, this.#timeout)), this.#timeout);
+      const timer = setTimeout(() => giveUp(exchange.timeoutError(this.#timeout)), this.#timeout);
       const stopListening = onAbort(signal, giveUp);
       exchange.response.then(finish, finish);
     });

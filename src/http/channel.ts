@@ -1,4 +1,5 @@
-import { noReply } from "./no-reply.js";
+import type { ApiError } from "./api-error.js";
+import { noReply, timedOut } from "./no-reply.js";
 import { oversizedReply } from "./reply.js";
 import type { Transport, TransportRequest, TransportResponse } from "./transport.js";
 
@@ -13,13 +14,13 @@ export interface Outgoing extends Omit<TransportRequest, "signal"> {
 export interface Exchange {
   /** Rejects with an `ApiError`. */
   readonly response: Promise<TransportResponse>;
+  /** Says what it was still waiting for. */
+  timeoutError(timeout: number): ApiError;
   cancel(): void;
 }
 
 /** What `Api` sends through. Unlike a `Transport` it needs no `AbortSignal`, which is dear to make for each request. */
 export interface Channel {
-  /** Names the other end in errors. */
-  readonly peer: string;
   start(request: Outgoing): Exchange;
   defaultNamespace(): Promise<string>;
   close(): Promise<void>;
@@ -38,10 +39,13 @@ export function transportChannel(transport: Transport): Channel {
     }
   }
   return {
-    peer,
     start(request) {
       const controller = new AbortController();
-      return { response: send(request, controller.signal), cancel: () => controller.abort() };
+      return {
+        response: send(request, controller.signal),
+        timeoutError: (timeout) => timedOut(request.label, peer, timeout),
+        cancel: () => controller.abort(),
+      };
     },
     defaultNamespace: async () => (await transport.defaultNamespace?.()) ?? "default",
     close: async () => transport.close?.(),

@@ -1,4 +1,5 @@
 import { InvalidConfigError } from "../merge/invalid-config-error.js";
+import { isObject } from "../schema/json.js";
 import type { ApplierEvent } from "./events.js";
 import type { KubeConfigLike } from "./kubeconfig/kube-config-like.js";
 import type { Transport } from "./transport.js";
@@ -34,6 +35,24 @@ export interface ApiOptions extends ConnectionOptions {
   readonly kubeConfigFile?: string | undefined;
   /** As kubectl's `--context`. */
   readonly context?: string | undefined;
+}
+
+export function checkOptions({ transport, kubeConfig, retry }: ConnectionOptions): void {
+  if (transport && kubeConfig) {
+    throw new InvalidConfigError("transport", "takes the place of kubeConfig. Give one or the other.");
+  }
+  if (transport !== undefined && typeof transport?.request !== "function") {
+    throw new InvalidConfigError("transport", "must have a request method.");
+  }
+  if (kubeConfig !== undefined && typeof kubeConfig?.getCurrentCluster !== "function") {
+    throw new InvalidConfigError(
+      "kubeConfig",
+      "must be a KubeConfig of @kubernetes/client-node, not a file's name or contents.",
+    );
+  }
+  if (retry !== undefined && retry !== false && !isObject(retry)) {
+    throw new InvalidConfigError("retry", "must be false, or an object such as { deadline: 10_000 }.");
+  }
 }
 
 /** Beyond this, `setTimeout` fires at once. */

@@ -3,7 +3,13 @@ import type { AgentOptions } from "node:https";
 import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
 import { SocksProxyAgent } from "socks-proxy-agent";
 
-export function createProxyAgent(proxy: URL, secure: boolean, options: AgentOptions): Agent {
-  if (proxy.protocol.startsWith("socks")) return new SocksProxyAgent(proxy, options);
+/** Cancelling a request does not reach a tunnel that is still being opened, so the tunnel needs a limit of its own. */
+const TUNNEL_TIMEOUT = 15_000;
+
+export function createProxyAgent(proxy: URL, secure: boolean, agentOptions: AgentOptions): Agent {
+  const options = { ...agentOptions, timeout: TUNNEL_TIMEOUT };
+  // As with kubectl, the proxy resolves the server's name.
+  if (proxy.protocol.startsWith("socks"))
+    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), options);
   return secure ? new HttpsProxyAgent({ ...options, proxy }) : new HttpProxyAgent({ ...options, proxy });
 }

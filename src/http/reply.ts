@@ -60,7 +60,7 @@ export function oversizedReply(label: string, status: number, limit: number): Ap
 function refusal(label: string, response: TransportResponse, body: Json | undefined): ApiError {
   const { status } = response;
   const reason = printable(text(body, "reason")) || (REASONS[status] ?? "Unknown");
-  const said = printable(text(body, "message")) || excerpt(response.body);
+  const said = printable(text(body, "message").replaceAll("\n", " ")) || excerpt(response.body);
   const details = member(body, "details");
   const causes = member(details, "causes");
   const retryable =
@@ -101,13 +101,10 @@ function tryParse(body: string): Json | undefined {
   }
 }
 
-/** The readable start of a plain-text or HTML body, without any credentials that an error page echoes. */
+/** The readable start of a plain-text or HTML body. */
 function excerpt(body: string): string {
   const start = body.slice(0, 8192);
   const words = /^\s*</.test(start) ? start.replace(/<(script|style)\b.*?(<\/\1>|$)|<[^<>]*>/gis, " ") : start;
-  const line = words
-    .replace(/\b(Bearer|Basic) [\w.~+/=-]{8,}/g, "$1 ***")
-    .replace(/\s+/g, " ")
-    .trim();
+  const line = words.replace(/\s+/g, " ").trim();
   return printable(line.length > 200 ? `${line.slice(0, 200)}…` : line);
 }

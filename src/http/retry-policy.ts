@@ -14,8 +14,8 @@ export interface Attempts {
   readonly startedAt: number;
   /** Retries of any kind. */
   retries: number;
-  /** Retries of faults that get only a few. */
-  doubtful: number;
+  /** Retries of faults that get only a few, by status. */
+  doubtful?: Map<number, number>;
 }
 
 /** Decides whether to try again and when, from the fault and from what the server has done lately. */
@@ -45,8 +45,12 @@ export class RetryPolicy {
   /** Milliseconds to wait before the next attempt, which this counts; undefined to give up. */
   nextDelay(error: ApiError, attempts: Attempts, retryAfter = 0): number | undefined {
     const allowance = this.#allowance(error);
-    if (allowance !== Infinity && attempts.doubtful >= allowance) return undefined;
-    const step = allowance === Infinity ? attempts.retries : attempts.doubtful++;
+    let step = attempts.retries;
+    if (allowance !== Infinity) {
+      step = attempts.doubtful?.get(error.status) ?? 0;
+      if (step >= allowance) return undefined;
+      (attempts.doubtful ??= new Map()).set(error.status, step + 1);
+    }
     const backoff = Math.min(this.#initialDelay * 2 ** step, this.#maxDelay);
     const delay = Math.ceil(retryAfter + backoff * (0.5 + Math.random() / 2));
     const deadline = this.#reached ? this.#deadline : Math.min(this.#deadline, FIRST_CONTACT);

@@ -10,42 +10,75 @@ export interface Session extends Credentials {
   readonly agent: Agent;
 }
 
+interface Renewal {
+  readonly session: Promise<Session>;
+  readonly controller: AbortController;
+  waiting: number;
+}
+
+/** After a failed renewal, credentials that the server has not refused serve for this much longer. */
+const GRACE = 5000;
+
 /** Renews credentials when they expire or are refused, once for all the requests that are waiting. */
 export class Sessions {
   readonly #loadTarget: () => Promise<Target>;
-  readonly #closing = new AbortController();
   #latest: Session | undefined;
+  #refused = false;
   #renewAt = 0;
-  #renewal: Promise<Session> | undefined;
+  #renewal: Renewal | undefined;
 
   constructor(loadTarget: () => Promise<Target>) {
     this.#loadTarget = loadTarget;
   }
 
   current(): Promise<Session> {
-    if (this.#latest && Date.now() < this.#renewAt) return Promise.resolve(this.#latest);
-    return (this.#renewal ??= this.#renew().finally(() => (this.#renewal = undefined)));
+    if (this.#latest && !this.#refused && Date.now() < this.#renewAt) return Promise.resolve(this.#latest);
+    this.#renewal ??= this.#startRenewal();
+    this.#renewal.waiting++;
+    return this.#renewal.session;
+  }
+
+  /** A plugin that nobody waits for is stopped: if it hung, it would block every later request and the process's exit. */
+  stopWaiting(session: Promise<Session>): void {
+    if (this.#renewal?.session !== session || --this.#renewal.waiting > 0) return;
+    this.#renewal.controller.abort();
+    this.#renewal = undefined;
   }
 
   /** The server refused this session's credentials. Late news of an older session changes nothing. */
   reject(session: Session): void {
-    if (session === this.#latest) this.#renewAt = 0;
+    if (session === this.#latest) this.#refused = true;
   }
 
   close(): void {
-    this.#closing.abort();
     this.#latest?.agent.destroy();
   }
 
-  async #renew(): Promise<Session> {
+  #startRenewal(): Renewal {
+    const controller = new AbortController();
+    const session = this.#renew(controller.signal)
+      .catch((error: unknown) => {
+        // Files are briefly absent or half written while they rotate.
+        if (!this.#latest || this.#refused) throw error;
+        this.#renewAt = Date.now() + GRACE;
+        return this.#latest;
+      })
+      .finally(() => {
+        if (this.#renewal?.controller === controller) this.#renewal = undefined;
+      });
+    return { session, controller, waiting: 0 };
+  }
+
+  async #renew(signal: AbortSignal): Promise<Session> {
     const target = await this.#loadTarget();
-    const credentials = await fetchCredentials(target, this.#closing.signal);
+    const credentials = await fetchCredentials(target, signal);
     const previous = this.#latest;
     // A connection keeps the certificate that it was opened with, but outlives any number of tokens.
     const reusable = previous && isDeepStrictEqual(previous.identity, credentials.identity);
     const agent = reusable ? previous.agent : await createAgent(target, credentials.identity);
     if (previous && !reusable) retireAgent(previous.agent);
     this.#renewAt = credentials.renewAt;
+    this.#refused = false;
     return (this.#latest = { ...credentials, target, agent });
   }
 }

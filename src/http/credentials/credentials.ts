@@ -32,6 +32,7 @@ export async function fetchCredentials(target: Target, signal: AbortSignal): Pro
   let cert = readPem("client-certificate", user.certData, user.certFile);
   let key = readPem("client-key", user.keyData, user.keyFile);
   let token = tokenFile ? readSecret("token file", tokenFile) : user.token;
+  if (tokenFile && !token?.trim()) throw credentialsFailed(`The token file ${tokenFile} is empty.`);
   let renewAt = Date.now() + FILE_LIFETIME;
   if (exec && !token && !cert) {
     const { runExecPlugin } = await import("./exec-plugin.js");

@@ -15,6 +15,8 @@ export interface ExecCredential {
 const MAX_OUTPUT = 2 ** 20;
 /** A token is renewed this long before it expires, or half way through a shorter life. */
 const MARGIN = 10_000;
+/** With a wrong clock every token looks expired, which must not mean a run for each request. */
+const SHORTEST_LIFE = 1000;
 
 /**
  * Runs a kubeconfig's `exec` plugin. @kubernetes/client-node's runner is not used: it sets no KUBERNETES_EXEC_INFO,
@@ -76,7 +78,7 @@ function readCredential(output: string): ExecCredential {
     cert: textAt(status, "clientCertificateData"),
     key: textAt(status, "clientKeyData"),
     // With no expiry, a credential lasts until the server refuses it.
-    renewAt: Number.isNaN(life) ? Infinity : Date.now() + Math.max(life - MARGIN, life / 2),
+    renewAt: Number.isNaN(life) ? Infinity : Date.now() + Math.max(life - MARGIN, life / 2, SHORTEST_LIFE),
   };
 }
 

@@ -5,6 +5,8 @@ export interface Context {
   readonly cluster: KubeConfigCluster;
   readonly user: User;
   readonly namespace?: string | undefined;
+  /** Set for kubeconfig files, where kubectl heeds HTTPS_PROXY too. @kubernetes/client-node never does. */
+  readonly proxyFromEnvironment?: boolean | undefined;
   /** The user's own `KubeConfig`, which may know ways to authenticate that we do not. */
   readonly kubeConfig?: KubeConfigLike | undefined;
 }

@@ -40,7 +40,7 @@ export function contextFromFiles(names: readonly string[], wanted: string | unde
   const cluster = readCluster(lookUp("cluster"));
   if (!cluster.server) throw badKubeConfig(`The cluster of the context "${name}" has no server (${where}).`);
   const user = textAt(context, "user") ? readUser(lookUp("user")) : {};
-  return { cluster, user, namespace: textAt(context, "namespace") };
+  return { cluster, user, namespace: textAt(context, "namespace"), proxyFromEnvironment: true };
 }
 
 function entries(files: readonly File[], section: "cluster" | "user" | "context"): Map<string, Entry> {

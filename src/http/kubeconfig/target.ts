@@ -4,6 +4,7 @@ import { delimiter, join } from "node:path";
 import type { ApiOptions } from "../options.js";
 import { badKubeConfig } from "./bad-kube-config.js";
 import type { Context } from "./context.js";
+import { environmentProxy } from "./environment-proxy.js";
 import { inClusterContext } from "./in-cluster.js";
 import type { KubeConfigLike } from "./kube-config-like.js";
 
@@ -25,24 +26,29 @@ export async function loadTarget(options: ApiOptions): Promise<Target> {
   const context = options.kubeConfig ? givenContext(options.kubeConfig) : await findContext(options);
   const { server, proxyUrl } = context.cluster;
   // As for kubectl, an address may leave out its scheme.
-  const url = parseUrl("server", server.includes("://") ? server : `https://${server}`, ["https", "http"]);
+  const url = parseUrl("The kubeconfig's server", server.includes("://") ? server : `https://${server}`, [
+    "https",
+    "http",
+  ]);
   const secure = url.protocol === "https:";
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const port = Number(url.port || (secure ? 443 : 80));
+  const proxy =
+    proxyUrl || (context.proxyFromEnvironment ? environmentProxy(process.env, secure, host, port) : undefined);
+  const proxyKey = proxyUrl ? "The kubeconfig's proxy-url" : `The variable ${secure ? "HTTPS" : "HTTP"}_PROXY`;
   return {
     ...context,
     url,
     secure,
-    host: url.hostname.replace(/^\[|\]$/g, ""),
-    port: Number(url.port || (secure ? 443 : 80)),
+    host,
+    port,
     prefix: url.pathname.replace(/\/+$/, ""),
-    proxy: proxyUrl ? parseUrl("proxy-url", proxyUrl, ["http", "https", "socks5", "socks5h"]) : undefined,
+    proxy: proxy ? parseUrl(proxyKey, proxy, ["http", "https", "socks5", "socks5h"]) : undefined,
     namespace: context.namespace?.trim() || "default",
   };
 }
 
 function givenContext(kubeConfig: KubeConfigLike): Context {
-  if (typeof kubeConfig.getCurrentCluster !== "function") {
-    throw badKubeConfig("kubeConfig must be a KubeConfig of @kubernetes/client-node, not a file's name or contents.");
-  }
   const cluster = kubeConfig.getCurrentCluster();
   if (!cluster?.server) throw badKubeConfig(`${NO_CONFIGURATION}: the KubeConfig has no current cluster.`);
   // What `loadFromDefault` makes up when it finds nothing.
@@ -73,5 +79,5 @@ async function findContext({ kubeConfigFile, context: name }: ApiOptions): Promi
 function parseUrl(key: string, text: string, schemes: readonly string[]): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url && schemes.includes(url.protocol.slice(0, -1))) return url;
-  throw badKubeConfig(`The kubeconfig's ${key} is not a valid URL with one of the schemes ${schemes.join(", ")}.`);
+  throw badKubeConfig(`${key} is not a valid URL with one of the schemes ${schemes.join(", ")}.`);
 }
