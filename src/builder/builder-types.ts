@@ -24,6 +24,19 @@ type WithKeys<Config, Keys extends keyof Config> = Config & { [Key in Keys]-?: N
 /** The entries of a map. One that is `undefined` is not set. */
 export type Entries<Value> = { readonly [key: string]: Value | undefined };
 
+/** All the items of a list that is replaced whole, or a callback from its current items. */
+export type AtomicList<Value> = readonly Value[] | ((current: Value[]) => readonly Value[]);
+
+/** A date-time as RFC 3339 text, or a `Date`. */
+export type DateTime = string | Date;
+
+/** Any JSON value but `null`. */
+export type JsonValue = string | number | bigint | boolean | object;
+
+/** The members that every object inherits. A config whose field is named like one must allow it, or `{}` would not fit. */
+// eslint-disable-next-line @typescript-eslint/no-wrapper-object-types -- only `Object` declares them
+export type Inherited = Object;
+
 /** A map key, a set member, or a list key: its value, or an object if it has several fields. */
 export type Key = string | number | bigint | boolean | object;
 
@@ -46,8 +59,18 @@ export interface OpenSetter<Self> {
 /** An object with no schema. */
 export type FreeForm = { [field: string]: unknown };
 
+/** What an object with no schema is set from: any object or builder, but no array and no function. */
+export type FreeFormConfig =
+  FreeForm | (object & { readonly [Symbol.iterator]?: never; readonly [Symbol.hasInstance]?: never });
+
 /** Builds an object with no schema. */
-export interface FreeFormBuilder extends Builder<FreeFormBuilder, FreeForm>, OpenSetter<FreeFormBuilder> {}
+export interface FreeFormBuilder extends Builder<FreeFormBuilder, FreeForm>, OpenSetter<FreeFormBuilder> {
+  /** Merges deeply: objects by field, while arrays are replaced. */
+  merge(other: FreeFormConfig | undefined): FreeFormBuilder;
+}
+
+/** `Type` without some of its members, under a name that no kind can hide. */
+export type Except<Type, Members extends string> = Omit<Type, Members>;
 
 /** Starts a builder for a nested type: empty, or from a config. */
 export type NestedConstructor<Self, Config> = (initial?: Input<Config>) => Self;

@@ -22,6 +22,8 @@ export const dateTime: Schema = { type: "dateTime" };
 export const time: Schema = { type: "time" };
 /** A built-in time, in microseconds. */
 export const microTime: Schema = { type: "microTime" };
+/** Any JSON value but `null`. */
+export const jsonValue: Schema = { type: "any" };
 
 /** An object with named fields. `open` allows others beside them. */
 export function object(

@@ -1,0 +1,55 @@
+import pc from "picocolors";
+import { formatProblem, InputError } from "../loader/input-error.js";
+import { printable } from "../schema/printable.js";
+
+export const EXIT = { done: 0, found: 1, badInput: 2 } as const;
+
+const PROGRESS_AFTER = 500;
+const PROGRESS_EVERY = 100;
+
+/** Colours for a stream, which are plain unless it is a terminal. */
+export function colorsFor(stream: NodeJS.WriteStream): ReturnType<typeof pc.createColors> {
+  return pc.createColors(stream.isTTY === true && stream.hasColors());
+}
+
+let progressShown = false;
+
+function clearProgress(): void {
+  if (progressShown) process.stderr.write("\r\x1b[K");
+  progressShown = false;
+}
+
+/** A line on standard error, in place of any progress. */
+export function say(line: string): void {
+  clearProgress();
+  process.stderr.write(`${line}\n`);
+}
+
+export function warn(message: string): void {
+  say(`${colorsFor(process.stderr).yellow("warning:")} ${printable(message)}`);
+}
+
+/** Shows an `InputError`, a line for each problem. Anything else is a fault of ours, and is thrown on. */
+export function showProblems(error: unknown): void {
+  if (!(error instanceof InputError)) throw error;
+  const { red } = colorsFor(process.stderr);
+  for (const problem of error.problems)
+    say(`${problem.file === undefined ? red("error: ") : ""}${formatProblem(problem)}`);
+  if (error.problems.length > 1) say(red(`${error.problems.length} problems.`));
+}
+
+/** Keeps one line of progress on a terminal, once a run has lasted long enough to need it. */
+export function progressLine(): (done: number, total: number, label: string) => void {
+  let next = performance.now() + PROGRESS_AFTER;
+  return (done, total, label) => {
+    if (!process.stderr.isTTY || process.env.TERM === "dumb" || performance.now() < next) return;
+    next = performance.now() + PROGRESS_EVERY;
+    const line = `${Math.floor((100 * done) / total)}% ${printable(label)}`;
+    process.stderr.write(`\r\x1b[K${line.slice(0, (process.stderr.columns || 80) - 1)}`);
+    progressShown = true;
+  };
+}
+
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString("en-US")} ${noun}${number === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,74 @@
+import { indexModules } from "../model/index-modules.js";
+import { kindModule } from "../model/kind-module.js";
+import { META_MODULE } from "../model/module-paths.js";
+import type { IndexedKind, IndexModule, KindNames, SourceKind, TypeModule } from "../model/type-model.js";
+import { compile } from "./compile.js";
+import { Declarations } from "./declarations.js";
+import { declareKind } from "./kind-declarations.js";
+import { ModuleContext, type EmitOptions } from "./module-context.js";
+import { declareNested } from "./nested-declarations.js";
+import { template } from "./templates.js";
+
+/** Texts by their path in the output folder. */
+export type Files = Map<string, string>;
+
+/** The module of one kind of a CRD. */
+export function emitKind(kind: SourceKind, options: EmitOptions): Files {
+  const module = kindModule(kind);
+  return new Map(filesOf(module.path, declarationsOf(module, options), options));
+}
+
+/** Every version's index, which holds its built-in kinds and passes on those of its CRDs. */
+export function emitIndexes(
+  builtIns: readonly SourceKind[],
+  customs: readonly IndexedKind[],
+  options: EmitOptions,
+): Files {
+  const sources = new Map<string, string[]>();
+  for (const module of indexModules(builtIns, customs)) {
+    sources.set(module.path, [...declarationsOf(module, options), ...reexportsOf(module, options)]);
+  }
+  if (builtIns.length > 0) {
+    sources.set(META_MODULE, [...(sources.get(META_MODULE) ?? [template("imports.ts")]), template("meta.ts")]);
+  }
+  return new Map([...sources].flatMap(([path, sections]) => filesOf(path, sections, options)));
+}
+
+/** Files that only help, and that give way to a user's own of the same name. */
+export function emitExtras({ emit }: EmitOptions): Files {
+  const files = new Map([["README.md", template("README.md")]]);
+  return emit === "js" ? files.set("package.json", template("package.json.txt")) : files;
+}
+
+function declarationsOf(module: TypeModule, options: EmitOptions): string[] {
+  if (module.kinds.length + module.types.length === 0) return [];
+  const context = new ModuleContext(module, options);
+  const out = new Declarations();
+  for (const kind of module.kinds) declareKind(out, kind, context);
+  for (const type of module.types) declareNested(out, type, context);
+  return [[template("imports.ts").trimEnd(), ...context.imports(), ""].join("\n"), `${out.toString()}\n`];
+}
+
+function reexportsOf(module: IndexModule, options: EmitOptions): string[] {
+  const context = new ModuleContext(module, options);
+  const typesOf = ({ config, builder, status }: KindNames): string[] =>
+    status ? [config, builder, status.config, status.builder] : [config, builder];
+  return module.reexports.map(({ path, own, exported }) => {
+    const aliases = typesOf(exported);
+    const types = typesOf(own).map(
+      (name, index) => `  type ${name}${aliases[index] === name ? "" : ` as ${aliases[index]}`},\n`,
+    );
+    return `export {\n  ${own.object},\n${types.join("")}} from ${context.specifier(path)};\n`;
+  });
+}
+
+function filesOf(path: string, sections: readonly string[], { emit }: EmitOptions): [string, string][] {
+  const header = `${template("header.ts")}\n`;
+  const source = sections.join("\n");
+  if (emit === "ts") return [[`${path}.ts`, header + source]];
+  const { js, declarations } = compile(source);
+  return [
+    [`${path}.js`, header + js],
+    [`${path}.d.ts`, header + declarations],
+  ];
+}

@@ -1,0 +1,66 @@
+import { posix } from "node:path";
+import { pascalCase } from "../model/names.js";
+import type { NestedType, SourceObject, TypeModule, TypeNames } from "../model/type-model.js";
+import { prose } from "./comments.js";
+import { quote } from "./literals.js";
+
+export interface EmitOptions {
+  /** Whether the schema's descriptions become comments. */
+  readonly docs: boolean;
+  readonly emit: "ts" | "js";
+  /** How relative imports end. */
+  readonly importExtension: "js" | "ts" | "none";
+}
+
+/** What the writers of one module share: its options, and the other modules that it has referred to. */
+export class ModuleContext {
+  readonly #module: TypeModule;
+  readonly #options: EmitOptions;
+  readonly #aliases = new Map<string, string>();
+
+  constructor(module: TypeModule, options: EmitOptions) {
+    this.#module = module;
+    this.#options = options;
+  }
+
+  typeOf(schema: SourceObject): NestedType {
+    return this.#module.typeOf(schema);
+  }
+
+  /** How this module spells one of a type's names. */
+  refer(schema: SourceObject, name: keyof TypeNames): string {
+    const { module, names } = this.typeOf(schema);
+    return module === this.#module.path ? names[name] : `${this.#aliasOf(module)}.${names[name]}`;
+  }
+
+  /** A description, made safe; undefined if there is none or they are turned off. */
+  describe({ description }: { readonly description?: string }): string | undefined {
+    return this.#options.docs && description ? prose(description) : undefined;
+  }
+
+  /** The quoted specifier of another module. */
+  specifier(path: string): string {
+    const relative = posix.relative(`/${posix.dirname(this.#module.path)}`, `/${path}`);
+    const { importExtension } = this.#options;
+    return quote(
+      `${relative.startsWith("../") ? "" : "./"}${relative}${importExtension === "none" ? "" : `.${importExtension}`}`,
+    );
+  }
+
+  imports(): string[] {
+    return [...this.#aliases].map(([path, alias]) => `import * as ${alias} from ${this.specifier(path)};`).sort();
+  }
+
+  /** An alias starts in lower case and a type never does; and it has a capital or a `_`, which no keyword has. */
+  #aliasOf(path: string): string {
+    let alias = this.#aliases.get(path);
+    if (alias === undefined) {
+      const words = pascalCase(posix.dirname(path));
+      alias = words.charAt(0).toLowerCase() + words.slice(1);
+      if (!/^[a-z].*[A-Z]/.test(alias)) alias = `m_${alias}`;
+      while ([...this.#aliases.values()].includes(alias)) alias += "_";
+      this.#aliases.set(path, alias);
+    }
+    return alias;
+  }
+}

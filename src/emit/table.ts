@@ -1,0 +1,46 @@
+import { runtimeType } from "../model/nested-objects.js";
+import type { SourceObject, SourceSchema } from "../model/type-model.js";
+import { literal, objectKey, quote } from "./literals.js";
+import type { ModuleContext } from "./module-context.js";
+
+const RUNTIME_TABLES = { ObjectMeta: "$.objectMeta", OwnerReference: "$.ownerReference", FreeForm: "$.freeForm" };
+
+/** The expression that describes an object type to the runtime. */
+export function tableOf(schema: SourceObject, atomic: boolean, context: ModuleContext): string {
+  let rows = "";
+  for (const [name, field] of schema.fields()) rows += `  ${objectKey(name)}: ${entry(field, context)},\n`;
+  const traits = { ...(schema.open && { open: true }), ...(atomic && { atomic }) };
+  return `/*@__PURE__*/ $.object(() => ({${rows && `\n${rows}`}})${schema.open || atomic ? `, ${literal(traits)}` : ""})`;
+}
+
+function entry(schema: SourceSchema, context: ModuleContext): string {
+  const shape = shapeOf(schema, context);
+  const value = schema.nullable && schema.type !== "any" ? `$.nullable(${shape})` : shape;
+  return schema.default === undefined ? value : `$.defaulted(${value}, ${literal(schema.default)})`;
+}
+
+function shapeOf(schema: SourceSchema, context: ModuleContext): string {
+  switch (schema.type) {
+    case "object": {
+      const shared = runtimeType(schema);
+      if (shared) return owned(RUNTIME_TABLES[shared], schema, shared === "OwnerReference");
+      return owned(context.refer(schema, "table"), schema, context.typeOf(schema).atomic);
+    }
+    case "map":
+      return owned(`$.map(${entry(schema.values, context)})`, schema, false);
+    case "any":
+      return owned(schema.nullable ? "$.json" : "$.jsonValue", schema, false);
+    case "list": {
+      const items = entry(schema.items, context);
+      if (schema.keys) return `$.keyed(${items}, ${schema.keys.map(quote).join(", ")})`;
+      return `$.${schema.set ? "set" : "list"}(${items})`;
+    }
+    default:
+      return `$.${schema.type}`;
+  }
+}
+
+/** Marks a field that is owned differently from its type. */
+function owned(table: string, { atomic = false }: { readonly atomic?: boolean }, typeIsAtomic: boolean): string {
+  return atomic === typeIsAtomic ? table : `$.${atomic ? "atomic" : "granular"}(${table})`;
+}

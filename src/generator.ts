@@ -1,0 +1,16 @@
+import { resolveOptions } from "./cli/config.js";
+import { runGeneration } from "./cli/generation.js";
+import type { GenerateOptions, GenerateResult } from "./cli/options.js";
+
+export type { GenerateOptions, GenerateResult };
+export { InputError, type Problem } from "./loader/input-error.js";
+
+/**
+ * Generates builders, as the command line does. Only changed files are written, and only generated ones are removed.
+ *
+ * Rejects with an `InputError` that lists every problem, and then leaves the output as it was.
+ */
+export async function generate(options: GenerateOptions): Promise<GenerateResult> {
+  const onWarning = options.onWarning ?? ((message) => process.emitWarning(message));
+  return runGeneration(await resolveOptions({ ...options, onWarning }));
+}

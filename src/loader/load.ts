@@ -1,0 +1,90 @@
+import type { ClusterAccess } from "./cluster-api.js";
+import { documentsOf, type Document } from "./document.js";
+import { kindsIn, type LoadedKind } from "./document-kinds.js";
+import { findSources, type FindOptions } from "./find-sources.js";
+import { collect, InputError, type Problem } from "./input-error.js";
+import { KindFilter } from "./kind-filter.js";
+import { identityOf, KindRegistry } from "./kind-registry.js";
+
+export interface LoadOptions extends FindOptions {
+  /** Files, folders, globs, URLs, or `-`. */
+  readonly sources?: readonly string[] | undefined;
+  readonly cluster?: ClusterAccess | undefined;
+  readonly include?: readonly string[] | undefined;
+  readonly exclude?: readonly string[] | undefined;
+  readonly onWarning?: ((message: string) => void) | undefined;
+  readonly onProgress?: ((done: number, total: number, source: string) => void) | undefined;
+}
+
+/** One pass over the sources, a document at a time. Faults gather in `problems`, and `finish` throws them all. */
+export class Load {
+  readonly problems: Problem[] = [];
+  readonly registry: KindRegistry;
+  readonly selects: (apiVersion: string, kind: string) => boolean;
+  readonly #options: LoadOptions;
+  readonly #filter: KindFilter;
+  #offered = false;
+
+  constructor(options: LoadOptions) {
+    this.#options = options;
+    this.#filter = new KindFilter(options.include, options.exclude);
+    this.selects = (apiVersion, kind) => {
+      this.#offered = true;
+      return this.#filter.selects(apiVersion, kind);
+    };
+    this.registry = new KindRegistry(this.selects);
+  }
+
+  async *documents(): AsyncGenerator<Document> {
+    const { sources: patterns = [], cluster, signal, onProgress } = this.#options;
+    let sources = findSources(patterns, this.#options, this.problems);
+    if (cluster) {
+      const { clusterSources } = await import("./cluster-sources.js");
+      const live = await collect(this.problems, () =>
+        clusterSources(cluster, this.#filter, this.#options, this.problems),
+      );
+      sources = [...sources, ...(live ?? [])];
+      this.#offered = true;
+    }
+    for (const [index, source] of sources.entries()) {
+      const documents = (await collect(this.problems, () => documentsOf(source))) ?? [];
+      const count = documents.length;
+      // Each document is let go once it is read, since it keeps its decoded text.
+      for (let document = documents.reverse().pop(); document; document = documents.pop()) {
+        signal?.throwIfAborted();
+        onProgress?.(index + document.ref.index / count, sources.length, source.name);
+        yield document;
+      }
+    }
+  }
+
+  /** Throws an `InputError` with every problem, or if there was no kind to load. */
+  finish(): void {
+    const { sources = [], onWarning } = this.#options;
+    if (this.problems.length > 0) throw new InputError(this.problems);
+    if (!this.#offered) {
+      const where = sources.map((source) =>
+        source === "-" ? "standard input" : source.replace(/\?.*|(?<=\/\/)[^/]*@/gs, ""),
+      );
+      throw new InputError(
+        `No schema found in ${where.slice(0, 5).join(", ")}${where.length > 5 ? " and the rest" : ""}. ` +
+          "Expected a CustomResourceDefinition with a served version, a Crossplane XRD, or a Kubernetes OpenAPI document.",
+      );
+    }
+    const unmatched = this.#filter.unused("include");
+    if (unmatched.length > 0) throw new InputError(unmatched);
+    if (this.registry.size === 0) throw new InputError("--exclude leaves nothing: every kind is left out.");
+    for (const { message } of this.#filter.unused("exclude")) onWarning?.(message);
+  }
+}
+
+/** Every selected kind, once, with only one document in memory at a time. At the end it throws what `finish` throws. */
+export async function* loadKinds(options: LoadOptions): AsyncGenerator<LoadedKind> {
+  const load = new Load(options);
+  for await (const document of load.documents()) {
+    for (const loaded of (await collect(load.problems, () => kindsIn(document, load.selects))) ?? []) {
+      if (await collect(load.problems, () => load.registry.add(identityOf(loaded.kind), document.ref))) yield loaded;
+    }
+  }
+  load.finish();
+}

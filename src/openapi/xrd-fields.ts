@@ -1,0 +1,91 @@
+// The fields that Crossplane adds to the schema of a composite resource or a claim.
+import type { JsonObject } from "../schema/json.js";
+
+const text = { type: "string" };
+const time = { type: "string", format: "date-time" };
+const textMap = { type: "object", additionalProperties: text };
+const choice = (...values: string[]): JsonObject => ({ type: "string", enum: values });
+const object = (properties: JsonObject, ...required: string[]): JsonObject => ({
+  type: "object",
+  properties,
+  required,
+});
+const texts = (required: string[], ...optional: string[]): JsonObject =>
+  object(Object.fromEntries([...required, ...optional].map((name) => [name, text])), ...required);
+
+const composition = {
+  compositionRef: texts(["name"]),
+  compositionSelector: object({ matchLabels: textMap }, "matchLabels"),
+  compositionRevisionRef: texts(["name"]),
+  compositionRevisionSelector: object({ matchLabels: textMap }, "matchLabels"),
+  compositionUpdatePolicy: choice("Automatic", "Manual"),
+};
+
+const publishConnectionDetailsTo = object(
+  {
+    name: text,
+    configRef: { ...texts([], "name"), default: { name: "default" } },
+    metadata: object({ labels: textMap, annotations: textMap, type: text }),
+  },
+  "name",
+);
+
+const resourceRefs = (...optional: string[]): JsonObject => ({
+  type: "array",
+  items: texts(["apiVersion", "kind"], "name", ...optional),
+});
+
+const conditions = {
+  type: "array",
+  "x-kubernetes-list-type": "map",
+  "x-kubernetes-list-map-keys": ["type"],
+  items: object(
+    {
+      type: text,
+      status: text,
+      reason: text,
+      message: text,
+      lastTransitionTime: time,
+      observedGeneration: { type: "integer", format: "int64" },
+    },
+    ...["type", "status", "reason", "lastTransitionTime"],
+  ),
+};
+
+const legacyStatus = {
+  conditions,
+  connectionDetails: object({ lastPublishedTime: time }),
+  claimConditionTypes: { type: "array", "x-kubernetes-list-type": "set", items: text },
+};
+
+/** By the XRD's scope; a claim has its own. */
+export const CROSSPLANE_FIELDS = {
+  Namespaced: {
+    spec: { crossplane: object({ ...composition, resourceRefs: resourceRefs() }) },
+    status: { conditions },
+  },
+  Cluster: {
+    spec: { crossplane: object({ ...composition, resourceRefs: resourceRefs("namespace") }) },
+    status: { conditions },
+  },
+  LegacyCluster: {
+    spec: {
+      ...composition,
+      publishConnectionDetailsTo,
+      claimRef: texts(["apiVersion", "kind", "namespace", "name"]),
+      resourceRefs: resourceRefs("namespace"),
+      writeConnectionSecretToRef: texts(["name", "namespace"]),
+    },
+    status: legacyStatus,
+  },
+  Claim: {
+    spec: {
+      ...composition,
+      publishConnectionDetailsTo,
+      compositeDeletePolicy: choice("Background", "Foreground"),
+      resourceRef: texts(["apiVersion", "kind", "name"]),
+      writeConnectionSecretToRef: texts(["name"]),
+    },
+    status: legacyStatus,
+  },
+} satisfies Record<string, Record<"spec" | "status", JsonObject>>;

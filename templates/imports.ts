@@ -1,0 +1,1 @@
+import * as $ from "gen-applyconfig/codegen-v1";
