@@ -8,8 +8,11 @@ const TUNNEL_TIMEOUT = 15_000;
 
 export function createProxyAgent(proxy: URL, secure: boolean, agentOptions: AgentOptions): Agent {
   const options = { ...agentOptions, timeout: TUNNEL_TIMEOUT };
+  if (!proxy.protocol.startsWith("socks")) {
+    return secure ? new HttpsProxyAgent({ ...options, proxy }) : new HttpProxyAgent({ ...options, proxy });
+  }
   // As with kubectl, the proxy resolves the server's name.
-  if (proxy.protocol.startsWith("socks"))
-    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), options);
-  return secure ? new HttpsProxyAgent({ ...options, proxy }) : new HttpProxyAgent({ ...options, proxy });
+  const agent = new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), options);
+  // This agent files an idle connection under another name than it looks for, and so would never reuse one.
+  return Object.assign(agent, { getName: () => "server" });
 }

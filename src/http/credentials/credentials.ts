@@ -45,8 +45,14 @@ export async function fetchCredentials(target: Target, signal: AbortSignal): Pro
   else if (user.username) {
     headers.authorization = `Basic ${Buffer.from(`${user.username}:${user.password ?? ""}`).toString("base64")}`;
   }
+  if (cert && !key) throw credentialsFailed("The kubeconfig's client certificate needs its key.");
   const own = { headers, identity: { ca, cert, key }, renewAt };
-  return !exec && !tokenFile && (target.kubeConfig || user.authProvider) ? askKubeConfig(target, own) : own;
+  const ask = !exec && !tokenFile && (target.kubeConfig || user.authProvider);
+  const credentials = ask ? await askKubeConfig(target, own) : own;
+  for (const [name, value] of Object.entries(credentials.headers)) {
+    if (/\p{Cc}/u.test(String(value))) throw credentialsFailed(`The ${name} header would hold a control character.`);
+  }
+  return credentials;
 }
 
 function readPem(what: string, data: string | undefined, file: string | undefined): string | undefined {
@@ -56,6 +62,9 @@ function readPem(what: string, data: string | undefined, file: string | undefine
 }
 
 function readSecret(what: string, file: string): string {
+  // Pasted in place of a file's name, a key would be quoted in the message below.
+  if (/-----BEGIN |LS0tLS1CRUdJTi/.test(file))
+    throw credentialsFailed(`The ${what} must name a file, not hold its contents.`);
   try {
     return readFileSync(file, "utf8");
   } catch (error) {

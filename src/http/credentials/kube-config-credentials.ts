@@ -24,11 +24,11 @@ export async function askKubeConfig(target: Target, own: Credentials): Promise<C
   }
   if (switched) return own;
 
+  const provider = textAt(target.user.authProvider, "name");
   const options: TlsIdentity & { headers: Record<string, string> } = { headers: {} };
   try {
     await kubeConfig.applyToHTTPSOptions(options);
   } catch (error) {
-    const provider = textAt(target.user.authProvider, "name");
     const who = provider ? `The auth-provider "${provider}"` : "The KubeConfig";
     const kind = errorCode(error) || (error instanceof Error ? error.name : "unknown error");
     throw credentialsFailed(`${who} gave no credentials (${kind}). Its message is withheld, as it may hold secrets.`);
@@ -38,6 +38,12 @@ export async function askKubeConfig(target: Target, own: Credentials): Promise<C
     headers[name.toLowerCase()] = typeof value === "string" ? value.trim() : value;
   }
   const { ca = own.identity.ca, cert = own.identity.cert, key = own.identity.key, pfx, passphrase } = options;
+  // Going on would make us an anonymous user, with refusals that do not say why.
+  if (provider && !headers.authorization && !cert && !pfx) {
+    throw credentialsFailed(
+      `The auth-provider "${provider}" gave no credentials: it is unknown, or needs a new login.`,
+    );
+  }
   return { headers, identity: { ca, cert, key, pfx, passphrase }, renewAt: Date.now() + LIFETIME };
 }
 
