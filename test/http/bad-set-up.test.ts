@@ -9,7 +9,8 @@ import { authority } from "../support/certificates.js";
 import { kubeConfigText } from "../support/cluster.js";
 import { listen, startHttpsServer } from "../support/https-server.js";
 import { waitFor } from "../support/wait-for.js";
-import { closedAfterTest, failure, setEnv, tempFiles, useKubeConfig } from "./set-up.js";
+import { closedAfterTest, setEnv, tempFiles } from "../support/for-one-test.js";
+import { failure, useKubeConfig } from "./set-up.js";
 
 const GET = { method: "GET", path: "/api" } as const;
 const { cert, key } = await authority("a");

@@ -4,7 +4,8 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { Api } from "../../src/http/api.js";
 import { listen, startHttpsServer } from "../support/https-server.js";
-import { closedAfterTest, failure, QUICKLY, useKubeConfig } from "./set-up.js";
+import { closedAfterTest } from "../support/for-one-test.js";
+import { failure, QUICKLY, useKubeConfig } from "./set-up.js";
 
 const GET = { method: "GET", path: "/api" } as const;
 const token = "a-token-that-must-stay-secret";

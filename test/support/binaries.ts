@@ -1,15 +1,10 @@
-import { execFile, execFileSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
-import { homedir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
-import { promisify } from "node:util";
-
-const run = promisify(execFile);
+import { dirname, join } from "node:path";
+import { cachePath, findInstaller, install } from "./conda.js";
 
 const DEFAULT_VERSION = "1.34.3";
 const PROGRAMS = ["etcd", "kube-apiserver", "kubectl"];
-const INSTALLERS = ["micromamba", "mamba", "conda"];
 
 export interface Binaries {
   /** Holds etcd, kube-apiserver and kubectl. */
@@ -26,7 +21,9 @@ export async function findBinaries(requested?: string): Promise<Binaries> {
   if (isComplete(binaries.folder)) return binaries;
   const installer = findInstaller();
   if (!installer) throw new Error(howToInstall(binaries.version));
-  await install(installer, binaries.version, dirname(binaries.folder));
+  const [prefix, { version }] = [dirname(binaries.folder), binaries];
+  await install(installer, [`kubernetes-server=${version}`, `kubernetes-client=${version}`, "etcd"], prefix);
+  if (!isComplete(binaries.folder)) throw new Error(`${prefix} is incomplete. Delete it, and run the tests again.`);
   return binaries;
 }
 
@@ -43,8 +40,7 @@ function locate(requested: string | undefined): Binaries {
 
   const version = wanted ?? DEFAULT_VERSION;
   if (!/^\d+\.\d+\.\d+$/.test(version)) throw new Error(`"${version}" is not a Kubernetes version such as 1.34.3.`);
-  const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
-  return { folder: join(cache, "gen-applyconfig", `kubernetes-${version}`, "bin"), version };
+  return { folder: join(cachePath(`kubernetes-${version}`), "bin"), version };
 }
 
 function kubebuilderAssets(): Binaries | undefined {
@@ -53,11 +49,6 @@ function kubebuilderAssets(): Binaries | undefined {
   if (!isComplete(folder)) throw new Error(`KUBEBUILDER_ASSETS (${folder}) must hold ${PROGRAMS.join(", ")}.`);
   const banner = execFileSync(join(folder, "kube-apiserver"), ["--version"], { encoding: "utf8" });
   return { folder, version: /\d+\.\d+\.\d+/.exec(banner)?.[0] ?? banner.trim() };
-}
-
-function findInstaller(): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  return INSTALLERS.flatMap((name) => folders.map((folder) => join(folder, name))).find((file) => existsSync(file));
 }
 
 function howToInstall(version: string): string {
@@ -69,21 +60,4 @@ function howToInstall(version: string): string {
 
 function isComplete(folder: string): boolean {
   return PROGRAMS.every((program) => existsSync(join(folder, program)));
-}
-
-/** Installs beside the prefix and renames, so that a racing worker sees all of it or none. */
-async function install(installer: string, version: string, prefix: string): Promise<void> {
-  process.stderr.write(`Installing Kubernetes ${version} from conda-forge into ${prefix}\n`);
-  await mkdir(dirname(prefix), { recursive: true });
-  const staging = await mkdtemp(`${prefix}.partial-`);
-  try {
-    const packages = [`kubernetes-server=${version}`, `kubernetes-client=${version}`, "etcd"];
-    const target = join(staging, "env");
-    await run(installer, ["create", "-q", "-y", "-p", target, "--override-channels", "-c", "conda-forge", ...packages]);
-    await rename(target, prefix);
-  } catch (error) {
-    if (!isComplete(join(prefix, "bin"))) throw error;
-  } finally {
-    await rm(staging, { recursive: true, force: true });
-  }
 }

@@ -1,4 +1,3 @@
-import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -6,17 +5,12 @@ import type { KubeConfig } from "@kubernetes/client-node";
 import { findBinaries } from "./binaries.js";
 import { ControlPlane, type RawReply } from "./control-plane.js";
 import { installCrds } from "./install-crds.js";
+import { runCommand, type CommandResult } from "./run-program.js";
 
 export interface ClusterOptions {
   /** Default: KUBERNETES_VERSION, else whatever KUBEBUILDER_ASSETS holds, else 1.34.3. */
   readonly version?: string | undefined;
   readonly apiServerArgs?: readonly string[] | undefined;
-}
-
-export interface CommandResult {
-  readonly code: number;
-  readonly stdout: string;
-  readonly stderr: string;
 }
 
 /** A real etcd and kube-apiserver on loopback. No controllers run, so nothing is garbage-collected. */
@@ -73,23 +67,11 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
 
   return {
     ...{ url, version, token, caFile, kubeConfigFile, kubeConfig, request, stop },
-    kubectl: (args, { input } = {}) =>
-      new Promise((resolve, reject) => {
-        // kubectl keeps its caches under HOME.
-        const env = { ...process.env, KUBECONFIG: kubeConfigFile, HOME: folder, KUBECACHEDIR: join(folder, "cache") };
-        const child = execFile(
-          join(binaries, "kubectl"),
-          args,
-          { env, maxBuffer: 2 ** 29 },
-          (error, stdout, stderr) => {
-            const code = error ? error.code : 0;
-            if (typeof code === "number") resolve({ code, stdout, stderr });
-            else reject(error);
-          },
-        );
-        // A kubectl that fails before it reads its input is reported by its exit code.
-        child.stdin!.on("error", () => {}).end(input);
-      }),
+    kubectl(args, { input } = {}) {
+      // kubectl keeps its caches under HOME.
+      const env = { ...process.env, KUBECONFIG: kubeConfigFile, HOME: folder, KUBECACHEDIR: join(folder, "cache") };
+      return runCommand(join(binaries, "kubectl"), args, { env, input });
+    },
     async createNamespace() {
       const reply = await request("POST", "/api/v1/namespaces", { metadata: { generateName: "test-" } });
       if (reply.status !== 201) throw new Error(`Could not create a namespace: ${reply.text}`);
