@@ -9,6 +9,8 @@ export interface Target {
   /** Absent if the object has no schema; the applier then asks the server where the kind lives. */
   readonly kind?: Kind;
   readonly subresource?: Subresource;
+  /** Extracted from an object without `managedFields`. */
+  readonly blind?: boolean;
 }
 
 /** All that a builder holds. */

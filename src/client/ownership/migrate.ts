@@ -1,0 +1,66 @@
+import type { Applicable } from "../../builder/resource-types.js";
+import { difference, leavesOf, pathsOf, unionOf, type FieldSet } from "../../fieldpath/field-set.js";
+import { formatPath } from "../../fieldpath/path.js";
+import { readEntries, type Entry } from "../../merge/managed-fields.js";
+import type { JsonObject } from "../../schema/json.js";
+import type { Kind } from "../../schema/kind.js";
+import type { Connection } from "../connection.js";
+import { identityOf, readLiveAs } from "../live-object.js";
+import { checkManagers, needsOwnership, type ManagerOptions } from "../options.js";
+import { plan } from "../plan/plan.js";
+import { adoptFields } from "./adopt-fields.js";
+
+/** What `migrate` takes. */
+export interface MigrateOptions extends ManagerOptions {
+  /**
+   * The managers whose fields become yours: your controller's earlier name (often the same as now),
+   * `kubectl-client-side-apply`, or `before-first-apply` for an object that has no `managedFields`.
+   */
+  readonly from: readonly string[];
+  /** The config that you will apply next, which makes `wouldRemove` exact. */
+  readonly next?: Applicable<unknown> | undefined;
+}
+
+/** What a migration did, or in a dry run would do. It never changes a value. */
+export interface MigrateResult<Result> {
+  /** The object with its new owners. */
+  readonly object: Result;
+  /** False if there was nothing to do. */
+  readonly migrated: boolean;
+  /** The paths that became yours. */
+  readonly adopted: readonly string[];
+  /** What applying `next` would remove. Without `next`: the adopted paths that go unless your next apply sets them. */
+  readonly wouldRemove: readonly string[];
+}
+
+export async function migrate(
+  connection: Connection,
+  kind: Kind,
+  live: unknown,
+  options: MigrateOptions,
+): Promise<MigrateResult<JsonObject>> {
+  const known = readLiveAs(live, kind);
+  const from = checkManagers(options.from, "from");
+  const writeOptions = connection.writeOptions(options);
+  const { fieldManager, dryRun, signal } = writeOptions;
+  const { before, object, changed } = await connection.inTurn(identityOf(known), kind, signal, async (ref) => {
+    await connection.support.require(undefined, signal);
+    if (connection.settings.threeWay) throw needsOwnership("migrate");
+    const copy = await connection.refreshed(ref, known, signal);
+    return connection.tracked(ref, dryRun, () => adoptFields(connection, ref, kind, copy, { from }, writeOptions));
+  });
+
+  const isOurs = (entry: Entry): boolean => entry.manager === fieldManager && entry.operation === "Apply";
+  const fieldsOf = (entries: Entry[]): FieldSet => unionOf(entries.map((entry) => entry.fields));
+  const entries = readEntries(object);
+  const adopted = leavesOf(difference(fieldsOf(entries.filter(isOurs)), fieldsOf(readEntries(before).filter(isOurs))));
+  const unshared = difference(adopted, fieldsOf(entries.filter((entry) => !isOurs(entry))));
+  const removals =
+    options.next && plan(options.next, object, { fieldManager }).changes.filter(({ type }) => type === "remove");
+  return {
+    object,
+    migrated: changed,
+    adopted: Array.from(pathsOf(adopted), formatPath),
+    wouldRemove: removals?.map(({ path }) => path) ?? Array.from(pathsOf(unshared), formatPath),
+  };
+}
