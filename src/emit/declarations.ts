@@ -1,19 +1,14 @@
-import { createRequire } from "node:module";
-import type * as TsMorph from "ts-morph";
+// ts-morph's writer, from its own package: through ts-morph it brings the compiler, which takes longer than most runs.
+import CodeBlockWriter from "code-block-writer";
 import { docComment } from "./comments.js";
 
 const LINE_WIDTH = 120;
-
-/** Loads ts-morph, which takes longer than most runs that find nothing to do. `import` would also scan its source. */
-export function tsMorph(): typeof TsMorph {
-  return createRequire(import.meta.url)("ts-morph") as typeof TsMorph;
-}
 
 type Doc = readonly (string | undefined)[];
 
 /** Writes a module's declarations, with a blank line between them. */
 export class Declarations {
-  readonly #writer = new (tsMorph().CodeBlockWriter)({ indentNumberOfSpaces: 2 });
+  readonly #writer = new CodeBlockWriter({ indentNumberOfSpaces: 2 });
 
   /** `members` is whole lines, already indented. */
   interface(doc: Doc, name: string, bases: readonly string[], members: string): void {

@@ -1,0 +1,18 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+/** Installs a peer into the user's cache, outside the project's dependencies, and returns its package's folder. */
+export function installPeer(name: string, version: string): string {
+  const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
+  const folder = join(cache, "gen-applyconfig", "peers", `${name.replace("/", "+")}@${version}`);
+  const done = join(folder, "installed");
+  if (!existsSync(done)) {
+    mkdirSync(folder, { recursive: true });
+    const flags = ["--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+    execFileSync("npm", ["install", ...flags, `${name}@${version}`], { stdio: ["ignore", "ignore", "inherit"] });
+    writeFileSync(done, "");
+  }
+  return join(folder, "node_modules", name);
+}

@@ -1,0 +1,109 @@
+import { execFile, type ChildProcess } from "node:child_process";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { CommandResult } from "./cluster.js";
+
+export const PACKAGE_ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const CLI = join(PACKAGE_ROOT, "dist/src/cli/main.js");
+export const TSC = join(PACKAGE_ROOT, "node_modules/typescript/bin/tsc");
+
+/** All that generated code promises to compile under, and more. */
+export const STRICT = {
+  target: "es2022",
+  lib: ["es2022"],
+  module: "nodenext",
+  types: [],
+  noEmit: true,
+  strict: true,
+  exactOptionalPropertyTypes: true,
+  noUncheckedIndexedAccess: true,
+  noUnusedLocals: true,
+  verbatimModuleSyntax: true,
+  erasableSyntaxOnly: true,
+};
+
+export interface RunOptions {
+  readonly input?: string | Buffer;
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+/** A user's project in a temporary folder, with the built package installed. */
+export class Project {
+  readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "gen-applyconfig-project-")));
+
+  constructor(files: Record<string, string | Buffer> = {}) {
+    this.write({ "package.json": '{ "type": "module" }', ...files });
+    mkdirSync(this.path("node_modules"));
+    symlinkSync(PACKAGE_ROOT, this.path("node_modules/gen-applyconfig"), "junction");
+  }
+
+  path(name: string): string {
+    return join(this.folder, name);
+  }
+
+  write(files: Record<string, string | Buffer>): void {
+    for (const [name, content] of Object.entries(files)) {
+      mkdirSync(dirname(this.path(name)), { recursive: true });
+      writeFileSync(this.path(name), content);
+    }
+  }
+
+  read(name: string): string {
+    return readFileSync(this.path(name), "utf8");
+  }
+
+  /** The text of every file under a folder, by its path from there. */
+  snapshot(name = "generated"): Record<string, string> {
+    const entries = readdirSync(this.path(name), { recursive: true, withFileTypes: true });
+    const files = entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
+    return Object.fromEntries(
+      files.sort().map((file) => [relative(this.path(name), file), readFileSync(file, "utf8")]),
+    );
+  }
+
+  /** Starts Node in the project. KUBECONFIG names no cluster unless `env` does. */
+  start(
+    args: readonly string[],
+    { input, env }: RunOptions = {},
+  ): { child: ChildProcess; result: Promise<CommandResult> } {
+    const options = {
+      cwd: this.folder,
+      maxBuffer: 2 ** 28,
+      env: { ...process.env, KUBECONFIG: this.path("no-kubeconfig"), ...env },
+    };
+    let child!: ChildProcess;
+    const result = new Promise<CommandResult>((resolve) => {
+      child = execFile(process.execPath, args, options, (_error, stdout, stderr) =>
+        resolve({ code: child.exitCode ?? -1, stdout, stderr }),
+      );
+    });
+    child.stdin!.on("error", () => {}).end(input);
+    return { child, result };
+  }
+
+  cli(args: readonly string[], options?: RunOptions): Promise<CommandResult> {
+    return this.start([CLI, ...args], options).result;
+  }
+
+  /** Resolves with the compiler's errors, which are empty if all is well. */
+  async tsc(include: readonly string[], compilerOptions: object = {}): Promise<string> {
+    this.write({ "tsconfig.json": JSON.stringify({ compilerOptions: { ...STRICT, ...compilerOptions }, include }) });
+    const { code, stdout, stderr } = await this.start([TSC]).result;
+    return code === 0 ? "" : stdout + stderr || `tsc ended with ${code}`;
+  }
+
+  remove(): void {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
