@@ -1,0 +1,97 @@
+import { inspect } from "node:util";
+import { expect, test } from "vitest";
+import type { ApplierEvent } from "../../src/http/events.js";
+import { authority } from "../support/certificates.js";
+import { describeOnCluster } from "../support/describe-cluster.js";
+import { startFaultProxy } from "../support/fault-proxy.js";
+import { startConnectProxy, startSocksProxy } from "./forward-proxies.js";
+import { closedAfterTest, setEnv } from "../support/for-one-test.js";
+import { runProgram } from "../support/run-program.js";
+import { failure, useKubeConfig } from "./set-up.js";
+import { connect, stored } from "./writer.js";
+
+describeOnCluster("the way to the server", {}, (cluster) => {
+  const admin = () => ({ token: cluster().token });
+  const server = () => ({ server: cluster().url, "certificate-authority": cluster().caFile });
+  const port = () => Number(new URL(cluster().url).port);
+  /** Only the proxies, which ignore the name, can reach this. */
+  const hidden = () => ({ ...server(), server: `https://kube.localhost:${port()}`, "tls-server-name": "kubernetes" });
+
+  test("a wrong CA is refused at the first attempt, unless checks are waived", async () => {
+    useKubeConfig({ server: cluster().url, "certificate-authority-data": btoa((await authority("x")).cert) }, admin());
+    const events: ApplierEvent[] = [];
+    const error = await failure(connect({ onEvent: (event) => events.push(event) }).write("ca"));
+    expect(error).toMatchObject({
+      reason: "TlsFailed",
+      message: expect.stringContaining(`${cluster().url} is not trusted`),
+    });
+    expect(events.filter(({ type }) => type === "retry")).toEqual([]);
+    useKubeConfig({ server: cluster().url, "insecure-skip-tls-verify": true }, admin());
+    expect((await connect().write("ca")).outcome).toBe("created");
+  });
+
+  test("tls-server-name is the name that the certificate must have", async () => {
+    const gateway = closedAfterTest(await startFaultProxy(cluster(), { host: "kube.test" }));
+    for (const name of [undefined, "other.test"]) {
+      useKubeConfig({ ...gateway.entry, "tls-server-name": name }, admin());
+      expect((await failure(connect().write("sni"))).message).toMatch(/for another name.*Check tls-server-name/);
+    }
+    useKubeConfig({ ...gateway.entry, "tls-server-name": "kube.test" }, admin());
+    expect((await connect().write("sni")).outcome).toBe("created");
+  });
+
+  test("a server URL may have a path", async () => {
+    const gateway = closedAfterTest(await startFaultProxy(cluster(), { prefix: "/k8s/clusters/c-1" }));
+    useKubeConfig(gateway.entry, admin());
+    await connect().write("path", "yes");
+    expect(await stored(cluster(), "path")).toBe("yes");
+  });
+
+  test.each([
+    ["http", startConnectProxy],
+    ["socks5", startSocksProxy],
+  ])("proxy-url (%s) carries applies over one tunnel, and keeps its password out of errors", async (name, start) => {
+    const proxy = closedAfterTest(await start(port()));
+    useKubeConfig({ ...hidden(), "proxy-url": proxy.url }, admin());
+    const client = connect();
+    await client.write(name);
+    const tunnels = proxy.connections();
+    for (const value of "abcde") await client.write(name, value);
+    expect([await stored(cluster(), name), proxy.connections(), proxy.hosts[0]]).toEqual([
+      "e",
+      tunnels,
+      "kube.localhost",
+    ]);
+
+    useKubeConfig({ ...hidden(), "proxy-url": proxy.url.replace("p%40ss", "wrong") }, admin());
+    const error = await failure(connect().write(name));
+    expect(error).toMatchObject({ reason: "ProxyRefused", retryable: false });
+    expect(inspect(error, { depth: 9 })).not.toContain("hunter2");
+
+    useKubeConfig({ ...hidden(), "proxy-url": proxy.url, "tls-server-name": "other.test" }, admin());
+    expect((await failure(connect().write(name))).reason).toBe("TlsFailed");
+  });
+
+  test("HTTPS_PROXY stands in for proxy-url", async () => {
+    const proxy = closedAfterTest(await startConnectProxy(port()));
+    useKubeConfig(hidden(), admin());
+    setEnv({ HTTPS_PROXY: proxy.url, NO_PROXY: undefined, no_proxy: undefined });
+    await connect().write("environment");
+    expect(proxy.hosts).toContain("kube.localhost");
+  });
+
+  test.each([
+    ["directly", undefined],
+    ["through an HTTP proxy", startConnectProxy],
+    ["through a SOCKS proxy", startSocksProxy],
+  ])("a process that has applied %s exits without calling close", async (_title, start) => {
+    const proxy = start && closedAfterTest(await start(port()));
+    useKubeConfig(proxy ? { ...hidden(), "proxy-url": proxy.url } : server(), admin());
+    const result = await runProgram(`
+      import { createApplier, unstructured } from "./src/index.ts";
+      await createApplier({ fieldManager: "test" }).apply(unstructured({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "exit" } }));
+      setTimeout(() => console.log(process.getActiveResourcesInfo().filter((name) => /TCP|TLS/.test(name)))).ref();
+    `);
+    expect(result).toEqual({ code: 0, stdout: "[]\n", stderr: "" });
+  });
+});
