@@ -1,0 +1,3 @@
+export { createFakeCluster } from "./testing/fake-cluster.js";
+export type { FakeCluster, FakeClusterOptions, MergePatch } from "./testing/fake-cluster-types.js";
+export type { RecordedRequest } from "./testing/recorded-request.js";

@@ -1,0 +1,36 @@
+import { writeEntries } from "../../merge/managed-fields.js";
+import type { Owned } from "../../merge/ownership.js";
+import { isList, isObject, member, withMember, type Json, type JsonObject } from "../../schema/json.js";
+
+/** A string of the object's metadata; empty if it is absent, as in Go. */
+export function metaText(object: Json | undefined, key: string): string {
+  const value = member(member(object, "metadata"), key);
+  return typeof value === "string" ? value : "";
+}
+
+export function metaList(object: Json | undefined, key: string): readonly Json[] {
+  const value = member(member(object, "metadata"), key);
+  return isList(value) ? value : [];
+}
+
+export function metaMap(object: Json | undefined, key: string): JsonObject {
+  const value = member(member(object, "metadata"), key);
+  return isObject(value) ? value : {};
+}
+
+/** A copy with these members of its metadata replaced, or left out where they are undefined. */
+export function withMetadata(object: JsonObject, changes: Readonly<Record<string, Json | undefined>>): JsonObject {
+  let metadata = isObject(object.metadata) ? object.metadata : {};
+  for (const [key, value] of Object.entries(changes)) metadata = withMember(metadata, key, value);
+  return { ...object, metadata };
+}
+
+/** The object as clients see it. */
+export function withManagedFields({ object, entries }: Owned): JsonObject {
+  return entries.length === 0 ? object : withMetadata(object, { managedFields: writeEntries(entries) });
+}
+
+/** Now, in whole seconds. */
+export function timestamp(): string {
+  return new Date().toISOString().replace(/\.\d+Z/, "Z");
+}

@@ -1,0 +1,43 @@
+// The step of a write in which a server overrules the request: in what it maintains, and in what a subresource owns.
+import { randomUUID } from "node:crypto";
+import { jsonEqual, member, withMember, type JsonObject } from "../../schema/json.js";
+import type { Kind } from "../../schema/kind.js";
+import { isBuiltIn } from "../catalog/standard-kinds.js";
+import { desiredState, initialStatus } from "./built-ins.js";
+import { metaText, timestamp, withMetadata } from "./metadata.js";
+
+export function prepareCreate(kind: Kind, object: JsonObject): JsonObject {
+  return withMetadata(kind.status ? withMember(object, "status", initialStatus(kind)) : object, {
+    uid: randomUUID(),
+    resourceVersion: undefined,
+    generation: desiredState(kind, object) === undefined ? undefined : 1,
+    creationTimestamp: timestamp(),
+    deletionTimestamp: undefined,
+    deletionGracePeriodSeconds: undefined,
+  });
+}
+
+export function prepareUpdate(kind: Kind, sent: JsonObject, old: JsonObject, subresource?: string): JsonObject {
+  const stored = (key: string): JsonObject[string] | undefined => member(old.metadata, key);
+  const object = subresource === "status" ? statusOnly(kind, sent, old) : withoutStatus(kind, sent, old);
+  const changed = subresource !== "status" && !jsonEqual(desiredState(kind, object), desiredState(kind, old));
+  return withMetadata(object, {
+    uid: metaText(object, "uid") || stored("uid"),
+    resourceVersion: stored("resourceVersion"),
+    generation: changed ? Number(stored("generation") ?? 0) + 1 : stored("generation"),
+    creationTimestamp: stored("creationTimestamp"),
+    deletionTimestamp: stored("deletionTimestamp") ?? (metaText(object, "deletionTimestamp") || undefined),
+    deletionGracePeriodSeconds: stored("deletionGracePeriodSeconds"),
+  });
+}
+
+function withoutStatus(kind: Kind, sent: JsonObject, old: JsonObject): JsonObject {
+  return kind.status ? withMember(sent, "status", old.status) : sent;
+}
+
+/** Built-in kinds let a write to the status change metadata too. */
+function statusOnly(kind: Kind, sent: JsonObject, old: JsonObject): JsonObject {
+  if (kind.custom) return withMember(old, "status", sent.status);
+  const object = withMember(sent, "spec", old.spec);
+  return isBuiltIn(kind, "Deployment") ? withMetadata(object, { labels: member(old.metadata, "labels") }) : object;
+}
