@@ -3,12 +3,14 @@ import type { DocumentPath } from "../openapi/place.js";
 import type { Json } from "../schema/json.js";
 import { toUtf8 } from "./encoding.js";
 import { InputError, type Problem } from "./input-error.js";
+import { LineCounter } from "./line-counter.js";
+import { Outline } from "./outline.js";
 import { parseYaml } from "./parse-yaml.js";
 import { offsetOf, parseWithPositions } from "./positions.js";
 import type { Source } from "./source.js";
 
-/** Finding a position takes about half a second for each megabyte, so a larger document is named by its first line. */
-const LARGEST_LOCATED = 16 * 2 ** 20;
+/** Parsing for positions takes about half a second for each megabyte, so a larger document is named by its first line. */
+const LARGEST_PARSED = 16 * 2 ** 20;
 const NEWLINE = 0x0a;
 
 /** Finds a document again, without keeping its text in memory. */
@@ -26,15 +28,17 @@ export class Document {
   readonly bytes: Buffer;
   /** Where `bytes` starts in the source, once that is UTF-8 with no byte-order mark. */
   readonly byteOffset: number;
-  readonly #whole: Buffer;
+  readonly #sourceLines: LineCounter;
   #text: string | undefined;
+  #lines: LineCounter | undefined;
+  #outline: Outline | undefined;
   #positioned: PositionedDocument.Parsed | undefined;
 
-  constructor(ref: DocumentRef, whole: Buffer, start: number, end: number) {
+  constructor(ref: DocumentRef, whole: Buffer, start: number, end: number, lines = new LineCounter(whole)) {
     this.ref = ref;
     this.bytes = whole.subarray(start, end);
     this.byteOffset = start;
-    this.#whole = whole;
+    this.#sourceLines = lines;
   }
 
   get text(): string {
@@ -52,18 +56,22 @@ export class Document {
   locate(at: DocumentPath | number): Position {
     const { name: file, live } = this.ref.source;
     if (live) return { file };
-    const offset = typeof at === "number" ? at : this.#offsetOf(at);
-    const lines = this.text.slice(0, offset).split("\n");
-    let line = lines.length;
-    for (let end = this.#whole.indexOf(NEWLINE); end >= 0 && end < this.byteOffset; line++) {
-      end = this.#whole.indexOf(NEWLINE, end + 1);
-    }
-    return { file, line, column: (lines.at(-1)?.length ?? 0) + 1 };
+    const { line, column } = (this.#lines ??= new LineCounter(this.text)).at(
+      typeof at === "number" ? at : this.offsetOf(at),
+    );
+    return { file, line: line + this.#sourceLines.at(this.byteOffset).line - 1, column };
   }
 
-  #offsetOf(path: DocumentPath): number {
-    if (this.bytes.length > LARGEST_LOCATED) return 0;
+  /** Where in `text` the key or item at `path` starts or, if it is missing, the nearest one above it. */
+  offsetOf(path: DocumentPath): number {
+    const offset = (this.#outline ??= new Outline(this.text)).offsetOf(path);
+    if (offset !== undefined || this.bytes.length > LARGEST_PARSED) return offset ?? 0;
     return offsetOf((this.#positioned ??= parseWithPositions(this.text)), path);
+  }
+
+  /** Lets go of all but the bytes. */
+  forget(): void {
+    this.#text = this.#lines = this.#outline = this.#positioned = undefined;
   }
 }
 
@@ -78,7 +86,10 @@ export async function documentsOf(source: Source): Promise<Document[]> {
     const start = whole.toString("latin1", previous, previous + 5) === "%YAML" ? previous : at + 1;
     if (start > 0) starts.push(start);
   }
-  return starts.map((start, index) => new Document({ source, index }, whole, start, starts[index + 1] ?? whole.length));
+  const lines = new LineCounter(whole);
+  return starts.map(
+    (start, index) => new Document({ source, index }, whole, start, starts[index + 1] ?? whole.length, lines),
+  );
 }
 
 export async function reopen({ source, index }: DocumentRef): Promise<Document> {

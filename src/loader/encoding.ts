@@ -1,16 +1,21 @@
 import { isUtf8 } from "node:buffer";
 import { InputError } from "./input-error.js";
 
+/** By the byte-order mark or, without one, by the zero half of a first ASCII character. */
+export function encodingOf(bytes: Buffer): "utf8" | "utf16le" | "utf16be" {
+  const [first, second] = bytes;
+  if (bytes.length % 2 !== 0 || bytes.length === 0) return "utf8";
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf16le";
+  return (first === 0xfe && second === 0xff) || (first === 0 && second !== 0) ? "utf16be" : "utf8";
+}
+
 /** A source's bytes as UTF-8 with no byte-order mark. PowerShell saves UTF-16. */
 export function toUtf8(bytes: Buffer, file: string): Buffer {
   const [first, second, third] = bytes;
-  if (bytes.length % 2 === 0 && bytes.length > 0) {
-    const little = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
-    const big = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
-    if (little || big) {
-      const text = (big ? Buffer.from(bytes).swap16() : bytes).toString("utf16le");
-      return Buffer.from(text.replace(/^\ufeff/, ""));
-    }
+  const encoding = encodingOf(bytes);
+  if (encoding !== "utf8") {
+    const text = (encoding === "utf16be" ? Buffer.from(bytes).swap16() : bytes).toString("utf16le");
+    return Buffer.from(text.replace(/^\ufeff/, ""));
   }
   if (!isUtf8(bytes)) {
     const before = bytes.toString().split("\ufffd", 1).join("").split("\n");

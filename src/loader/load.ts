@@ -24,13 +24,16 @@ export class Load {
   readonly #options: LoadOptions;
   readonly #filter: KindFilter;
   #offered = false;
+  #selected = false;
 
   constructor(options: LoadOptions) {
     this.#options = options;
     this.#filter = new KindFilter(options.include, options.exclude);
     this.selects = (apiVersion, kind) => {
       this.#offered = true;
-      return this.#filter.selects(apiVersion, kind);
+      const selected = this.#filter.selects(apiVersion, kind);
+      this.#selected ||= selected;
+      return selected;
     };
     this.registry = new KindRegistry(this.selects);
   }
@@ -73,7 +76,7 @@ export class Load {
     }
     const unmatched = this.#filter.unused("include");
     if (unmatched.length > 0) throw new InputError(unmatched);
-    if (this.registry.size === 0) throw new InputError("--exclude leaves nothing: every kind is left out.");
+    if (!this.#selected) throw new InputError("--exclude leaves nothing: every kind is left out.");
     for (const { message } of this.#filter.unused("exclude")) onWarning?.(message);
   }
 }

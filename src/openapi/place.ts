@@ -1,3 +1,5 @@
+import { isList, member, type Json } from "../schema/json.js";
+
 /** The keys and indexes that lead to a value in a document. */
 export type DocumentPath = readonly (string | number)[];
 
@@ -12,6 +14,12 @@ export interface Place {
 
 export function documentPath(place: Place): DocumentPath {
   return place.parent ? [...documentPath(place.parent), ...place.keys] : place.keys;
+}
+
+export function valueAt(document: unknown, path: DocumentPath): Json | undefined {
+  let value = document as Json | undefined;
+  for (const key of path) value = isList(value) ? value[key as number] : member(value, String(key));
+  return value;
 }
 
 /** The path of the values that a schema describes, as in `spec.ports[*].name`. It is empty for the root. */

@@ -1,7 +1,7 @@
 import { isList, isObject, member, type Json, type JsonObject } from "../schema/json.js";
 import type { Kind } from "../schema/kind.js";
 import { nameFault, type NamePart } from "./kind-names.js";
-import type { DocumentPath } from "./place.js";
+import { valueAt, type DocumentPath } from "./place.js";
 import { readRoot } from "./read-schema.js";
 import { throwProblem, type ReadOptions } from "./schema-problem.js";
 import type { SourceKind } from "./source-schema.js";
@@ -64,12 +64,6 @@ export function readCrd(crd: unknown, options: ReadOptions = {}): SourceKind[] {
       },
     ];
   });
-}
-
-function valueAt(document: unknown, path: DocumentPath): Json | undefined {
-  let value = document as Json | undefined;
-  for (const key of path) value = isList(value) ? value[key as number] : member(value, String(key));
-  return value;
 }
 
 function servedVersions(
