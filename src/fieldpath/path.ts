@@ -35,12 +35,13 @@ export function keyValue(list: ListSchema, item: Json, key: string): Json | unde
 /** What identifies an item of a keyed list or a set. */
 export function itemStep(list: ListSchema, item: Json): Step {
   if (!list.keys) return valueStep(item);
-  const key: [string, Json][] = [];
-  for (const name of list.keys) {
+  // The same text as `keyStep` gives, without the object: this runs for every item of every apply.
+  let members = "";
+  for (const name of list.keys.length > 1 ? list.keys.toSorted() : list.keys) {
     const value = keyValue(list, item, name);
-    if (value !== undefined) key.push([name, value]);
+    if (value !== undefined) members += `${members && ","}${JSON.stringify(name)}:${canonicalJson(value)}`;
   }
-  return keyStep(Object.fromEntries(key));
+  return `k:{${members}}`;
 }
 
 const PLAIN_NAME = /^[A-Za-z_$][\w$-]*$/;

@@ -1,5 +1,6 @@
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent, type AgentOptions } from "node:https";
+import { isIP } from "node:net";
 import { createSecureContext } from "node:tls";
 import type { TlsIdentity } from "./credentials/credentials.js";
 import { errorCode } from "./no-reply.js";
@@ -10,23 +11,28 @@ import type { Target } from "./kubeconfig/target.js";
 const MAX_CONNECTIONS = 64;
 
 /** A pool of kept-alive connections to the target. Idle ones do not keep the process running. */
-export async function createAgent({ url, proxy, cluster }: Target, identity: TlsIdentity): Promise<HttpAgent> {
-  const secure = url.protocol === "https:";
-  const options: AgentOptions = { keepAlive: true, keepAliveMsecs: 30_000, maxSockets: MAX_CONNECTIONS };
-  if (secure) {
-    try {
-      // Made once: given PEM text, an agent parses it for each connection and copies it for each request.
-      // kubectl trusts any certificate in the CA bundle, not only a root.
-      options.secureContext = createSecureContext({ ...identity, allowPartialTrustChain: true });
-    } catch (error) {
-      throw badKubeConfig(`The client certificate and key cannot be used (${errorCode(error)}).`);
-    }
-    options.rejectUnauthorized = !cluster.skipTLSVerify;
-    if (cluster.tlsServerName) options.servername = cluster.tlsServerName;
+export async function createAgent(target: Target, identity: TlsIdentity): Promise<HttpAgent> {
+  const { secure, proxy } = target;
+  const pooling = { keepAlive: true, keepAliveMsecs: 30_000, maxSockets: MAX_CONNECTIONS };
+  const options = secure ? { ...pooling, ...tlsOptions(target, identity) } : pooling;
+  const agent = proxy
+    ? (await import("./proxy-agent.js")).createProxyAgent(proxy, secure, options)
+    : new (secure ? HttpsAgent : HttpAgent)(options);
+  // All connections are alike. Naming them takes time, and the SOCKS agent's names never match, so it would reuse none.
+  return Object.assign(agent, { getName: () => "server" });
+}
+
+function tlsOptions({ cluster, host }: Target, identity: TlsIdentity): AgentOptions {
+  try {
+    return {
+      // Made once, not for each connection. kubectl trusts any certificate in the CA bundle, not only a root.
+      secureContext: createSecureContext({ ...identity, allowPartialTrustChain: true }),
+      rejectUnauthorized: !cluster.skipTLSVerify,
+      servername: cluster.tlsServerName || (isIP(host) ? "" : host),
+    };
+  } catch (error) {
+    throw badKubeConfig(`The client certificate and key cannot be used (${errorCode(error)}).`);
   }
-  if (!proxy) return secure ? new HttpsAgent(options) : new HttpAgent(options);
-  const { createProxyAgent } = await import("./proxy-agent.js");
-  return createProxyAgent(proxy, secure, options);
 }
 
 /** Closes a pool's connections as each falls idle. */

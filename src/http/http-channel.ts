@@ -1,4 +1,4 @@
-import { request as httpRequest, type ClientRequest, type OutgoingHttpHeaders } from "node:http";
+import { request as httpRequest, type ClientRequest } from "node:http";
 import { request as httpsRequest } from "node:https";
 import type { ApiError } from "./api-error.js";
 import type { Channel, Exchange, Outgoing } from "./channel.js";
@@ -79,14 +79,14 @@ export class HttpChannel implements Channel {
   }
 }
 
-function open({ target, agent, headers: credentials }: Session, request: Outgoing): ClientRequest {
-  const { method, body } = request;
-  const headers: OutgoingHttpHeaders = { "user-agent": "gen-applyconfig", ...request.headers, ...credentials };
-  // Node frames the body of a DELETE only when told its length.
-  if (body !== undefined) headers["content-length"] = Buffer.byteLength(body);
-  if (method === "GET") headers["accept-encoding"] = "gzip";
+function open({ target, agent, headerList }: Session, { method, path, body, headers: own }: Outgoing): ClientRequest {
+  // Given as a list, headers go straight to the wire.
+  const headers = headerList.slice();
+  for (const name in own) headers.push(name, own[name] as string);
+  if (body !== undefined) headers.push("content-length", String(Buffer.byteLength(body)));
+  if (method === "GET") headers.push("accept-encoding", "gzip");
   const { host, port, secure, prefix } = target;
-  return (secure ? httpsRequest : httpRequest)({ agent, host, port, method, path: prefix + request.path, headers });
+  return (secure ? httpsRequest : httpRequest)({ agent, host, port, method, path: prefix + path, headers });
 }
 
 /** A gateway's error page may echo the request's headers, and error pages end up in messages. */

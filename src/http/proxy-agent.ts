@@ -12,7 +12,5 @@ export function createProxyAgent(proxy: URL, secure: boolean, agentOptions: Agen
     return secure ? new HttpsProxyAgent({ ...options, proxy }) : new HttpProxyAgent({ ...options, proxy });
   }
   // As with kubectl, the proxy resolves the server's name.
-  const agent = new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), options);
-  // This agent files an idle connection under another name than it looks for, and so would never reuse one.
-  return Object.assign(agent, { getName: () => "server" });
+  return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), options);
 }

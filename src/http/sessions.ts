@@ -8,6 +8,8 @@ import type { Target } from "./kubeconfig/target.js";
 export interface Session extends Credentials {
   readonly target: Target;
   readonly agent: Agent;
+  /** The headers of every request: a name, its value, the next name. */
+  readonly headerList: readonly string[];
 }
 
 interface Renewal {
@@ -79,6 +81,10 @@ export class Sessions {
     if (previous && !reusable) retireAgent(previous.agent);
     this.#renewAt = credentials.renewAt;
     this.#refused = false;
-    return (this.#latest = { ...credentials, target, agent });
+    const headers = { host: target.url.host, "user-agent": "gen-applyconfig", ...credentials.headers };
+    const headerList = Object.entries(headers).flatMap(([name, values]) =>
+      [values].flat().flatMap((value) => [name, value]),
+    );
+    return (this.#latest = { ...credentials, target, agent, headerList });
   }
 }

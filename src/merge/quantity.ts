@@ -1,4 +1,6 @@
 const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d{1,2}))?$/;
+/** Most quantities, such as `100m` or `64Mi`, need no arithmetic. */
+const PLAINLY_CANONICAL = /^[1-9]\d{0,2}(?:[mk]|[MG]i?)?$/;
 const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY_SUFFIXES = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const NANOS = 1_000_000_000n;
@@ -9,6 +11,7 @@ const MAX_NANOS = (2n ** 63n - 1n) * NANOS;
  * for one, is left for the server to judge.
  */
 export function canonicalQuantity(quantity: string | number | bigint): string | number | bigint {
+  if (typeof quantity === "string" && PLAINLY_CANONICAL.test(quantity)) return quantity;
   const match = QUANTITY.exec(String(quantity));
   if (!match) return quantity;
   const [, sign, whole = "", fraction = "", binary, decimal = "", exponent] = match;

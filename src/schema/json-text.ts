@@ -1,12 +1,14 @@
 import { isList, isObject, type Json } from "./json.js";
 
+/** Spelled out, so that the engine can skip ahead: several times faster than LONG_INTEGER, and rarely true. */
+const MANY_DIGITS = /\d\d\d\d\d\d\d\d/;
 const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** `JSON.parse`, except that an integer too large for a `number` becomes an exact `bigint`. */
 export function parseJson(text: string): Json {
   const plain = JSON.parse(text) as Json;
-  if (!LONG_INTEGER.test(text)) return plain;
+  if (!MANY_DIGITS.test(text) || !LONG_INTEGER.test(text)) return plain;
   // Node 20 does not show a reviver the source text, so such integers travel through it as marked strings.
   const mark = `bigint${Math.random()}:`;
   const marked = text.replace(STRING_OR_NUMBER, (token) =>

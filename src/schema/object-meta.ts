@@ -4,6 +4,7 @@ const string: Schema = { type: "string" };
 const boolean: Schema = { type: "boolean" };
 const serverOwned: Schema = { type: "any", atomic: true, serverOwned: true };
 
+/** An item of `metadata.ownerReferences`. */
 export const ownerReferenceSchema: ObjectSchema = /*@__PURE__*/ objectSchema(
   () =>
     Object.entries({

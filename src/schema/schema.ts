@@ -58,6 +58,7 @@ export interface AnySchema extends Traits {
   readonly atomic?: boolean;
 }
 
+/** Any JSON value. */
 export const anySchema: AnySchema = { type: "any", nullable: true };
 
 /** An object whose fields are worked out on first use. */

@@ -7,6 +7,7 @@ import type { ApplyOptions } from "../options.js";
 import type { ObjectRef, Written } from "../server/objects.js";
 import { proofOfNoOp } from "../skip/can-skip.js";
 import { digest, footprint } from "../skip/footprint.js";
+import { bodyText } from "../wire/encode-body.js";
 import type { Intent } from "../wire/intent.js";
 import { maskSecretError } from "../wire/mask-secrets.js";
 import { isSecret } from "../wire/rewrite.js";
@@ -33,7 +34,7 @@ export function apply(connection: Connection, intent: Intent, options: ApplyOpti
     if (options.dryRun) return outcomeOf(await send(request));
 
     const key = `${objectKey(ref)}/${intent.subresource ?? ""}/${writeOptions.fieldManager}`;
-    const intentDigest = digest(intent.body);
+    const intentDigest = digest(bodyText(intent.body));
     const reason = live && reasonToSkip(request, live, key, intentDigest);
     if (live && reason) {
       connection.counts.skipped++;

@@ -6,8 +6,8 @@ import { anySchema, isAtomic, memberSchema, type Schema } from "../../schema/sch
 import { metaText } from "../live-object.js";
 import type { Intent } from "../wire/intent.js";
 
-export function digest(value: Json): string {
-  return hash("sha256", stringifyJson(value), "base64");
+export function digest(text: string): string {
+  return hash("sha256", text, "base64");
 }
 
 /**
@@ -22,7 +22,7 @@ export function footprint(intent: Intent, manager: string, object: JsonObject): 
     .filter((entry) => member(entry, "manager") === manager && member(entry, "operation") === "Apply")
     .filter((entry) => (member(entry, "subresource") || undefined) === intent.subresource)
     .map((entry) => [member(entry, "apiVersion") ?? null, member(entry, "fieldsV1") ?? null]);
-  return digest([uid, ours, project(intent.schema, intent.body, object)]);
+  return digest(stringifyJson([uid, ours, project(intent.schema, intent.body, object)]));
 }
 
 /** A value is wrapped in a list, which tells it from an absent one and from a container. */

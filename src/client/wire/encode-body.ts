@@ -1,4 +1,4 @@
-import { isList, isObject, type Json } from "../../schema/json.js";
+import { isList, isObject, type Json, type JsonObject } from "../../schema/json.js";
 import { stringifyJson } from "../../schema/json-text.js";
 import { unicodeEscape } from "../../schema/printable.js";
 
@@ -12,9 +12,18 @@ export function escapeForYaml(json: string): string {
   return json.replace(UNSAFE_IN_YAML, unicodeEscape);
 }
 
+const texts = new WeakMap<JsonObject, string>();
+
+/** A body as JSON. One apply needs it several times, and bodies never change. */
+export function bodyText(body: JsonObject): string {
+  let text = texts.get(body);
+  if (text === undefined) texts.set(body, (text = stringifyJson(body)));
+  return text;
+}
+
 /** The body of an apply. A server parses it as YAML, which is not quite a superset of JSON. */
-export function encodeApplyBody(body: Json): string {
-  const text = escapeForYaml(stringifyJson(body));
+export function encodeApplyBody(body: JsonObject): string {
+  const text = escapeForYaml(bodyText(body));
   if (text.length < 1000 || !hasLongKey(body)) return text;
   return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*":?/g, (token) =>
     token.endsWith(":") && token.length > 1000 ? `? ${token}` : token,

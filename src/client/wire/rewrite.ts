@@ -38,8 +38,9 @@ function rewriteMembers(schema: Schema, value: JsonObject, fill: boolean): JsonO
     // A server stores no empty metadata collection, so it would see one as new on every apply.
     const dropped = schema.type === "object" && schema.objectMeta && COLLECTIONS.includes(key) && isEmpty(child);
     const rewritten = dropped ? undefined : childSchema ? rewrite(childSchema, child, fill) : child;
+    if (rewritten === child) continue;
     const emptied = isEmpty(rewritten) && !isEmpty(child);
-    if (rewritten !== child) result = withMember(result, key, emptied ? undefined : rewritten);
+    result = withMember(result, key, emptied ? undefined : rewritten);
   }
   return result;
 }
