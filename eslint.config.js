@@ -18,7 +18,7 @@ const layers = {
   loader: ["schema", "openapi", "http"],
   model: ["schema", "openapi", "loader"],
   emit: ["schema", "model"],
-  tools: [...engine, "builder", "openapi", "loader", "model"],
+  tools: [...runtime, "loader", "model", "emit"],
   cli: [...runtime, "loader", "model", "emit", "tools"],
 };
 

@@ -81,7 +81,7 @@ function setter(field: string, locate: typeof changeField): Method {
   };
 }
 
-function settableFields(schema: ObjectSchema): string[] {
+export function settableFields(schema: ObjectSchema): string[] {
   return [...schema.fields()].filter(([, field]) => !field.serverOwned).map(([name]) => name);
 }
 

@@ -43,7 +43,7 @@ function checkType(own: JsonObject, data: unknown): void {
 }
 
 /** Go prints an unset status as a tree of zero values, such as `{ loadBalancer: {} }`. */
-function isZero(value: Json): boolean {
+export function isZero(value: Json): boolean {
   return typeof value === "object" && value !== null ? Object.values(value).every(isZero) : !value;
 }
 

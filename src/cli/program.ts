@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import type { GenerateFlags } from "./generate-command.js";
+import { addObjectCommands } from "./object-commands.js";
 
 const { version } = createRequire(import.meta.url)("gen-applyconfig/package.json") as { version: string };
 
@@ -53,6 +54,8 @@ export function createProgram(): Command {
     .action(async (sources: string[], flags: GenerateFlags) => {
       process.exitCode = await (await import("./generate-command.js")).generateCommand(sources, flags);
     });
+
+  addObjectCommands(program);
 
   // Generating needs no command name, so its flags belong in the main help too.
   program.addHelpText(

@@ -1,5 +1,7 @@
 import pc from "picocolors";
 import { formatProblem, InputError } from "../loader/input-error.js";
+import type { Json } from "../schema/json.js";
+import { stringifyJson } from "../schema/json-text.js";
 import { printable } from "../schema/printable.js";
 
 export const EXIT = { done: 0, found: 1, badInput: 2 } as const;
@@ -25,6 +27,17 @@ export function say(line: string): void {
   process.stderr.write(`${line}\n`);
 }
 
+/** A line of results, on standard output. It may share a terminal with the progress. */
+export function print(line: string): void {
+  clearProgress();
+  process.stdout.write(`${line}\n`);
+}
+
+/** A report for `--json`. Integers stay exact, and no character in it can drive a terminal. */
+export function printJson(report: object): void {
+  print(stringifyJson(report as Json, 2).replace(/[^\n]+/g, printable));
+}
+
 export function warn(message: string): void {
   say(`${colorsFor(process.stderr).yellow("warning:")} ${printable(message)}`);
 }
@@ -38,13 +51,13 @@ export function showProblems(error: unknown): void {
   if (error.problems.length > 1) say(red(`${error.problems.length} problems.`));
 }
 
-/** Keeps one line of progress on a terminal, once a run has lasted long enough to need it. */
+/** Keeps one line of progress on a terminal, once a run has lasted long enough to need it. `total` may be NaN. */
 export function progressLine(): (done: number, total: number, label: string) => void {
   let next = performance.now() + PROGRESS_AFTER;
   return (done, total, label) => {
     if (!process.stderr.isTTY || process.env.TERM === "dumb" || performance.now() < next) return;
     next = performance.now() + PROGRESS_EVERY;
-    const line = `${Math.floor((100 * done) / total)}% ${printable(label)}`;
+    const line = `${Number.isNaN(total) ? "" : `${Math.floor((100 * done) / total)}% `}${printable(label)}`;
     process.stderr.write(`\r\x1b[K${line.slice(0, (process.stderr.columns || 80) - 1)}`);
     progressShown = true;
   };

@@ -48,7 +48,7 @@ export function changesBetween(schema: Schema, before: Owned, after: Owned): Cha
   return [...values, ...ownershipChanges(before.entries, after.entries, cameOrWent)];
 }
 
-function holdsSecretValues([first, second, third]: Path): boolean {
+export function holdsSecretValues([first, second, third]: Path): boolean {
   if (first === fieldStep("data") || first === fieldStep("stringData")) return true;
   // kubectl and others keep a whole manifest in an annotation, under names of their choosing.
   return second === fieldStep("annotations") && third !== undefined;

@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { isAbsolute, relative, sep } from "node:path";
+import { isSecret } from "../client/wire/rewrite.js";
+import type { ClusterAccess } from "../loader/cluster-api.js";
+import { InputError } from "../loader/input-error.js";
+import { printable } from "../schema/printable.js";
+import { convert, type Conversion, type ConvertOptions } from "../tools/convert/convert.js";
+import type { SchemaOptions } from "../tools/convert/find-kinds.js";
+import { configFile, readConfig, type Config } from "./config.js";
+import { findFormatter } from "./output/formatter.js";
+import { count, EXIT, say, warn } from "./terminal.js";
+
+export interface ConvertFlags extends ClusterAccess {
+  readonly schemas?: readonly string[];
+  readonly importFrom?: string;
+  readonly importExtension?: ConvertOptions["importExtension"];
+  readonly namespace?: string;
+  readonly format: boolean;
+  readonly config?: string;
+}
+
+/** Resolves with the exit code. */
+export async function convertCommand(sources: string[], flags: ConvertFlags): Promise<number> {
+  if (sources.includes("-") && flags.schemas?.includes("-")) {
+    throw new InputError("Standard input can hold the manifests or the schemas, but not both.");
+  }
+  const file = configFile(flags.config);
+  const config = file === undefined ? {} : await readConfig(file);
+  const conversion = await convert(sources, {
+    schemas: { ...schemaOptions(flags, config), onWarning: warn },
+    importFrom: importPath(flags.importFrom ?? `./${relative(".", config.out ?? "generated")}`),
+    importExtension: flags.importExtension ?? config.importExtension ?? "js",
+    namespace: flags.namespace,
+  });
+  const formatter = await findFormatter(process.cwd(), flags.format);
+  process.stdout.write((await formatter?.format("objects.ts", conversion.code)) ?? conversion.code);
+  showNotices(conversion);
+  return EXIT.done;
+}
+
+function schemaOptions({ schemas, ...flags }: ConvertFlags, config: Config): SchemaOptions {
+  const { kubeconfig = config.kubeconfig, context = config.context } = flags;
+  const cluster = (schemas?.includes("cluster") ?? config.cluster) ? { kubeconfig, context } : undefined;
+  if (!cluster && (flags.kubeconfig ?? flags.context) !== undefined) {
+    throw new InputError("--kubeconfig and --context choose a cluster, so add --schemas cluster.");
+  }
+  if (schemas) return { sources: schemas.filter((source) => source !== "cluster"), cluster };
+  const { sources, include, exclude, out } = config;
+  return {
+    sources: sources?.filter((source) => source !== "-"),
+    cluster,
+    include,
+    exclude,
+    skip: out,
+    lastResort: true,
+  };
+}
+
+/** An import would take `src/generated` for a package, so a folder that is here gains `./`. */
+function importPath(given: string): string {
+  const path = given.replaceAll(sep, "/").replace(/(?<=.)\/+$|^\.\/(?=\.\.\/)/g, "");
+  if (printable(path) !== path || /^$|["\\]/.test(path)) {
+    throw new InputError(`--import-from ${JSON.stringify(given)} cannot be the path of an import.`);
+  }
+  return /^\.\.?(?:\/|$)/.test(path) || isAbsolute(path) || !existsSync(path) ? path : `./${path}`;
+}
+
+function showNotices({ states, leftOut }: Conversion): void {
+  if (leftOut.size > 0) say("Left out, because the server owns them:");
+  for (const [path, times] of leftOut) say(`  ${path}${states.length > 1 ? ` (${count(times, "object")})` : ""}`);
+  const untyped = states.filter(({ target }) => !target?.kind).map(({ value }) => value as Record<string, string>);
+  for (const type of new Set(untyped.map(({ apiVersion, kind }) => `${kind} (${apiVersion})`))) {
+    warn(`No schema for ${type}, so it is written with unstructured(). For typed builders, give its CRD to --schemas.`);
+  }
+  const secrets = states.filter(({ value }) => isSecret(value) && (value.data ?? value.stringData)).length;
+  if (secrets > 0)
+    warn(`The code holds the values of ${count(secrets, "Secret")}. Take them out before you commit it.`);
+}

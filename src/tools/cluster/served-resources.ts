@@ -1,0 +1,83 @@
+import { groupVersionPath, type Resource } from "../../client/server/discovery.js";
+import { inParallel } from "../../client/sets/in-parallel.js";
+import type { Api } from "../../http/api.js";
+import { ApiError } from "../../http/api-error.js";
+import { isList, member, type Json } from "../../schema/json.js";
+
+/** A resource with the other names that kubectl accepts for it. */
+export interface NamedResource extends Resource {
+  readonly singular: string;
+  readonly shortNames: readonly string[];
+}
+
+/** What one version of a group serves. Its resources are undefined if it does not answer. */
+export interface ServedVersion {
+  readonly apiVersion: string;
+  readonly resources: readonly NamedResource[] | undefined;
+}
+
+const AGGREGATED = ["v2", "v2beta1"]
+  .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList,`)
+  .join("");
+
+/** Every version that a server has, in its order of priority: the core group first, and preferred versions first. */
+export async function servedVersions(api: Api): Promise<ServedVersion[]> {
+  const read = async (path: string): Promise<ServedVersion[]> => {
+    const { body } = await api.send({ method: "GET", path, accept: `${AGGREGATED}application/json` });
+    if (member(body, "kind") === "APIGroupDiscoveryList") return listAt(body, "items").flatMap(aggregatedVersions);
+    const ofGroups = listAt(body, "groups").flatMap((group) => listAt(group, "versions"));
+    return askEach(api, path === "/api" ? ["v1"] : ofGroups.map((version) => textAt(version, "groupVersion")));
+  };
+  return [...(await read("/api")), ...(await read("/apis"))];
+}
+
+function aggregatedVersions(group: Json): ServedVersion[] {
+  const name = textAt(member(group, "metadata"), "name");
+  return listAt(group, "versions").map((version) => {
+    const apiVersion = `${name && `${name}/`}${textAt(version, "version")}`;
+    const resources = listAt(version, "resources").map((resource) => ({
+      apiVersion,
+      kind: textAt(member(resource, "responseKind"), "kind"),
+      plural: textAt(resource, "resource"),
+      namespaced: member(resource, "scope") === "Namespaced",
+      singular: textAt(resource, "singularResource"),
+      shortNames: listAt(resource, "shortNames") as string[],
+    }));
+    return { apiVersion, resources: member(version, "freshness") === "Stale" ? undefined : resources };
+  });
+}
+
+/** Before 1.27, each version takes a request of its own. */
+async function askEach(api: Api, apiVersions: readonly string[]): Promise<ServedVersion[]> {
+  const answers = new Map<string, NamedResource[]>();
+  await inParallel(apiVersions, 16, async (apiVersion) => {
+    try {
+      const { body } = await api.send({ method: "GET", path: groupVersionPath(apiVersion) });
+      const resources = listAt(body, "resources").map((resource) => ({
+        apiVersion,
+        kind: textAt(resource, "kind"),
+        plural: textAt(resource, "name"),
+        namespaced: member(resource, "namespaced") === true,
+        singular: textAt(resource, "singularName"),
+        shortNames: listAt(resource, "shortNames") as string[],
+      }));
+      answers.set(
+        apiVersion,
+        resources.filter(({ plural }) => !plural.includes("/")),
+      );
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+    }
+  });
+  return apiVersions.map((apiVersion) => ({ apiVersion, resources: answers.get(apiVersion) }));
+}
+
+function listAt(value: Json | undefined, field: string): readonly Json[] {
+  const list = member(value, field);
+  return isList(list) ? list : [];
+}
+
+function textAt(value: Json | undefined, field: string): string {
+  const text = member(value, field);
+  return typeof text === "string" ? text : "";
+}

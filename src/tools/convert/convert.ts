@@ -1,0 +1,48 @@
+import type { State } from "../../builder/state.js";
+import { collect, InputError, type Problem } from "../../loader/input-error.js";
+import { readManifests } from "../../loader/manifests.js";
+import { indexModulePath } from "../../model/module-paths.js";
+import type { Kind } from "../../schema/kind.js";
+import { findKinds, shippedModule, typeKey, type SchemaOptions } from "./find-kinds.js";
+import { moduleCode } from "./module-code.js";
+import { readConfig } from "./read-config.js";
+
+export interface ConvertOptions {
+  readonly schemas: SchemaOptions;
+  /** The generated folder, as the code will import it. */
+  readonly importFrom: string;
+  readonly importExtension: "js" | "ts" | "none";
+  /** For objects that name none. */
+  readonly namespace?: string | undefined;
+}
+
+export interface Conversion {
+  /** Not yet formatted. */
+  readonly code: string;
+  readonly states: readonly State[];
+  /** Each path that the server owns, and how many objects lost it. */
+  readonly leftOut: ReadonlyMap<string, number>;
+}
+
+/** Turns manifests into a module of builders. Throws every fault as one `InputError`. */
+export async function convert(sources: readonly string[], options: ConvertOptions): Promise<Conversion> {
+  const problems: Problem[] = [];
+  const manifests = await readManifests(sources, problems);
+  const kinds = await collect(problems, () => findKinds(manifests, options.schemas));
+  const states: State[] = [];
+  const leftOut = new Map<string, number>();
+  for (const manifest of manifests) {
+    const kind = kinds?.get(typeKey(manifest))?.table;
+    const config = await collect(problems, () => readConfig(manifest, kind, options.namespace));
+    if (config) states.push(config.state);
+    for (const path of config?.lost ?? []) leftOut.set(path, (leftOut.get(path) ?? 0) + 1);
+  }
+  if (problems.length > 0) throw new InputError(problems);
+
+  const extension = options.importExtension === "none" ? "" : `.${options.importExtension}`;
+  const moduleOf = (kind: Kind): string =>
+    kinds?.get(typeKey(kind))?.shipped
+      ? shippedModule(kind.apiVersion)
+      : `${options.importFrom}/${indexModulePath(kind.apiVersion)}${extension}`;
+  return { code: moduleCode(states, moduleOf), states, leftOut };
+}

@@ -1,0 +1,51 @@
+import { blankState, builderFromManifest } from "../../builder/kind-constructor.js";
+import { stateOf, type State } from "../../builder/state.js";
+import { unstructured } from "../../client/helpers/unstructured.js";
+import { parsePath } from "../../fieldpath/parse-path.js";
+import { InputError } from "../../loader/input-error.js";
+import type { Manifest } from "../../loader/manifests.js";
+import { InvalidConfigError } from "../../merge/invalid-config-error.js";
+import { isEmpty, isList, isObject, member, withMember, type Json, type JsonObject } from "../../schema/json.js";
+import { parseJson } from "../../schema/json-text.js";
+import type { Kind } from "../../schema/kind.js";
+import { withoutServerOwned } from "./server-owned.js";
+
+/** What the code for a manifest must build. */
+export interface Config {
+  readonly state: State;
+  /** The paths of what the server owns, which are left out. */
+  readonly lost: readonly string[];
+}
+
+/** Takes a manifest through the builders' own checks, so that the code cannot throw when it runs. */
+export function readConfig(manifest: Manifest, kind: Kind | undefined, namespace: string | undefined): Config {
+  const { kept, lost } = withoutServerOwned(manifest.object, kind);
+  const object = isObject(kept.metadata) ? { ...kept, metadata: tidy(kept.metadata, kind, namespace) } : kept;
+  try {
+    const builder = kind ? builderFromManifest(blankState(kind), object) : unstructured(object);
+    return { state: stateOf(builder) as State, lost };
+  } catch (error) {
+    if (!(error instanceof InvalidConfigError)) throw error;
+    throw new InputError([{ ...manifest.locate(documentPath(object, error.path)), message: error.message }]);
+  }
+}
+
+/** An applier sends no empty collection of metadata, and kubectl ignores the namespace of a cluster-scoped object. */
+function tidy(metadata: JsonObject, kind: Kind | undefined, fallback: string | undefined): JsonObject {
+  const filled = Object.fromEntries(Object.entries(metadata).filter(([, value]) => !isEmpty(value)));
+  return withMember(filled, "namespace", kind?.namespaced === false ? undefined : metadata.namespace || fallback);
+}
+
+/** An error names a list's item by its key, and a document by its position. */
+function documentPath(object: JsonObject, path: string): (string | number)[] {
+  let value: Json | undefined = object;
+  return (parsePath(path) ?? []).map((step) => {
+    const items: readonly Json[] = isList(value) ? value : [];
+    const text = step.slice(2);
+    const hasKey = (item: Json): boolean =>
+      Object.entries(parseJson(text) as JsonObject).every(([name, key]) => (member(item, name) ?? key) === key);
+    const key = step[0] === "k" ? items.findLastIndex(hasKey) : text;
+    value = isList(value) ? value[Number(key)] : member(value, text);
+    return key;
+  });
+}

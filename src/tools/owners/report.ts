@@ -1,0 +1,81 @@
+import { identityOf, readLive, type Identity } from "../../client/live-object.js";
+import { EMPTY, union, type FieldSet } from "../../fieldpath/field-set.js";
+import { formatPath, type Path } from "../../fieldpath/path.js";
+import { isOwner, ownerOf, readEntries, type Owner } from "../../merge/managed-fields.js";
+import type { Json, JsonObject } from "../../schema/json.js";
+import type { Schema } from "../../schema/schema.js";
+import { isLeftover } from "./leftovers.js";
+import { ownedTree, type OwnedNode } from "./owned-tree.js";
+
+export interface Manager extends Owner {
+  /** Of its last change. */
+  readonly time?: string | undefined;
+  readonly leftover: boolean;
+}
+
+/** Who owns what in one object. */
+export interface Report {
+  readonly identity: Identity;
+  readonly managers: readonly Manager[];
+  readonly root: OwnedNode<Manager>;
+  /** Owned, but not in the object. */
+  readonly absent: readonly { readonly path: Path; readonly owners: readonly Manager[] }[];
+}
+
+/** Throws an `InvalidConfigError` if the object has no name, or managed fields that are not understood. */
+export function reportOwners(live: JsonObject, schema: Schema | undefined): Report {
+  const object = readLive(live);
+  const entries = readEntries(object);
+  // A manager has an Update entry for each version at which it wrote.
+  const claims = new Map<Manager, FieldSet>();
+  for (const entry of entries) {
+    const known = [...claims.keys()].find((manager) => isOwner(manager, entry));
+    const times = entries.filter((other) => isOwner(other, entry)).flatMap(({ time }) => time ?? []);
+    const manager = known ?? { ...ownerOf(entry), time: times.sort().at(-1), leftover: isLeftover(entry, entries) };
+    claims.set(manager, union(claims.get(manager) ?? EMPTY, entry.fields));
+  }
+  const tree = ownedTree(object, [...claims], schema);
+  const absent = new Map<string, { path: Path; owners: Manager[] }>();
+  for (const { path, owner } of tree.absent) {
+    const key = formatPath(path);
+    absent.set(key, { path, owners: [...(absent.get(key)?.owners ?? []), owner] });
+  }
+  return { identity: identityOf(object), managers: [...claims.keys()], root: tree.root, absent: [...absent.values()] };
+}
+
+/** Whether a node has anything to say about ownership. A collection that only holds owned parts has not. */
+export function isNoted({ tracked, owners, children }: OwnedNode<Manager>): boolean {
+  return owners.length > 0 || (tracked && children.length === 0);
+}
+
+/** A report as `--json` prints it. A value that is owned whole is one field. */
+export function reportData({ identity, managers, root, absent }: Report): object {
+  const field = (path: Path, owners: readonly Manager[]): object => ({
+    path: formatPath(path),
+    owners: owners.map(ownerOf),
+    shared: owners.length > 1,
+    unowned: owners.length === 0,
+    leftover: owners.some(({ leftover }) => leftover),
+  });
+  const fieldsOf = (node: OwnedNode<Manager>): object[] => {
+    const whole = node.children.every(({ inherited }) => inherited);
+    const own = isNoted(node) ? [{ ...field(node.path, node.owners), ...(whole && { value: valueOf(node) }) }] : [];
+    return whole ? own : [...own, ...node.children.flatMap(fieldsOf)];
+  };
+  const unstored = absent.map(({ path, owners }) => ({ ...field(path, owners), absent: true }));
+  return { ...identity, managers, fields: [...fieldsOf(root), ...unstored] };
+}
+
+export function isItem({ path }: OwnedNode<Manager>): boolean {
+  return path.at(-1)?.[0] !== "f";
+}
+
+export function keyOf({ path }: OwnedNode<Manager>): string {
+  return path.at(-1)?.slice(2) ?? "";
+}
+
+function valueOf({ value, children }: OwnedNode<Manager>): Json {
+  if (value !== undefined) return value;
+  if (children.some(isItem)) return children.map(valueOf);
+  return Object.fromEntries(children.map((child) => [keyOf(child), valueOf(child)]));
+}
