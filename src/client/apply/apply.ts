@@ -6,8 +6,7 @@ import { asLive, mismatch, withType } from "../live-object.js";
 import type { ApplyOptions } from "../options.js";
 import type { ObjectRef, Written } from "../server/objects.js";
 import { proofOfNoOp } from "../skip/can-skip.js";
-import { digest, footprint } from "../skip/footprint.js";
-import { bodyText } from "../wire/encode-body.js";
+import { digestOf, footprint } from "../skip/footprint.js";
 import type { Intent } from "../wire/intent.js";
 import { maskSecretError } from "../wire/mask-secrets.js";
 import { isSecret } from "../wire/rewrite.js";
@@ -34,7 +33,7 @@ export function apply(connection: Connection, intent: Intent, options: ApplyOpti
     if (options.dryRun) return outcomeOf(await send(request));
 
     const key = `${objectKey(ref)}/${intent.subresource ?? ""}/${writeOptions.fieldManager}`;
-    const intentDigest = digest(bodyText(intent.body));
+    const intentDigest = digestOf(intent);
     const reason = live && reasonToSkip(request, live, key, intentDigest);
     if (live && reason) {
       connection.counts.skipped++;

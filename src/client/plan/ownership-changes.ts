@@ -23,9 +23,12 @@ export function ownershipChanges(
     const [old, now] = [fieldsOf(before, owner), fieldsOf(after, owner)];
     return union(all, union(difference(old, now), difference(now, old)));
   }, EMPTY);
-  // Whoever adds a field owns it, and nobody owns a removed one: that needs no saying.
-  const implied = new Set(cameOrWent.map((path) => path.join("\0")));
-  const isImplied = (path: Path): boolean => path.some((_, end) => implied.has(path.slice(0, end + 1).join("\0")));
+  // Whoever adds a field owns it, and nobody owns a removed one: that needs no saying, nor for their containers.
+  const prefixes = (path: Path): string[] => path.map((_, end) => path.slice(0, end + 1).join("\0"));
+  const changed = new Set(cameOrWent.map((path) => path.join("\0")));
+  const containers = new Set(cameOrWent.flatMap(prefixes));
+  const isImplied = (path: Path): boolean =>
+    containers.has(path.join("\0")) || prefixes(path).some((it) => changed.has(it));
   return [...pathsOf(leavesOf(moved))]
     .filter((path) => !isImplied(path))
     .map((path) => ({

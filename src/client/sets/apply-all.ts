@@ -1,10 +1,10 @@
-import type { Applicable } from "../../builder/resource-types.js";
+import type { Applicable, KindConstructor } from "../../builder/resource-types.js";
 import { InvalidConfigError } from "../../merge/invalid-config-error.js";
 import type { JsonObject } from "../../schema/json.js";
 import { apply } from "../apply/apply.js";
 import { objectKey, type Connection } from "../connection.js";
 import type { UnstructuredObject } from "../helpers/unstructured.js";
-import { asLive, identityOf, metaText } from "../live-object.js";
+import { asLive, identityOf, metaText, mismatch } from "../live-object.js";
 import { needsOwnership } from "../options.js";
 import { isAbsent } from "../server/refusals.js";
 import { abortable } from "../server/shared-lookup.js";
@@ -34,14 +34,21 @@ export async function applyAll(
     if (set) await widen(connection, set, options);
     const results = await applyMembers(connection, members, set, byKey(known), { ...options, concurrency });
     const errors = results.flatMap(({ error }) => error ?? []);
-    if (!set || errors.length > 0) return { results, pruned: [], errors };
-    return {
-      results,
-      ...(await set.prune(new Set(results.map(({ object }) => metaText(object, "uid"))), concurrency)),
-    };
+    const uids = new Set(results.map(({ object }) => metaText(object, "uid")));
+    const pruning = set && errors.length === 0 ? await set.prune(uids, concurrency) : { pruned: [], errors };
+    return withLookup({ results, ...pruning });
   };
   // Two runs over one set would each prune what the other has just applied.
   return prune ? abortable(connection.queue.run(`set ${prune.namespace} ${prune.applySet}`, run), signal) : run();
+}
+
+/** The method is not enumerable, so that the result prints and compares as data. */
+function withLookup(data: Omit<ApplyAllResult, "get">): ApplyAllResult {
+  const get = ({ apiVersion, kind }: KindConstructor, name: string, namespace?: string): unknown =>
+    data.results.findLast(
+      ({ object }) => object && !mismatch(object as unknown as JsonObject, { apiVersion, kind, name, namespace }),
+    )?.object;
+  return Object.defineProperty(data, "get", { value: get }) as ApplyAllResult;
 }
 
 async function widen(connection: Connection, set: ApplySet, options: ApplyAllOptions): Promise<void> {

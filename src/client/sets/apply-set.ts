@@ -92,7 +92,10 @@ export class ApplySet {
   }
 
   /** Deletes the members that have left. `uids` are those of the applied objects: one object can be served by two groups. */
-  async prune(uids: ReadonlySet<string | undefined>, concurrency: number): Promise<Omit<ApplyAllResult, "results">> {
+  async prune(
+    uids: ReadonlySet<string | undefined>,
+    concurrency: number,
+  ): Promise<Pick<ApplyAllResult, "pruned" | "errors">> {
     const keys = new Set(this.#members.map(({ identity }) => objectKey(identity)));
     const left = this.#found.filter(
       ({ ref, object }) => !keys.has(objectKey(ref)) && !uids.has(metaText(object, "uid")),

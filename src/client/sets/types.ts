@@ -1,5 +1,5 @@
 import type { OwnerReference } from "../../builder/metadata-types.js";
-import type { Applicable } from "../../builder/resource-types.js";
+import type { Applicable, KindConstructor } from "../../builder/resource-types.js";
 import type { ApplyResult } from "../apply/apply.js";
 import type { UnstructuredObject } from "../helpers/unstructured.js";
 import type { LiveObject } from "../live-object.js";
@@ -53,4 +53,6 @@ export interface ApplyAllResult {
   readonly pruned: readonly PrunedObject[];
   /** Every failure to apply or to delete. Empty if all went well. */
   readonly errors: readonly Error[];
+  /** The object of one of the configs, typed by its kind; undefined if its apply failed. */
+  get<Result>(kind: KindConstructor<Result, unknown>, name: string, namespace?: string): Result | undefined;
 }

@@ -1,13 +1,14 @@
 import { hash } from "node:crypto";
 import { itemStep } from "../../fieldpath/path.js";
-import { isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
+import { canonicalJson, isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
 import { stringifyJson } from "../../schema/json-text.js";
 import { anySchema, isAtomic, memberSchema, type Schema } from "../../schema/schema.js";
 import { metaText } from "../live-object.js";
 import type { Intent } from "../wire/intent.js";
 
-export function digest(text: string): string {
-  return hash("sha256", text, "base64");
+/** The same for intents that differ only in the order of their keys. */
+export function digestOf(intent: Intent): string {
+  return hash("sha256", canonicalJson(intent.body), "base64");
 }
 
 /**
@@ -22,7 +23,7 @@ export function footprint(intent: Intent, manager: string, object: JsonObject): 
     .filter((entry) => member(entry, "manager") === manager && member(entry, "operation") === "Apply")
     .filter((entry) => (member(entry, "subresource") || undefined) === intent.subresource)
     .map((entry) => [member(entry, "apiVersion") ?? null, member(entry, "fieldsV1") ?? null]);
-  return digest(stringifyJson([uid, ours, project(intent.schema, intent.body, object)]));
+  return hash("sha256", stringifyJson([uid, ours, project(intent.schema, intent.body, object)]), "base64");
 }
 
 /** A value is wrapped in a list, which tells it from an absent one and from a container. */
@@ -40,8 +41,8 @@ function project(schema: Schema, intent: Json, stored: Json | undefined): Json {
     return { items };
   }
   if (!isObject(intent) || !isObject(stored)) return [stored];
-  const members = Object.keys(intent).map((key) =>
-    project(memberSchema(schema, key) ?? anySchema, intent[key] as Json, member(stored, key)),
-  );
+  const members = Object.keys(intent)
+    .sort()
+    .map((key) => project(memberSchema(schema, key) ?? anySchema, intent[key] as Json, member(stored, key)));
   return { members };
 }

@@ -12,7 +12,7 @@ export function maskSecretError(error: unknown, secret: JsonObject): unknown {
   const mask = (text: string): string =>
     values
       .reduce((masked, value) => masked.replaceAll(value, MASK), text)
-      .replace(/(?<=Invalid value: )"\{(?:[^"\\]|\\.)*"|(?<=valueUnstructured\{Value:).*\}/g, MASK);
+      .replace(/(?<=Invalid value: )"\{(?:[^"\\]|\\.)*"|(?<=, got )&.*\}/g, MASK);
   const message = mask(error.message);
   if (message === error.message) return error;
   const { status, reason, retryable } = error;
