@@ -1,0 +1,71 @@
+import { readFileSync } from "node:fs";
+import { expect } from "vitest";
+import { parseAllDocuments } from "yaml";
+import { Database, XDatabase } from "../../examples/claim-composite/generated/db.example.com/v1/index.js";
+import { createSyncApplier, sync } from "../../examples/claim-composite/sync.js";
+import type { Scenario } from "./world.js";
+
+const crds = parseAllDocuments(readFileSync("examples/claim-composite/databases.yaml", "utf8")).map((crd) =>
+  crd.toJS(),
+);
+
+export const claims: Scenario[] = [true, false].map((existed) => ({
+  id: "S16",
+  title: `${existed ? "an existing" : "a new"} claim and its composite stay in step`,
+  since: 22,
+  async run(world) {
+    await world.installCrds(crds);
+    const metadata = { labels: { team: "a", tier: "gold" }, annotations: { note: "hello" } };
+    const spec = { size: "small", tags: { env: "prod", cost: "42" } };
+    const claimRef = { name: "db", namespace: world.ns };
+    await world.create(
+      Database,
+      { metadata: { name: "db", ...metadata }, spec: { ...spec, connectionSecret: "s" } },
+      "team",
+    );
+    if (existed) {
+      await world.create(
+        XDatabase,
+        { metadata: { name: world.ns, ...metadata }, spec: { ...spec, claimRef } },
+        "claim-syncer",
+      );
+      await world.update(Database, "db", { spec: { compositeName: world.ns } }, "claim-syncer");
+      await world.update(Database, "db", { status: { phase: "Old", endpoint: "old" } }, "claim-syncer", "status");
+      // An update could not remove this from the composite, which is why the controller switched.
+      await world.update(Database, "db", { spec: { tags: { cost: null } } }, "team");
+    }
+    const applier = createSyncApplier({ transport: world.transport });
+    const run = async () => sync(applier, await world.read(Database, "db"));
+    await run();
+    const { compositeName } = (await world.read(Database, "db")).spec;
+    expect((await world.read(XDatabase, compositeName)).spec.tags).toEqual(existed ? { env: "prod" } : spec.tags);
+
+    await world.update(
+      XDatabase,
+      compositeName,
+      { metadata: { labels: { revision: "7" } }, spec: { resources: ["vm"] } },
+      "composer",
+    );
+    await world.update(XDatabase, compositeName, { status: { phase: "Ready", revision: 7 } }, "composer", "status");
+    await world.update(Database, "db", { status: { secretWritten: true } }, "secret-writer", "status");
+    await world.update(
+      Database,
+      "db",
+      { metadata: { labels: { tier: null } }, spec: { size: "large", tags: { cost: null } } },
+      "team",
+    );
+    await run();
+    const { sent } = applier.stats();
+    await run();
+    expect(applier.stats().sent).toBe(sent);
+
+    const [claim, composite] = [await world.read(Database, "db"), await world.read(XDatabase, compositeName)];
+    expect(composite.spec).toEqual({ size: "large", tags: { env: "prod" }, claimRef, resources: ["vm"] });
+    expect([composite.metadata.labels, composite.metadata.annotations]).toEqual([
+      { team: "a", revision: "7" },
+      { note: "hello" },
+    ]);
+    expect(claim.spec).toEqual({ size: "large", tags: { env: "prod" }, connectionSecret: "s", compositeName });
+    expect([claim.metadata.labels, claim.status]).toEqual([{ team: "a" }, { phase: "Ready", secretWritten: true }]);
+  },
+}));

@@ -1,0 +1,3 @@
+import { describeScenariosOn } from "./all.js";
+
+describeScenariosOn(undefined);
