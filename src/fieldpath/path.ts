@@ -29,7 +29,8 @@ export function indexStep(index: number): Step {
 
 /** One key field of an item. Defaults count, so port 80 is 80/TCP. */
 export function keyValue(list: ListSchema, item: Json, key: string): Json | undefined {
-  return member(item, key) ?? memberSchema(list.items, key)?.default;
+  const value = member(item, key);
+  return value === undefined ? memberSchema(list.items, key)?.default : value;
 }
 
 /** What identifies an item of a keyed list or a set. */

@@ -62,9 +62,11 @@ const UNTRACKED = branch(false, [
 
 /** Leaves out the fields that a server ignores in a write through this subresource. */
 function writable(kind: Kind, subresource: string | undefined, fields: FieldSet): FieldSet {
-  let ignored = kind.status ? ["status"] : [];
-  if (subresource === "status") ignored = kind.custom ? ["spec", "metadata"] : ["spec"];
-  return ignored.reduce((set, name) => cut(set, [fieldStep(name)]), fields);
+  if (!kind.status) return fields;
+  if (subresource !== "status") return cut(fields, [fieldStep("status")]);
+  // A status write does not change a CR's metadata either, yet it is recorded as if it did.
+  const rest = cut(fields, [fieldStep("spec")]);
+  return kind.kind === "Deployment" && !kind.custom ? cut(rest, ["metadata", "labels"].map(fieldStep)) : rest;
 }
 
 function changesOf(kind: Kind, writer: Writer, before: JsonObject, after: JsonObject): Comparison {

@@ -1,6 +1,7 @@
 import { member, type Json, type JsonObject } from "../../schema/json.js";
 import { stringifyJson } from "../../schema/json-text.js";
 import type { Kind } from "../../schema/kind.js";
+import { ownerReferenceSchema } from "../../schema/object-meta.js";
 import { invalidValue, type Cause } from "../refusal.js";
 import { metaList, metaMap, metaText } from "./metadata.js";
 
@@ -65,9 +66,10 @@ function controllerFaults(references: readonly Json[]): Cause[] {
   const [first, ...others] = references
     .filter((reference) => member(reference, "controller") === true)
     .map((reference) => ["kind", "name"].map((key) => member(reference, key) as string).join("/"));
+  const shown = JSON.stringify(references, [...ownerReferenceSchema.fields().keys()]);
   return others.map((other) => {
     const rule = `Only one reference can have Controller set to true. Found "true" in references for ${first} and ${other}`;
-    return invalidValue("metadata.ownerReferences", stringifyJson(references), rule);
+    return invalidValue("metadata.ownerReferences", shown, rule);
   });
 }
 

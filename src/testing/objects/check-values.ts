@@ -1,5 +1,7 @@
 import { itemStep } from "../../fieldpath/path.js";
-import { isList, isObject, member, type Json } from "../../schema/json.js";
+import { isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
+import { hasObjectMeta } from "../../schema/object-meta.js";
+import { unicodeEscape } from "../../schema/printable.js";
 import { memberSchema, type ListSchema, type Schema } from "../../schema/schema.js";
 import type { Cause } from "../refusal.js";
 
@@ -21,13 +23,24 @@ const ACCEPTED: Record<Exclude<Schema["type"], "any">, readonly string[]> = {
 
 const QUANTITY = /^[+-]?[0-9.]+(?:[KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$/;
 
+/** Where a value is. A server spells map keys in one way when it checks types, and in another when it checks lists. */
+interface Place {
+  readonly dotted: string;
+  readonly bracketed: string;
+}
+
 /**
- * The values that do not fit the schema. Only a CRD's server looks at the `keys` of lists: a built-in list may hold
- * one key twice.
+ * The values that do not fit the schema. Only with a `custom` schema does a server look at the keys of lists: a built-in
+ * list may hold one key twice.
  */
-export function valueFaults(schema: Schema, value: Json, keys: boolean, field = ""): Cause[] {
+export function valueFaults(
+  schema: Schema,
+  value: Json,
+  custom: boolean,
+  place = { dotted: "", bracketed: "" },
+): Cause[] {
   if (schema.type === "any" || (value === null && schema.nullable)) return [];
-  const [accepted, type] = [ACCEPTED[schema.type], typeOf(value)];
+  const [accepted, type, field] = [ACCEPTED[schema.type], typeOf(value), place.dotted];
   if (!accepted.includes(type) && !(type === "integer" && schema.type === "number")) {
     const message = `Invalid value: "${type}": ${field} in body must be of type ${accepted.join(",")}: "${type}"`;
     return [{ reason: "FieldValueTypeInvalid", message, field }];
@@ -39,34 +52,48 @@ export function valueFaults(schema: Schema, value: Json, keys: boolean, field = 
     ];
   }
   if (schema.type === "list" && isList(value)) {
-    const faults = value.flatMap((item, index) => valueFaults(schema.items, item, keys, `${field}[${index}]`));
-    return keys && (schema.keys || schema.set) ? [...faults, ...keyFaults(schema, value, field)] : faults;
+    const faults = value.flatMap((item, index) => valueFaults(schema.items, item, custom, itemPlace(place, index)));
+    return custom && (schema.keys || schema.set) ? [...faults, ...keyFaults(schema, value, place)] : faults;
   }
-  if (!isObject(value)) return [];
-  // Metadata is read through its Go type, which takes `null` anywhere.
-  const inMetadata = schema.type === "object" && schema.objectMeta === true;
-  return Object.entries(value).flatMap(([key, child]) => {
-    const below = memberSchema(schema, key);
-    const faults = below ? valueFaults(below, child, keys && !inMetadata, field ? `${field}.${key}` : key) : [];
-    return inMetadata ? faults.filter(({ message }) => !message.endsWith('"null"')) : faults;
-  });
+  return isObject(value) ? memberFaults(schema, value, custom, place) : [];
 }
 
-function keyFaults(list: ListSchema, items: readonly Json[], field: string): Cause[] {
+function memberFaults(schema: Schema, value: JsonObject, custom: boolean, { dotted, bracketed }: Place): Cause[] {
+  const isMetadata = schema.type === "object" && schema.objectMeta === true;
+  const faults = Object.entries(value).flatMap(([key, child]) => {
+    const below = memberSchema(schema, key);
+    const step = dotted ? `.${key}` : key;
+    const place = { dotted: dotted + step, bracketed: bracketed + (schema.type === "map" ? `[${key}]` : step) };
+    return below ? valueFaults(below, child, custom && !isMetadata, place) : [];
+  });
+  // Metadata is read through its Go type, which takes `null` anywhere.
+  if (isMetadata) return faults.filter(({ message }) => !message.endsWith('"null"'));
+  const isEmbedded = custom && dotted !== "" && hasObjectMeta(schema);
+  return isEmbedded ? [...faults, ...missing(["apiVersion", "kind"], value, bracketed)] : faults;
+}
+
+function keyFaults(list: ListSchema, items: readonly Json[], place: Place): Cause[] {
   const counts = new Map<string, number>();
   return items.flatMap((item, index): Cause[] => {
-    const missing = isObject(item) ? (list.keys?.filter((key) => member(item, key) === undefined) ?? []) : [];
-    const place = `${field}[${index}]`;
-    const faults = missing.map((key) => ({
-      reason: "FieldValueRequired",
-      message: "Required value",
-      field: `${place}.${key}`,
-    }));
+    const { dotted, bracketed: field } = itemPlace(place, index);
+    const faults = isObject(item) ? missing(list.keys ?? [], item, dotted) : [];
     const step = itemStep(list, item);
     counts.set(step, (counts.get(step) ?? 0) + 1);
     if (counts.get(step) !== 2) return faults;
-    return [...faults, { reason: "FieldValueDuplicate", message: `Duplicate value: ${step.slice(2)}`, field: place }];
+    const shown = list.keys ? step.slice(2).replace(/[<>&]/g, unicodeEscape) : step.slice(2);
+    const message = `Duplicate value: ${shown}`;
+    return [...faults, { reason: "FieldValueDuplicate", message, field }];
   });
+}
+
+function itemPlace({ dotted, bracketed }: Place, index: number): Place {
+  return { dotted: `${dotted}[${index}]`, bracketed: `${bracketed}[${index}]` };
+}
+
+function missing(names: readonly string[], object: JsonObject, parent: string): Cause[] {
+  return names
+    .filter((name) => member(object, name) === undefined)
+    .map((name) => ({ reason: "FieldValueRequired", message: "Required value", field: `${parent}.${name}` }));
 }
 
 function typeOf(value: Json): string {

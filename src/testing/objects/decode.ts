@@ -31,7 +31,7 @@ function decodeValue(schema: Schema, value: Json, path: string, outer: Context):
   if ((schema.type !== "object" && schema.type !== "map") || !isObject(value)) {
     return context.typed ? respell(schema, value) : value;
   }
-  const result: Record<string, Json> = {};
+  const result: Record<string, Json> = context.typed && isContainer(schema) ? { resources: {} } : {};
   for (const [key, child] of Object.entries(value)) {
     const childPath = path ? `${path}.${key}` : key;
     const childSchema = memberSchema(schema, key);
@@ -41,6 +41,11 @@ function decodeValue(schema: Schema, value: Json, path: string, outer: Context):
     }
   }
   return result;
+}
+
+/** A container is written out with its `resources`, even if it has none. */
+function isContainer(schema: Schema): boolean {
+  return schema.type === "object" && schema.fields().has("imagePullPolicy") && schema.fields().has("resources");
 }
 
 function isDropped(parent: Schema, schema: Schema, value: Json, typed: boolean): boolean {

@@ -1,6 +1,6 @@
 import { writeEntries } from "../../merge/managed-fields.js";
 import type { Owned } from "../../merge/ownership.js";
-import { isList, isObject, member, withMember, type Json, type JsonObject } from "../../schema/json.js";
+import { canonicalJson, isList, isObject, member, withMember, type Json, type JsonObject } from "../../schema/json.js";
 
 /** A string of the object's metadata; empty if it is absent, as in Go. */
 export function metaText(object: Json | undefined, key: string): string {
@@ -23,6 +23,14 @@ export function withMetadata(object: JsonObject, changes: Readonly<Record<string
   let metadata = isObject(object.metadata) ? object.metadata : {};
   for (const [key, value] of Object.entries(changes)) metadata = withMember(metadata, key, value);
   return { ...object, metadata };
+}
+
+/** A server drops an owner reference that repeats another in full. */
+export function withDistinctOwners(object: JsonObject): JsonObject {
+  const references = metaList(object, "ownerReferences");
+  if (references.length < 2) return object;
+  const distinct = new Map(references.map((reference) => [canonicalJson(reference), reference]));
+  return withMetadata(object, { ownerReferences: [...distinct.values()] });
 }
 
 /** The object as clients see it. */

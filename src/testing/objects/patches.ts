@@ -2,8 +2,9 @@
 import { isList, isObject, jsonEqual, member, withMember, type Json } from "../../schema/json.js";
 import { badRequest, Refusal } from "../refusal.js";
 
-/** RFC 7386. */
+/** RFC 7386, except that a server also drops the `null` members of list items. */
 export function mergePatch(target: Json | undefined, patch: Json): Json {
+  if (isList(patch) && !isObject(target)) return patch.map((item) => mergePatch(undefined, item));
   if (!isObject(patch)) return patch;
   const members = new Map(Object.entries(isObject(target) ? target : {}));
   for (const [key, value] of Object.entries(patch)) {

@@ -7,14 +7,11 @@ import { stringifyJson } from "../../schema/json-text.js";
 import type { Kind } from "../../schema/kind.js";
 import { readDefinition } from "../catalog/crd.js";
 import { isBuiltIn } from "../catalog/standard-kinds.js";
-import { metadataFaults } from "../objects/check-metadata.js";
-import { valueFaults } from "../objects/check-values.js";
+import { objectFaults } from "../objects/check-object.js";
 import { decode } from "../objects/decode.js";
 import { metaList, metaText } from "../objects/metadata.js";
 import { prepareCreate, prepareUpdate } from "../objects/prepare.js";
-import { replicasOf, replicasPath } from "../objects/scale.js";
-import { failedPrecondition, internalError, invalid, invalidValue, notFound, subjectOf } from "../refusal.js";
-import type { Cause } from "../refusal.js";
+import { failedPrecondition, internalError, invalid, notFound, subjectOf } from "../refusal.js";
 import { erase } from "./delete.js";
 import type { Address, Store } from "./store.js";
 
@@ -38,11 +35,7 @@ export function commit(store: Store, write: Commit, live: Owned | undefined, nex
 
   const sent = kind.custom ? (fillDefaults(kind.schema, next.object) as JsonObject) : next.object;
   const prepared = live ? prepareUpdate(kind, sent, live.object, write.subresource) : prepareCreate(kind, sent);
-  const causes = [
-    ...metadataFaults(kind, prepared, live?.object),
-    ...(kind.custom ? valueFaults(kind.schema, prepared, true) : []),
-    ...replicaFaults(kind, prepared),
-  ];
+  const causes = objectFaults(kind, prepared, live?.object, write.subresource);
   if (causes.length > 0) throw invalid(subjectOf(kind, name, "kind"), causes);
   const result = { object: kind.custom ? decode(kind, prepared) : prepared, entries: next.entries };
   if (Buffer.byteLength(stringifyJson(result.object)) > MAX_OBJECT_BYTES) {
@@ -71,14 +64,6 @@ function requireNamespace(store: Store, name: string): void {
   const kind = store.catalog.byPlural("v1", "namespaces") as Kind;
   if (!store.requireNamespaces || name === "" || name === "default") return;
   if (!store.get({ kind, namespace: "", name })) throw notFound(subjectOf(kind, name));
-}
-
-function replicaFaults(kind: Kind, object: JsonObject): Cause[] {
-  const replicas = kind.scale ? replicasOf(kind, object, "spec") : undefined;
-  if (typeof replicas !== "number" || replicas >= 0) return [];
-  return kind.custom
-    ? [invalidValue(replicasPath(kind, "spec"), String(replicas), "should be a non-negative integer")]
-    : [invalidValue("spec.replicas", String(replicas), "must be greater than or equal to 0")];
 }
 
 /** The time of an entry alone is not worth a write. */

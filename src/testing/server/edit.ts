@@ -3,7 +3,7 @@ import { isObject, member, type Json, type JsonObject } from "../../schema/json.
 import type { Kind } from "../../schema/kind.js";
 import { valueFaults } from "../objects/check-values.js";
 import { decode } from "../objects/decode.js";
-import { withManagedFields } from "../objects/metadata.js";
+import { withDistinctOwners, withManagedFields } from "../objects/metadata.js";
 import { jsonPatch, mergePatch } from "../objects/patches.js";
 import { goIdentity, trackApply, trackUpdate, type Tracking } from "../objects/track.js";
 import { badRequest, internalError, invalid, invalidValue, notModelled, Refusal } from "../refusal.js";
@@ -30,7 +30,10 @@ export function edit(call: Call, tracking: Tracking, warn: Warn): Owned {
   if (object.apiVersion !== kind.apiVersion || object.kind !== kind.kind) {
     throw badRequest(`the type in the data does not match the expected type (${kind.apiVersion}, Kind=${kind.kind})`);
   }
-  return trackUpdate(tracking, object, member(sent.metadata, "managedFields"));
+  // The owners of a patch are worked out before its repeated references are dropped.
+  const tracked = call.verb === "patch" ? object : withDistinctOwners(object);
+  const result = trackUpdate(tracking, tracked, member(sent.metadata, "managedFields"));
+  return { ...result, object: withDistinctOwners(result.object) };
 }
 
 function asObject(body: Json | undefined): JsonObject {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Owned } from "../../merge/ownership.js";
-import { isObject, jsonEqual, member, type JsonObject } from "../../schema/json.js";
+import { isObject, jsonEqual, type JsonObject } from "../../schema/json.js";
+import { blankObject } from "../objects/built-ins.js";
 import { metaText, withManagedFields, withMetadata } from "../objects/metadata.js";
 import { fromScale, SCALE, toScale } from "../objects/scale.js";
 import { goIdentity } from "../objects/track.js";
@@ -29,7 +30,7 @@ export function writeObject(store: Store, given: Call, warn: Warn): Written {
   if (live && call.subresource === "scale") {
     const scale = toScale(kind, live);
     const next = placed(call, edit(call, { kind: SCALE, live: scale, writer, converts: () => true }, warn));
-    checkScale(call, scale.object, next.object);
+    checkScale(call, scale, next.object);
     return { created: false, body: toScale(kind, commit(store, call, live, fromScale(kind, live, next))).object };
   }
 
@@ -83,12 +84,18 @@ function checkUid(kind: Call["kind"], name: string, body: Call["body"], live: Js
   throw failedPrecondition(subjectOf(kind, name), problem);
 }
 
-/** A server has no way to convert the merged Scale of a CR, so only an apply that changes nothing gets through. */
-function checkScale({ kind, name, verb }: Call, before: JsonObject, after: JsonObject): void {
-  const replicas = (scale: JsonObject): JsonObject[string] => member(scale.spec, "replicas") ?? 0;
-  if (kind.custom && verb === "apply" && !jsonEqual(replicas(before), replicas(after))) {
-    const cause = `request to convert CR to an invalid group/version: ${SCALE.apiVersion}`;
-    throw internalError(`failed to convert new object ${goIdentity(after)} to proper version: ${cause}`);
+/** A server cannot convert the Scale of a CR, so an apply gets through only if it shares a value that has an owner. */
+function checkScale({ kind, name, verb }: Call, before: Owned, after: JsonObject): void {
+  if (!kind.custom) return checkUid(kind, name, after, before.object);
+  if (verb !== "apply") return;
+  const cause = `to proper version: request to convert CR to an invalid group/version: ${SCALE.apiVersion}`;
+  if (before.entries.length === 0) {
+    const blank = goIdentity(blankObject(SCALE));
+    throw internalError(
+      `failed to create manager for existing fields: failed to convert live object ${blank} ${cause}`,
+    );
   }
-  if (!kind.custom) checkUid(kind, name, after, before);
+  if (!jsonEqual(before.object.spec, after.spec)) {
+    throw internalError(`failed to convert new object ${goIdentity(after)} ${cause}`);
+  }
 }

@@ -1,0 +1,30 @@
+import type { JsonObject } from "../../schema/json.js";
+import type { Kind } from "../../schema/kind.js";
+import { invalidValue, type Cause } from "../refusal.js";
+import { metadataFaults } from "./check-metadata.js";
+import { valueFaults } from "./check-values.js";
+import { replicasOf, replicasPath } from "./scale.js";
+
+/** Why a server would not store this object. `old` is the stored one, if there is one. */
+export function objectFaults(kind: Kind, object: JsonObject, old?: JsonObject, subresource?: string): Cause[] {
+  const values = kind.custom ? valueFaults(kind.schema, object, true) : [];
+  return [
+    ...metadataFaults(kind, object, old),
+    // The status is checked on its own, so messages give paths from there.
+    ...values.map((cause) =>
+      subresource === "status" ? { ...cause, message: cause.message.replace(/: status\.?/, ": ") } : cause,
+    ),
+    ...(kind.scale ? [...replicaFaults(kind, object, "spec"), ...replicaFaults(kind, object, "status")] : []),
+  ];
+}
+
+function replicaFaults(kind: Kind, object: JsonObject, part: "spec" | "status"): Cause[] {
+  const [replicas, path] = [replicasOf(kind, object, part), replicasPath(kind, part)];
+  if (replicas === null) {
+    return [invalidValue(path, "0", `${path} accessor error: <nil> is of the type <nil>, expected int64`)];
+  }
+  if (typeof replicas !== "number" || replicas >= 0) return [];
+  return kind.custom
+    ? [invalidValue(path, String(replicas), "should be a non-negative integer")]
+    : [invalidValue(path.slice(1), String(replicas), "must be greater than or equal to 0")];
+}
