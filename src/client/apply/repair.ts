@@ -3,7 +3,8 @@ import { formatPath } from "../../fieldpath/path.js";
 import type { ApiError } from "../../http/api-error.js";
 import { readEntries } from "../../merge/managed-fields.js";
 import { applyIntent } from "../../merge/ownership.js";
-import type { JsonObject } from "../../schema/json.js";
+import { isList, type Json, type JsonObject } from "../../schema/json.js";
+import { anySchema, memberSchema, type Schema } from "../../schema/schema.js";
 import { sideManager } from "../field-manager.js";
 import { withEntries } from "../ownership/rewrite-entries.js";
 import { replaceIfUnchanged } from "../server/races.js";
@@ -32,6 +33,7 @@ export function isRepairable(error: unknown, { intent }: ApplyRequest): error is
 export async function repair(request: ApplyRequest, refusal: ApiError, stored: JsonObject): Promise<JsonObject> {
   const { connection, intent, force, options } = request;
   const kind = await connection.kindOf(intent, options.signal);
+  if (kind.custom && holdsRefusedNull(kind.schema, intent.body)) throw refusal;
   const writer = { manager: options.fieldManager, subresource: intent.subresource };
   const applied = applyIntent(kind, { object: stored, entries: readEntries(stored) }, intent.body, writer, "empty");
   if (applied.conflicts.length > 0 && !force) throw refusal;
@@ -42,4 +44,13 @@ export async function repair(request: ApplyRequest, refusal: ApiError, stored: J
   const desired = withEntries(withoutStrayRollingUpdate(applied.object, intent.body), applied.entries);
   const reply = await replaceIfUnchanged(connection.objects, targetOf(request), stored, desired, patchOptions);
   return options.dryRun ? withEntries(reply, applied.entries) : reply;
+}
+
+/** An unstructured config can bring its own `null`. That is the caller's fault, which no repair mends. */
+function holdsRefusedNull(schema: Schema, value: Json): boolean {
+  if (schema.type === "any" || (schema.type === "object" && schema.objectMeta)) return false;
+  if (value === null) return !schema.nullable && schema.default === undefined;
+  if (isList(value)) return schema.type === "list" && value.some((item) => holdsRefusedNull(schema.items, item));
+  if (typeof value !== "object") return false;
+  return Object.entries(value).some(([key, child]) => holdsRefusedNull(memberSchema(schema, key) ?? anySchema, child));
 }

@@ -7,6 +7,7 @@ import { jsonEqual, type JsonObject } from "../../schema/json.js";
 import { failedPrecondition, type Intent } from "../wire/intent.js";
 import { footprint } from "./footprint.js";
 import type { LastApply } from "./memory.js";
+import { mayHaveSideEffects } from "./side-effects.js";
 
 export interface Question {
   readonly intent: Intent;
@@ -25,7 +26,8 @@ export function proofOfNoOp({ intent, intentDigest, manager, live, last }: Quest
   if (last && last.intent !== intentDigest) return undefined;
   const entries = understoodEntries(live);
   if (!entries) return undefined;
-  if (last?.footprint !== undefined && last.footprint === footprint(intent, manager, live)) return "remembered";
+  const asLeft = last?.footprint !== undefined && last.footprint === footprint(intent, manager, live);
+  if (asLeft && !mayHaveSideEffects(intent, manager, live, entries)) return "remembered";
   return schemaProvesNoOp(intent, manager, live, entries) ? "schema" : undefined;
 }
 
