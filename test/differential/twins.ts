@@ -1,0 +1,90 @@
+import { deepStrictEqual } from "node:assert";
+import { createFakeCluster } from "gen-applyconfig/testing";
+import { contentOf, ownersOf, sendTo, type Reply, type Send } from "../testing/servers.js";
+import type { Subject } from "./subject.js";
+
+/** One object, kept on a real server and on a fake one. Every write goes to both, and the replies must agree. */
+export class Twins {
+  /** The real server's object; undefined while there is none. */
+  live: Reply["body"];
+  /** The requests so far, to show how a disagreement came about. */
+  readonly history: string[] = [];
+  readonly counts = { compared: 0, conflicts: 0, notModelled: 0 };
+  readonly path: string;
+  #fakeLive: Reply["body"];
+  readonly #subject: Subject;
+  readonly #real: Send;
+  readonly #fake: Send;
+
+  constructor(subject: Subject, real: Send, name: string) {
+    const { apiVersion, plural } = subject.constructor;
+    this.path = `${apiVersion === "v1" ? "/api" : "/apis"}/${apiVersion}/namespaces/default/${plural}/${name}`;
+    this.#subject = subject;
+    this.#real = real;
+    this.#fake = sendTo(createFakeCluster({ kinds: [subject.constructor] }));
+  }
+
+  async write(method: string, path: string, body: object | string, contentType?: string): Promise<Reply> {
+    const text = typeof body === "string" ? body : JSON.stringify(body);
+    const real = await this.#real(method, path, text, contentType);
+    this.history.push(`${real.status} ${method} ${path.replace(/.*default\/\w+/, "")} ${contentType ?? ""} ${text}`);
+    const [before, fakeBefore] = [this.live, this.#fakeLive];
+    this.live = await this.#objectAfter(this.#real, method, real, before);
+    if (this.#subject.realOnly) return real;
+    if (real.status === 422 && !this.#subject.crd && !real.body.message.includes("invalid: metadata")) {
+      this.counts.notModelled++;
+      return real;
+    }
+
+    const translate = (text: string, key: string) =>
+      before?.metadata[key] ? text.replaceAll(`"${before.metadata[key]}"`, `"${fakeBefore.metadata[key]}"`) : text;
+    const translated = ["uid", "resourceVersion", "deletionTimestamp"].reduce(translate, text);
+    const fake = await this.#fake(method, path, translated, contentType);
+    this.#fakeLive = await this.#objectAfter(this.#fake, method, fake, fakeBefore);
+    deepStrictEqual(this.#outcome(fake, this.#fakeLive), this.#outcome(real, this.live));
+    // The reverse does not hold: a real server may write for a new timestamp alone, or for a field that is not compared.
+    if (before && this.live?.metadata.resourceVersion === before.metadata.resourceVersion) {
+      deepStrictEqual(this.#fakeLive.metadata.resourceVersion, fakeBefore.metadata.resourceVersion);
+    }
+    this.counts.compared++;
+    if (real.status === 409) this.counts.conflicts++;
+    return real;
+  }
+
+  async #objectAfter(send: Send, method: string, { status, body }: Reply, before: unknown): Promise<unknown> {
+    if (status >= 300) return before;
+    if (method !== "DELETE" && body.kind === this.#subject.constructor.kind && !body.metadata.deletionTimestamp)
+      return body;
+    const stored = await send("GET", this.path);
+    return stored.status === 200 ? stored.body : undefined;
+  }
+
+  #outcome({ status, body }: Reply, object: Reply["body"]): object {
+    if (status < 300) return { status, ...(object && this.#comparable(object)) };
+    // A server lists causes in no fixed order, and some of them twice.
+    const causes = (body.details?.causes ?? []).map((cause: object) => JSON.stringify(Object.entries(cause).sort()));
+    const message = status === 422 ? undefined : body.message.split("\n  ").sort();
+    return { status, reason: body.reason, message, causes: [...new Set(causes)].sort() };
+  }
+
+  /** The object without what is not compared. */
+  withoutDefaults(value: Reply["body"], path = ""): Reply["body"] {
+    if (Array.isArray(value)) return value.map((item) => this.withoutDefaults(item, path));
+    if (typeof value !== "object" || value === null) return value;
+    const members = Object.entries(value)
+      .filter(([key]) => !this.#isDefaulted(`${path}.${key}`))
+      .map(([key, child]) => [key, this.withoutDefaults(child, `${path}.${key}`)] as const);
+    return Object.fromEntries(members);
+  }
+
+  #isDefaulted(path: string): boolean {
+    return this.#subject.defaulted?.some((name) => `${path}.`.includes(`.${name}.`)) === true;
+  }
+
+  #comparable(object: Reply["body"]): object {
+    const owners = Object.entries(ownersOf(object))
+      .map(([owner, fields]) => [owner, fields.filter((field) => !this.#isDefaulted(`.${field}`))] as const)
+      .filter(([, fields]) => fields.length > 0);
+    return { object: this.withoutDefaults(contentOf(object)), owners: Object.fromEntries(owners) };
+  }
+}

@@ -1,0 +1,73 @@
+import { createApplier, unstructured } from "gen-applyconfig";
+import { Service, ServiceAccount } from "gen-applyconfig/k8s/core/v1";
+import { beforeAll, expect, test } from "vitest";
+import { describeOnCluster } from "../support/describe-cluster.js";
+import { APPLY, MERGE_PATCH, ownersOf } from "../testing/servers.js";
+import { customSubject } from "./custom-subjects.js";
+import { set, string, struct } from "./menu.js";
+
+const { crd, constructor: Widget } = customSubject(
+  "Pruned",
+  struct({ mode: { ...string, default: "a" }, tags: set(string) }),
+  {},
+);
+
+describeOnCluster("a repeated apply that leaves its own fields alone", {}, (cluster) => {
+  beforeAll(() => cluster().installCrds([crd!]));
+  const applier = () => createApplier({ fieldManager: "ours", kubeConfig: cluster().kubeConfig });
+  const widgets = `/apis/${Widget.apiVersion}/namespaces/default/${Widget.plural}`;
+
+  test.each([
+    ["typed", Service.from],
+    ["unstructured", unstructured],
+  ])("is sent if it would take a defaulted field from a co-owner (%s)", async (name, build) => {
+    const manifest = (sessionAffinity: string) => ({
+      ...{ apiVersion: "v1", kind: "Service", metadata: { name, namespace: "default" } },
+      spec: { clusterIP: "None", sessionAffinity },
+    });
+    const [ours, config] = [applier(), build(manifest(""))];
+    const { object } = await ours.apply(config);
+    expect((await ours.apply(config, { live: object })).outcome).toBe("skipped");
+
+    const path = `/api/v1/namespaces/default/services/${name}?fieldManager=theirs`;
+    const { body: live } = await cluster().request("PATCH", path, manifest("None"), APPLY);
+    const again = await ours.apply(config, { live });
+    expect(ownersOf(again.object as never).theirs).toEqual(["spec.clusterIP"]);
+    expect((await ours.apply(config, { live: again.object })).outcome).toBe("skipped");
+  });
+
+  test("is sent if its {} would prune a container", async () => {
+    const [ours, config] = [applier(), Widget.from({ metadata: { name: "pruned", namespace: "default" }, spec: {} })];
+    await ours.apply(config);
+    const theirs = { ...config.toJSON(), spec: { tags: [] } };
+    const { body: live } = await cluster().request("PATCH", `${widgets}/pruned?fieldManager=theirs`, theirs, APPLY);
+    expect(live.spec).toEqual({ mode: "a", tags: [] });
+    expect((await ours.apply(config, { live })).object).not.toHaveProperty("spec.tags");
+  });
+
+  test("is not taken for applied if the server refuses a null that it holds", async () => {
+    const manifest = {
+      apiVersion: Widget.apiVersion,
+      kind: Widget.kind,
+      metadata: { name: "null", namespace: "default" },
+    };
+    const ours = applier();
+    const { object } = await ours.apply(unstructured({ ...manifest, spec: { mode: "b" } }));
+    await expect(ours.apply(unstructured({ ...manifest, spec: { tags: null } }))).rejects.toMatchObject({
+      status: 422,
+    });
+    expect((await cluster().request("GET", `${widgets}/null`)).body).toEqual(object);
+  });
+
+  test("is sent if the object has content but no owners", async () => {
+    const [ours, config] = [applier(), ServiceAccount("bare", "default")];
+    const { object } = await ours.apply(config);
+    expect((await ours.apply(config, { live: object })).outcome).toBe("skipped");
+
+    const patch = { metadata: { labels: { a: "b" } } };
+    const path = "/api/v1/namespaces/default/serviceaccounts/bare";
+    const { body: live } = await cluster().request("PATCH", path, patch, MERGE_PATCH);
+    const again = await ours.apply(config, { live });
+    expect(Object.keys(ownersOf(again.object as never))).toEqual(["before-first-apply (Update)"]);
+  });
+});
