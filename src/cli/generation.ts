@@ -9,11 +9,11 @@ import { Load } from "../loader/load.js";
 import type { IndexedKind, SourceKind } from "../model/type-model.js";
 import type { GenerateOptions, GenerateResult } from "./options.js";
 import { Cache } from "./output/cache.js";
+import { contentOf, digestsOf, type Content, type Digests } from "./output/content.js";
 import { digest } from "./output/digest.js";
 import { findFormatter, type Formatter } from "./output/formatter.js";
 import { OutputFolder } from "./output/output-folder.js";
-
-type Digests = Record<string, string>;
+import { Stamps } from "./output/stamps.js";
 
 /** What is cached of a document, so that it need not be parsed again while its files are right. */
 interface DocumentRecord {
@@ -37,6 +37,7 @@ class Generation {
   readonly #load: Load;
   readonly #folder: OutputFolder;
   readonly #cache: Cache;
+  readonly #stamps: Stamps;
   readonly #customs: IndexedKind[] = [];
   /** Built-in kinds share their types, so they are emitted together, at the end. */
   readonly #builtIns = new Map<DocumentRef, { key: string; ids: Set<string>; kinds: SourceKind[] | undefined }>();
@@ -48,8 +49,9 @@ class Generation {
     this.#emitOptions = { docs, emit, importExtension };
     this.#formatter = formatter;
     this.#load = new Load({ ...options, skip: out, cluster: options.cluster ? { kubeconfig, context } : undefined });
-    this.#folder = new OutputFolder(out);
     this.#cache = new Cache(out, [this.#emitOptions, include, exclude, formatter?.settings]);
+    this.#stamps = new Stamps(this.#cache.get("stamps") as [string, string][] | undefined);
+    this.#folder = new OutputFolder(out, this.#stamps);
   }
 
   async run(): Promise<GenerateResult> {
@@ -62,6 +64,7 @@ class Generation {
     this.#options.signal?.throwIfAborted();
     if (!this.#options.check) {
       this.#folder.commit(changes);
+      this.#cache.set("stamps", this.#stamps.toSave());
       this.#cache.save();
     }
     const stale = changes.written.length + changes.removed.length > 0;
@@ -73,7 +76,7 @@ class Generation {
     const key = digest(document.bytes, document.ref.source.shadowed?.join() ?? "");
     let record = this.#cache.get(key) as DocumentRecord | undefined;
     let kinds: SourceKind[] | undefined;
-    const contents: Map<string, Buffer>[] = [];
+    const contents: Map<string, Content>[] = [];
     if (record?.kinds.every(({ files = {} }) => this.#folder.holds(files))) {
       for (const [apiVersion, kind] of record.offered) selects(apiVersion, kind);
     } else {
@@ -127,20 +130,15 @@ class Generation {
     for (const [path, content] of contents) this.#folder.put(path, content);
   }
 
-  #want(files: Digests, contents: ReadonlyMap<string, Buffer> | undefined): void {
+  #want(files: Digests, contents: ReadonlyMap<string, Content> | undefined): void {
     if (contents) for (const [path, content] of contents) this.#folder.put(path, content);
     else for (const path of Object.keys(files)) this.#folder.keep(path);
   }
 
-  /** Buffers, because they wait outside the heap, at a byte for each character. */
-  async #format(files: Files): Promise<Map<string, Buffer>> {
-    const contents = new Map<string, Buffer>();
+  async #format(files: Files): Promise<Map<string, Content>> {
+    const contents = new Map<string, Content>();
     for (const [path, text] of files)
-      contents.set(path, Buffer.from((await this.#formatter?.format(path, text)) ?? text));
+      contents.set(path, contentOf((await this.#formatter?.format(path, text)) ?? text));
     return contents;
   }
-}
-
-function digestsOf(contents: ReadonlyMap<string, Buffer> | undefined): Digests {
-  return Object.fromEntries(Array.from(contents ?? [], ([path, content]) => [path, digest(content)]));
 }

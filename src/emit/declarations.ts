@@ -6,25 +6,45 @@ const LINE_WIDTH = 120;
 
 type Doc = readonly (string | undefined)[];
 
-/** Writes a module's declarations, with a blank line between them. */
+/** An object literal with a line for each of its `rows`, between two pieces of code. */
+export interface Block {
+  readonly before: string;
+  readonly rows: readonly string[];
+  readonly after: string;
+}
+
+/**
+ * Writes a module's declarations, with a blank line between them. The writer lays out the code; comments and members,
+ * which are most of the text, go around it, because it scans every character.
+ */
 export class Declarations {
-  readonly #writer = new CodeBlockWriter({ indentNumberOfSpaces: 2 });
+  readonly #parts: string[] = [];
 
   /** `members` is whole lines, already indented. */
   interface(doc: Doc, name: string, bases: readonly string[], members: string): void {
-    const oneLine = `export interface ${name}${bases.length > 0 ? ` extends ${bases.join(", ")}` : ""} {`;
-    const head =
-      oneLine.length <= LINE_WIDTH || bases.length === 0
-        ? oneLine
-        : `export interface ${name}\n  extends ${bases.join(",\n    ")} {`;
-    this.statement(doc, `${head}${members && `\n${members}`}}`);
+    const writer = newWriter().write(`export interface ${name}`);
+    const heritage = bases.length > 0 ? ` extends ${bases.join(", ")}` : "";
+    if (!heritage || writer.getLength() + heritage.length + 2 <= LINE_WIDTH) writer.write(heritage);
+    else writer.newLine().indent().write("extends ").setIndentationLevel(2).write(bases.join(",\n"));
+    this.statement(doc, `${writer.toString()} {${members && `\n${members}`}}`);
+  }
+
+  block(doc: Doc, { before, rows, after }: Block): void {
+    const writer = newWriter().write(before);
+    if (rows.length === 0) writer.write("{}");
+    else writer.inlineBlock(() => writer.write(`${rows.join(",\n")},`));
+    this.statement(doc, writer.write(after).toString());
   }
 
   statement(doc: Doc, text: string): void {
-    this.#writer.conditionalBlankLine(this.#writer.getLength() > 0).write(docComment(doc) + text);
+    this.#parts.push(docComment(doc) + text);
   }
 
   toString(): string {
-    return this.#writer.toString();
+    return this.#parts.join("\n\n");
   }
+}
+
+function newWriter(): CodeBlockWriter {
+  return new CodeBlockWriter({ indentNumberOfSpaces: 2 });
 }

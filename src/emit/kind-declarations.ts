@@ -46,7 +46,7 @@ export function declareKind(out: Declarations, type: KindType, context: ModuleCo
     const view = { schema: { ...schema, open: false }, members: statusMembers(schema, members) };
     declareView(out, type, { ...view, names: names.status, subject: `status of ${subject}` }, context);
   }
-  out.statement([], `const ${names.table}: $.ObjectSchema = ${tableOf(schema, false, context)};`);
+  out.block([], tableOf(`const ${names.table}`, schema, false, context));
 
   const abilities = [
     `$.${scope}Kind<${names.object}, ${names.builder}>`,
@@ -54,20 +54,16 @@ export function declareKind(out: Declarations, type: KindType, context: ModuleCo
     ...(kind.scale ? [`$.${scope}Scale`] : []),
   ];
   const { apiVersion, plural, namespaced, custom, status, scale } = kind;
-  const facts = Object.entries({ apiVersion, kind: kind.kind, plural, namespaced, custom, status, scale })
-    .flatMap(([key, value]) =>
-      value === undefined ? [] : `  ${key}: ${literal(typeof value === "object" ? { ...value } : value)},\n`,
-    )
-    .join("");
-  out.statement(
-    [
-      context.describe(schema),
-      "Starts an apply, which holds only the fields that you set.",
-      referenceLink(schema),
-      deprecation(kind),
-    ],
-    `export const ${names.object}: ${abilities.join(" &\n  ")} = /*@__PURE__*/ $.kind({\n${facts}  schema: ${names.table},\n});`,
+  const facts = Object.entries({ apiVersion, kind: kind.kind, plural, namespaced, custom, status, scale }).flatMap(
+    ([key, value]) =>
+      value === undefined ? [] : `${key}: ${literal(typeof value === "object" ? { ...value } : value)}`,
   );
+  const purpose = "Starts an apply, which holds only the fields that you set.";
+  out.block([context.describe(schema), purpose, referenceLink(schema), deprecation(kind)], {
+    before: `export const ${names.object}: ${abilities.join(" &\n  ")} = /*@__PURE__*/ $.kind(`,
+    rows: [...facts, `schema: ${names.table}`],
+    after: ");",
+  });
 }
 
 function declareView(out: Declarations, { kind, names }: KindType, view: View, context: ModuleContext): void {

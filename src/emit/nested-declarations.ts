@@ -28,9 +28,9 @@ export function declareNested(out: Declarations, type: NestedType, context: Modu
     [base, ...mixins(schema, members, builder)],
     setters(schema, members, setterNamesOf(members), builder, context),
   );
-  out.statement(
+  out.block(
     type.shared ? ["The schema table, for other generated modules."] : [],
-    `${type.shared ? "export " : ""}const ${table}: $.ObjectSchema = ${tableOf(schema, type.atomic, context)};`,
+    tableOf(`${type.shared ? "export " : ""}const ${table}`, schema, type.atomic, context),
   );
   out.statement(
     ["Starts a builder: empty, or from a config."],

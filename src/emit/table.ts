@@ -1,16 +1,19 @@
 import { runtimeType } from "../model/nested-objects.js";
 import type { SourceObject, SourceSchema } from "../model/type-model.js";
+import type { Block } from "./declarations.js";
 import { literal, objectKey, quote } from "./literals.js";
 import type { ModuleContext } from "./module-context.js";
 
 const RUNTIME_TABLES = { ObjectMeta: "$.objectMeta", OwnerReference: "$.ownerReference", FreeForm: "$.freeForm" };
 
-/** The expression that describes an object type to the runtime. */
-export function tableOf(schema: SourceObject, atomic: boolean, context: ModuleContext): string {
-  let rows = "";
-  for (const [name, field] of schema.fields()) rows += `  ${objectKey(name)}: ${entry(field, context)},\n`;
+/** The constant that describes an object type to the runtime. `declaration` is its `const` and name. */
+export function tableOf(declaration: string, schema: SourceObject, atomic: boolean, context: ModuleContext): Block {
   const traits = { ...(schema.open && { open: true }), ...(atomic && { atomic }) };
-  return `/*@__PURE__*/ $.object(() => ({${rows && `\n${rows}`}})${schema.open || atomic ? `, ${literal(traits)}` : ""})`;
+  return {
+    before: `${declaration}: $.ObjectSchema = /*@__PURE__*/ $.object(() => (`,
+    rows: Array.from(schema.fields(), ([name, field]) => `${objectKey(name)}: ${entry(field, context)}`),
+    after: `)${schema.open || atomic ? `, ${literal(traits)}` : ""});`,
+  };
 }
 
 function entry(schema: SourceSchema, context: ModuleContext): string {

@@ -18,3 +18,12 @@ export function template(name: string): string {
   }
   return text;
 }
+
+/** Whether a file has the mark, or is the start of a generated one that a kill cut short before it. */
+export function looksGenerated(content: Buffer): boolean {
+  const start = content.toString("utf8", 0, 100);
+  return (
+    start.includes(MARK) ||
+    ["header.ts", "README.md", "package.json.txt"].some((name) => template(name).startsWith(start))
+  );
+}

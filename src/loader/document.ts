@@ -92,8 +92,8 @@ export async function documentsOf(source: Source): Promise<Document[]> {
   );
 }
 
-export async function reopen({ source, index }: DocumentRef): Promise<Document> {
-  const document = (await documentsOf(source))[index];
+export async function reopen({ source, index }: DocumentRef, split = documentsOf): Promise<Document> {
+  const document = (await split(source))[index];
   if (!document) throw new InputError([{ file: source.name, message: "changed while it was being read." }]);
   return document;
 }

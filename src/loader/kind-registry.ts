@@ -1,7 +1,7 @@
 import type { SourceKind } from "../openapi/source-schema.js";
 import { isList, member } from "../schema/json.js";
 import { splitApiVersion } from "../schema/kind.js";
-import { reopen, type DocumentRef, type Position } from "./document.js";
+import { documentsOf, reopen, type DocumentRef, type Position } from "./document.js";
 import { kindsIn, type LoadedKind } from "./document-kinds.js";
 import { formatProblem, InputError } from "./input-error.js";
 import { sameKind } from "./same-kind.js";
@@ -26,17 +26,26 @@ export function identityOf({ apiVersion, kind, crd }: SourceKind): KindIdentity 
   return { apiVersion, kind, served: names.join() || splitApiVersion(apiVersion).version };
 }
 
+/** Repeats come in runs, between the same two sources. */
+function keepingLastTwo<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  let recent: [Key, Value][] = [];
+  return (key) => {
+    const entry = recent.find(([each]) => each === key) ?? [key, compute(key)];
+    recent = [entry, ...recent.filter((other) => other !== entry)].slice(0, 2);
+    return entry[1];
+  };
+}
+
 /** Tells a kind that is given twice from two that disagree. It keeps no schemas, and reads both again to compare them. */
 export class KindRegistry {
   readonly #kinds = new Map<string, Entry>();
   readonly #crds = new Map<string, Entry>();
   readonly #refused = new Set<string>();
-  /** Repeats come in runs, so the last two documents are kept. */
-  readonly #reopened = new Map<DocumentRef, LoadedKind[]>();
-  readonly #selects: (apiVersion: string, kind: string) => boolean;
+  readonly #kindsAt: (ref: DocumentRef) => Promise<LoadedKind[]>;
 
   constructor(selects: (apiVersion: string, kind: string) => boolean) {
-    this.#selects = selects;
+    const split = keepingLastTwo(documentsOf);
+    this.#kindsAt = keepingLastTwo(async (ref: DocumentRef) => kindsIn(await reopen(ref, split), selects));
   }
 
   get size(): number {
@@ -75,10 +84,7 @@ export class KindRegistry {
   }
 
   async #find({ ref, apiVersion, kind }: Entry): Promise<[LoadedKind, ...LoadedKind[]]> {
-    const kinds = this.#reopened.get(ref) ?? kindsIn(await reopen(ref), this.#selects);
-    this.#reopened.delete(ref);
-    this.#reopened.set(ref, kinds);
-    if (this.#reopened.size > 2) this.#reopened.delete(this.#reopened.keys().next().value as DocumentRef);
+    const kinds = await this.#kindsAt(ref);
     const [found, ...more] = kinds.filter((each) => each.kind.apiVersion === apiVersion && each.kind.kind === kind);
     if (!found) throw new InputError([{ file: ref.source.name, message: "changed while it was being read." }]);
     return [found, ...more];

@@ -33,8 +33,8 @@ const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
       new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text) => text === "<<" }),
     ],
     explicit: [
-      new Type("tag:yaml.org,2002:timestamp", { kind: "scalar" }),
-      new Type("tag:yaml.org,2002:value", { kind: "scalar" }),
+      // Any other tag, be it `!!timestamp` or another tool's `!Ref`, changes nothing.
+      ...(["scalar", "sequence", "mapping"] as const).map((kind) => new Type("", { kind, multi: true })),
       new Type("tag:yaml.org,2002:binary", {
         kind: "scalar",
         construct: (text: string | null) => Buffer.from(text ?? "", "base64").toString(),

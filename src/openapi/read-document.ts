@@ -6,6 +6,7 @@ import { throwProblem, type ReadOptions } from "./schema-problem.js";
 import type { SourceKind } from "./source-schema.js";
 
 const GVK = "x-kubernetes-group-version-kind";
+const GO_DEPRECATION = /(?:^|\s)Deprecated: /;
 const OBJECT_PATH = /^\/apis?\/(?:[^/]+\/)??[^/]+\/(namespaces\/\{namespace\}\/)?([^/{]+)\/\{name\}$/;
 
 export function isOpenApiDocument(document: unknown): boolean {
@@ -49,7 +50,7 @@ export function readOpenApiDocument(document: unknown, options: ReadOptions = {}
       ...(custom && { custom }),
       ...(has("status") && { status: true }),
       ...(has("scale") && { scale: true }),
-      ...(member(member(operations, "patch"), "deprecated") === true && { deprecated: "" }),
+      ...(!custom && GO_DEPRECATION.test(schema.description ?? "") && { deprecated: "" }),
       // A server publishes no fields for a CRD whose root is free-form, or whose schema is not structural.
       schema: { ...schema, name, ...(custom && member(raw, "properties") === undefined && { open: true }) },
     });

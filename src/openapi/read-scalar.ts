@@ -3,10 +3,11 @@ import type { RawSchema } from "./raw-schema.js";
 import type { Draft, SourceScalar } from "./source-schema.js";
 
 /** Undefined if the schema is not a scalar's. */
-export function readScalar(node: RawSchema): Draft<SourceScalar> | undefined {
+export function readScalar(node: RawSchema, custom: boolean): Draft<SourceScalar> | undefined {
   const type = scalarType(node);
   if (!type) return undefined;
-  const scalar: Draft<SourceScalar> = { type };
+  // Many CRDs mark Go's uint32 as int32, so there the range is left to the server.
+  const scalar: Draft<SourceScalar> = { type: custom && type === "int32" ? "integer" : type };
   if (type === "integer" && node.format === "int64") scalar.int64 = true;
   // A value of another type can never be stored, and `null` is a matter for `nullable`.
   const allowed = node.enum?.filter((value) => fits(type, value));

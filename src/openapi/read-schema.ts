@@ -61,7 +61,7 @@ function readShape(
     const complaint = `refers to ${JSON.stringify(ref)}, but a CRD cannot use $ref. Write the schema in place.`;
     context.report(problemAt(place, complaint, "$ref"));
   }
-  const scalar = readScalar(node);
+  const scalar = readScalar(node, context.custom);
   if (scalar) return scalar;
   const preserves = keepsUnknown || node["x-kubernetes-preserve-unknown-fields"] === true;
   const child = (key: "items" | "additionalProperties", inherited: boolean): SourceSchema =>

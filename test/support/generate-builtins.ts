@@ -1,10 +1,9 @@
 // Writes `generated/` from a real server that has every built-in API turned on. Arguments, such as --check, are passed on.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
 import { startCluster } from "./cluster.js";
+import { PROJECT_ROOT } from "./run-program.js";
 
-const root = fileURLToPath(new URL("../..", import.meta.url));
 const cluster = await startCluster({
   version: "1.34.3",
   apiServerArgs: ["--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true"],
@@ -14,7 +13,7 @@ try {
   const flags = ["--cluster", "--out", "generated", "--no-docs", "--no-format", ...process.argv.slice(2)];
   const env = { ...process.env, KUBECONFIG: cluster.kubeConfigFile };
   const child = spawn(process.execPath, ["--import", "tsx", "src/cli/main.ts", ...flags], {
-    cwd: root,
+    cwd: PROJECT_ROOT,
     env,
     stdio: "inherit",
   });

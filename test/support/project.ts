@@ -11,12 +11,10 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import { fileURLToPath } from "node:url";
-import type { CommandResult } from "./cluster.js";
+import { PROJECT_ROOT, type CommandResult } from "./run-program.js";
 
-export const PACKAGE_ROOT = fileURLToPath(new URL("../..", import.meta.url));
-export const CLI = join(PACKAGE_ROOT, "dist/src/cli/main.js");
-export const TSC = join(PACKAGE_ROOT, "node_modules/typescript/bin/tsc");
+export const CLI = join(PROJECT_ROOT, "dist/src/cli/main.js");
+export const TSC = join(PROJECT_ROOT, "node_modules/typescript/bin/tsc");
 
 /** All that generated code promises to compile under, and more. */
 export const STRICT = {
@@ -45,7 +43,7 @@ export class Project {
   constructor(files: Record<string, string | Buffer> = {}) {
     this.write({ "package.json": '{ "type": "module" }', ...files });
     mkdirSync(this.path("node_modules"));
-    symlinkSync(PACKAGE_ROOT, this.path("node_modules/gen-applyconfig"), "junction");
+    symlinkSync(PROJECT_ROOT, this.path("node_modules/gen-applyconfig"), "junction");
   }
 
   path(name: string): string {

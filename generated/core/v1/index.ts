@@ -61,7 +61,11 @@ export const ConfigMap: $.NamespacedKind<ConfigMap, ConfigMapBuilder> = /*@__PUR
   schema: ConfigMap$,
 });
 
-/** Endpoints (v1), as a server returns it. */
+/**
+ * Endpoints (v1), as a server returns it.
+ *
+ * @deprecated v1 Endpoints is deprecated.
+ */
 export interface Endpoints extends $.NamespacedObject<"v1", "Endpoints"> {
   subsets?: EndpointSubset[];
 }
@@ -93,6 +97,8 @@ const Endpoints$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
  * Starts an apply, which holds only the fields that you set.
  *
  * @see https://pkg.go.dev/k8s.io/api/core/v1#Endpoints
+ *
+ * @deprecated v1 Endpoints is deprecated.
  */
 export const Endpoints: $.NamespacedKind<Endpoints, EndpointsBuilder> = /*@__PURE__*/ $.kind({
   apiVersion: "v1",

@@ -14,7 +14,6 @@ export class Cache {
   readonly #stamp: string;
   readonly #old: ReadonlyMap<string, unknown>;
   readonly #current = new Map<string, unknown>();
-  #changed = false;
 
   /** `settings` is everything but the sources that the output depends on. */
   constructor(out: string, settings: unknown) {
@@ -31,12 +30,10 @@ export class Cache {
 
   set(key: string, value: unknown): void {
     this.#current.set(key, value);
-    this.#changed = true;
   }
 
   /** Keeps only what this run used. */
   save(): void {
-    if (!this.#changed) return;
     try {
       const body = JSON.stringify([...this.#current]);
       mkdirSync(dirname(this.#file), { recursive: true });

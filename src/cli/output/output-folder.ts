@@ -1,22 +1,26 @@
 import { lstatSync, mkdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
-import { MARK } from "../../emit/templates.js";
+import { looksGenerated } from "../../emit/templates.js";
 import { displayPath } from "../../loader/find-sources.js";
 import { InputError, systemFault, type Problem } from "../../loader/input-error.js";
+import type { Content, Digests } from "./content.js";
 import { digest } from "./digest.js";
 import { announce, MANIFEST, manifestText, readManifest, writeManifest } from "./manifest.js";
+import type { Stamps } from "./stamps.js";
 
 export type Changes = Record<"written" | "removed" | "unchanged", string[]>;
 
 /** Gathers what the output should hold, and touches nothing until `commit`, so a run that fails leaves it as it was. */
 export class OutputFolder {
   readonly #folder: string;
+  readonly #stamps: Stamps;
   readonly #listed: ReadonlySet<string>;
   /** With the content to write, or undefined for a file that is already right. */
-  readonly #wanted = new Map<string, Buffer | undefined>();
+  readonly #wanted = new Map<string, Content | undefined>();
   readonly #conflicts: Problem[] = [];
 
-  constructor(folder: string) {
+  constructor(folder: string, stamps: Stamps) {
+    this.#stamps = stamps;
     this.#folder = folder;
     this.#listed = readManifest(folder);
     if (!this.#guard(folder, () => statSync(folder, { throwIfNoEntry: false })?.isDirectory() ?? true)) {
@@ -25,10 +29,14 @@ export class OutputFolder {
   }
 
   /** Whether each file is there, with the content that has this digest. */
-  holds(digests: Readonly<Record<string, string>>): boolean {
+  holds(digests: Digests): boolean {
     return Object.entries(digests).every(([path, wanted]) => {
-      const content = this.#read(path);
-      return Buffer.isBuffer(content) && digest(content) === wanted;
+      const file = join(this.#folder, path);
+      const verify = (): boolean => {
+        const content = this.#read(path);
+        return Buffer.isBuffer(content) && digest(content) === wanted;
+      };
+      return this.#guard(file, () => this.#stamps.confirm(file, wanted, verify));
     });
   }
 
@@ -38,12 +46,12 @@ export class OutputFolder {
   }
 
   /** Wants a file. If a user's is in its place, that is a conflict unless this one is `optional`. */
-  put(path: string, content: Buffer, optional = false): void {
+  put(path: string, content: Content, optional = false): void {
     const current = this.#read(path);
-    if (Buffer.isBuffer(current) && current.equals(content)) return this.keep(path);
-    // A listed file is repaired whatever it holds. An optional one is only if a kill may have cut it short.
-    const repairable = (bytes: Buffer): boolean => this.#listed.has(path) && (!optional || bytes.length === 0);
-    if (current === "absent" || (current !== "other" && (isMarked(current) || repairable(current)))) {
+    if (Buffer.isBuffer(current) && current.equals(content.bytes)) return this.keep(path);
+    // A listed module is repaired whatever it holds, but a user may take over an optional file.
+    const repairable = this.#listed.has(path) && !optional;
+    if (current === "absent" || (current !== "other" && (repairable || looksGenerated(current)))) {
       this.#wanted.set(path, content);
     } else if (!optional) {
       const message = "is in the way, and gen-applyconfig did not write it. Move it, or choose another --out.";
@@ -64,7 +72,7 @@ export class OutputFolder {
     for (const path of [...this.#listed].sort()) {
       const content = this.#wanted.has(path) ? "absent" : this.#read(path);
       // A listed file that has lost its mark is now the user's.
-      if (Buffer.isBuffer(content) && (isMarked(content) || content.length === 0)) changes.removed.push(path);
+      if (Buffer.isBuffer(content) && looksGenerated(content)) changes.removed.push(path);
     }
     return changes;
   }
@@ -84,7 +92,9 @@ export class OutputFolder {
       const file = join(this.#folder, path);
       this.#guard(file, () => {
         mkdirSync(dirname(file), { recursive: true });
-        writeFileSync(file, this.#wanted.get(path) as Buffer);
+        const content = this.#wanted.get(path) as Content;
+        writeFileSync(file, content.bytes);
+        this.#stamps.confirm(file, content.digest, () => true);
       });
     }
     if (written.includes(MANIFEST))
@@ -115,11 +125,8 @@ export class OutputFolder {
     try {
       return step();
     } catch (error) {
+      if (error instanceof InputError) throw error;
       throw new InputError([{ file: displayPath(file), message: `cannot be written: ${systemFault(error)}.` }]);
     }
   }
-}
-
-function isMarked(content: Buffer): boolean {
-  return content.subarray(0, 100).includes(MARK);
 }

@@ -1,0 +1,175 @@
+import { existsSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { ApiError, createApplier, InvalidConfigError, type Applier, type KindConstructor } from "gen-applyconfig";
+import { loadAll } from "js-yaml";
+import { expect, onTestFinished, test } from "vitest";
+import { documentsOf, type Document } from "../../src/loader/document.js";
+import { isObject, member, type JsonObject } from "../../src/schema/json.js";
+import type { Cluster } from "../support/cluster.js";
+import { describeOnCluster } from "../support/describe-cluster.js";
+import { Project } from "../support/project.js";
+import { PROJECT_ROOT } from "../support/run-program.js";
+import { yamlFiles } from "./corpus-files.js";
+
+const MANAGER = "corpus";
+
+interface Outcome {
+  readonly object?: { metadata: { name: string; namespace?: string } };
+  readonly refusal?: string;
+}
+
+interface Example {
+  readonly label: string;
+  readonly document: Document;
+  readonly manifest: JsonObject;
+}
+
+async function examplesOf(name: string): Promise<Example[]> {
+  const examples: Example[] = [];
+  for (const file of yamlFiles(name, "objects")) {
+    for (const document of await documentsOf({ name: file, read: () => readFileSync(file) })) {
+      const manifest = document.parse();
+      if (isObject(manifest)) examples.push({ label: `${file} #${document.ref.index}`, document, manifest });
+    }
+  }
+  return examples;
+}
+
+/** Without what differs between any two creations. Each also picks a Service's addresses anew. */
+function comparable(object: unknown): unknown {
+  const copy = JSON.parse(JSON.stringify(object));
+  for (const field of ["uid", "resourceVersion", "creationTimestamp"]) Reflect.deleteProperty(copy.metadata, field);
+  for (const entry of copy.metadata.managedFields ?? []) delete entry.time;
+  if (copy.kind === "Service") {
+    delete copy.spec.clusterIP;
+    delete copy.spec.clusterIPs;
+    for (const port of copy.spec.ports ?? []) if (port.nodePort) port.nodePort = "allocated";
+  }
+  return copy;
+}
+
+/** With no controllers, nothing that waits for one can be deleted again. */
+function needsDryRun({ kind, metadata }: JsonObject): boolean {
+  return kind === "Namespace" || member(metadata, "finalizers") !== undefined;
+}
+
+/** Starting kubectl costs more than all the rest, so it gets as many objects at once as have different names. */
+function inRounds(examples: readonly Example[]): Example[][] {
+  const rounds: Example[][] = [];
+  const uses = new Map<string, number>();
+  for (const example of examples) {
+    const id = `${example.manifest.kind} ${member(example.manifest.metadata, "name")}`;
+    const round = uses.get(id) ?? 0;
+    uses.set(id, round + 1);
+    (rounds[round] ??= []).push(example);
+  }
+  return rounds;
+}
+
+async function withKubectl(
+  cluster: Cluster,
+  round: readonly Example[],
+  kinds: readonly (KindConstructor | undefined)[],
+): Promise<Outcome[]> {
+  const apply = (input: string, ...flags: string[]) =>
+    cluster.kubectl(["apply", "-f", "-", "--server-side", `--field-manager=${MANAGER}`, ...flags], { input });
+  // What cannot be read back afterwards goes alone, and kubectl prints it.
+  const alone = round.map(
+    ({ manifest }, index) => !kinds[index] || needsDryRun(manifest) || !member(manifest.metadata, "name"),
+  );
+  const together = await apply(
+    round.flatMap(({ document }, index) => (alone[index] ? [] : document.text)).join("\n---\n"),
+  );
+  return Promise.all(
+    round.map(async ({ document, manifest }, index) => {
+      if (alone[index]) {
+        const { code, stdout, stderr } = await apply(
+          document.text,
+          "--dry-run=server",
+          "--show-managed-fields",
+          "-o",
+          "json",
+        );
+        return code === 0 ? { object: JSON.parse(stdout) } : { refusal: stderr };
+      }
+      const { apiVersion, namespaced, plural } = kinds[index]!;
+      const { name, namespace = "default" } = manifest.metadata as Record<string, string>;
+      const root = `${apiVersion === "v1" ? "/api" : "/apis"}/${apiVersion}${namespaced ? `/namespaces/${namespace}` : ""}`;
+      const { status, body } = await cluster.request("GET", `${root}/${plural}/${encodeURIComponent(name!)}`);
+      return status === 200 ? { object: body } : { refusal: together.stderr };
+    }),
+  );
+}
+
+async function withBuilder(
+  applier: Applier,
+  kind: KindConstructor | undefined,
+  { manifest }: Example,
+): Promise<Outcome> {
+  if (!kind) return { refusal: "no such kind" };
+  try {
+    return await applier.apply(kind.from(manifest), { dryRun: needsDryRun(manifest) });
+  } catch (error) {
+    if (error instanceof InvalidConfigError || (error instanceof ApiError && error.status > 0))
+      return { refusal: error.message };
+    throw error;
+  }
+}
+
+async function constructorOf(project: Project, { apiVersion, kind }: JsonObject): Promise<KindConstructor | undefined> {
+  const folder = apiVersion === "v1" ? "core/v1" : apiVersion;
+  const files = [
+    project.path(`generated/${folder}/kinds/${kind}.ts`),
+    join(PROJECT_ROOT, `generated/${folder}/index.ts`),
+  ];
+  const file = files.find(existsSync);
+  return file && (await import(file))[kind as string];
+}
+
+/** The files and the CRDs of the kinds that the examples use. */
+function crdsFor(name: string, examples: readonly Example[]): { file: string; crd: object }[] {
+  const groups = new Set(examples.map(({ manifest }) => String(manifest.apiVersion).split("/")[0]));
+  const kinds = new Set(
+    examples.map(({ manifest }) => `${String(manifest.apiVersion).split("/")[0]} ${manifest.kind}`),
+  );
+  return yamlFiles(name, "crds")
+    .filter((file) => name !== "aws" || groups.has(basename(file).split("_")[0]))
+    .flatMap((file) => loadAll(readFileSync(file, "utf8")).map((crd) => ({ file, crd: crd as JsonObject })))
+    .filter(({ crd }) => kinds.has(`${member(crd?.spec, "group")} ${member(member(crd?.spec, "names"), "kind")}`));
+}
+
+describeOnCluster("example objects, through Kind.from and through kubectl", {}, (cluster) => {
+  test.each(["gateway-api", "prometheus-operator", "aws"])("%s", async (name) => {
+    const examples = await examplesOf(name);
+    const crds = crdsFor(name, examples);
+    await cluster().installCrds(crds.map(({ crd }) => crd));
+    for (const namespace of new Set(examples.map(({ manifest }) => member(manifest.metadata, "namespace")))) {
+      if (namespace) await cluster().request("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
+    }
+    const project = new Project();
+    const applier = createApplier({ fieldManager: MANAGER, kubeConfig: cluster().kubeConfig, onWarning: () => {} });
+    onTestFinished(() => applier.close().finally(() => project.remove()));
+    expect(await project.cli(crds.map(({ file }) => file))).toMatchObject({ code: 0 });
+
+    let accepted = 0;
+    for (const round of inRounds(examples)) {
+      const kinds = await Promise.all(round.map(({ manifest }) => constructorOf(project, manifest)));
+      const settle = async ({ object }: Outcome, index: number): Promise<unknown> => {
+        if (!object) return "refused";
+        const [kind, { name, namespace }] = [kinds[index], object.metadata];
+        if (kind && !needsDryRun(round[index]!.manifest)) await applier.delete(kind, name, namespace);
+        return comparable(object);
+      };
+      const theirs = await withKubectl(cluster(), round, kinds);
+      const wanted = await Promise.all(theirs.map(settle));
+      for (const [index, example] of round.entries()) {
+        const ours = await withBuilder(applier, kinds[index], example);
+        const label = `${example.label}: ${ours.refusal ?? theirs[index]!.refusal ?? ""}`;
+        expect.soft(await settle(ours, index), label).toEqual(wanted[index]);
+      }
+      accepted += theirs.filter(({ object }) => object).length;
+    }
+    console.log(`${name}: ${examples.length} objects, of which kubectl applied ${accepted}.`);
+    expect(accepted).toBeGreaterThan(examples.length / 2);
+  });
+});
