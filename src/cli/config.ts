@@ -4,13 +4,16 @@ import { documentsOf } from "../loader/document.js";
 import { displayPath } from "../loader/find-sources.js";
 import { InputError, systemFault } from "../loader/input-error.js";
 import { isUrl } from "../loader/url-source.js";
+import type { LintSettings } from "../tools/lint/settings.js";
 import { checkSettings } from "./config-schema.js";
 import type { GenerateOptions } from "./options.js";
 
 const DEFAULT_CONFIG = "gen-applyconfig.yaml";
 
 /** What a config file may hold; `config.schema.json` says the same. */
-export type Config = Omit<GenerateOptions, "check" | "config" | "signal" | "onWarning" | "onProgress">;
+export type Config = Omit<GenerateOptions, "check" | "config" | "signal" | "onWarning" | "onProgress"> & {
+  readonly lint?: LintSettings;
+};
 
 /** The file that `--config` names or, without the flag, the default one if it is there. */
 export function configFile(flag: string | undefined): string | undefined {
@@ -45,7 +48,7 @@ export async function readConfig(file: string): Promise<Config> {
 }
 
 /** Lays options over their config file, and checks that the whole makes sense. */
-export async function resolveOptions(given: GenerateOptions): Promise<GenerateOptions> {
+export async function resolveOptions(given: GenerateOptions): Promise<GenerateOptions & Config> {
   const { check, config: file, signal, onWarning, onProgress, ...settings } = given;
   const problems = checkSettings(settings).map(({ message }) => ({ message }));
   if (problems.length > 0) throw new InputError(problems);

@@ -2,6 +2,8 @@ import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import type { GenerateFlags } from "./generate-command.js";
 import { addObjectCommands } from "./object-commands.js";
+import { addSchemaCommands } from "./schema-commands.js";
+import { addSourceFlags } from "./source-flags.js";
 
 const { version } = createRequire(import.meta.url)("gen-applyconfig/package.json") as { version: string };
 
@@ -12,8 +14,6 @@ Examples:
   helm template ./chart --include-crds | gen-applyconfig -
 
 Exit codes: 0 done, 1 a check found something, 2 bad usage, bad input or an unreachable source.`;
-
-const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** The commands and their flags. Each action imports its own file, so that `--help` loads nothing heavy. */
 export function createProgram(): Command {
@@ -28,15 +28,8 @@ export function createProgram(): Command {
     .description("write builders for CRDs, OpenAPI documents or a cluster (the default)")
     .argument("[source...]", "file, folder, glob, http(s) URL, or - for standard input")
     .option("-o, --out <dir>", "the output folder (default: generated)")
-    .option("--cluster", "read the kinds that a cluster serves")
-    .option("--kubeconfig <file>", "with --cluster: the kubeconfig file")
-    .option("--context <name>", "with --cluster: the kubeconfig context")
-    .option(
-      "--include <pattern>",
-      "only group, group/version or group/version/Kind, with * wildcards; repeatable",
-      repeatable,
-    )
-    .option("--exclude <pattern>", "leave these out; repeatable", repeatable)
+    .option("--cluster", "read the kinds that a cluster serves");
+  addSourceFlags(generate, "--cluster")
     .addOption(
       new Option("--check", "write nothing; exit 1 and list the files if the output is stale").conflicts("watch"),
     )
@@ -56,6 +49,8 @@ export function createProgram(): Command {
     });
 
   addObjectCommands(program);
+
+  addSchemaCommands(program);
 
   // Generating needs no command name, so its flags belong in the main help too.
   program.addHelpText(

@@ -75,6 +75,11 @@ export class Document {
   }
 }
 
+/** A copy to keep. A string that was cut from a document's text would keep all of that text in memory. */
+export function detached<Value>(value: Value): Value {
+  return structuredClone(value);
+}
+
 /** Splits a source at each `---` line, as kubectl does, so that a fault or a change in one document stays there. */
 export async function documentsOf(source: Source): Promise<Document[]> {
   const whole = toUtf8(await source.read(), source.name);

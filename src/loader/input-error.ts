@@ -30,9 +30,13 @@ export class InputError extends Error {
 }
 
 /** `file:line:column: message`, safe to show on a terminal. */
-export function formatProblem({ file, line, column, message }: Problem): string {
-  const place = [file, line, column].filter((part) => part !== undefined).join(":");
-  return printable(place ? `${place}: ${message}` : message);
+export function formatProblem(problem: Problem): string {
+  const place = formatPosition(problem);
+  return (place && `${place}: `) + printable(problem.message);
+}
+
+export function formatPosition({ file, line, column }: Omit<Problem, "message">): string {
+  return printable([file, line, column].filter((part) => part !== undefined).join(":"));
 }
 
 /** Runs a step and keeps its problems, so that one run reports them all. */

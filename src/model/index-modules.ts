@@ -1,4 +1,5 @@
 import type { SourceKind, SourceObject } from "../openapi/source-schema.js";
+import { groupBy } from "./group-by.js";
 import { indexModulePath, kindModulePath, packageModulePath, splitDefinitionName } from "./module-paths.js";
 import { compareText, pascalCase, Scope } from "./names.js";
 import { nestedObjects } from "./nested-objects.js";
@@ -79,14 +80,4 @@ function findTypes(kinds: readonly SourceKind[]): Map<unknown, Found> {
 
 function inOrder<Item extends Pick<IndexedKind, "apiVersion" | "kind">>(kinds: readonly Item[]): Item[] {
   return kinds.toSorted((a, b) => compareText(a.apiVersion, b.apiVersion) || compareText(a.kind, b.kind));
-}
-
-function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
 }

@@ -1,0 +1,57 @@
+import { InputError } from "../loader/input-error.js";
+import { isFixable, type Finding } from "../tools/lint/finding.js";
+import { lint, type LintResult } from "../tools/lint/lint.js";
+import { RULES } from "../tools/lint/rules.js";
+import { configFile, resolveOptions } from "./config.js";
+import { lintReport } from "./lint-report.js";
+import type { GenerateOptions } from "./options.js";
+import { colorsFor, count, EXIT, print, printJson, progressLine, say, warn } from "./terminal.js";
+
+export interface LintFlags extends Pick<
+  GenerateOptions,
+  "cluster" | "kubeconfig" | "context" | "include" | "exclude" | "config"
+> {
+  readonly fix?: boolean;
+  readonly json?: boolean;
+  readonly all?: boolean;
+}
+
+/** Resolves with the exit code. */
+export async function lintCommand(sources: string[], { fix, json, all, ...flags }: LintFlags): Promise<number> {
+  // The config's filters choose among the config's sources, and would match nothing in others.
+  const filters = sources.length > 0 ? { include: [], exclude: [] } : {};
+  const options = await resolveOptions({ ...filters, ...flags, sources, config: configFile(flags.config) });
+  const { cluster, kubeconfig, context } = options;
+  if (fix && cluster) throw new InputError("--fix rewrites files, and never a cluster. Name the files of the CRDs.");
+  const result = await lint({
+    ...options,
+    fix,
+    cluster: cluster ? { kubeconfig, context } : undefined,
+    onWarning: warn,
+    onProgress: progressLine(),
+  });
+
+  const { kinds, findings, fixed } = result;
+  if (json) printJson({ kinds, findings: findings.map(explained), fixed: fixed.map(explained) });
+  else for (const line of lintReport(result, colorsFor(process.stdout), all === true)) print(line);
+  if (fixed.length > 0) {
+    warn(
+      "Stored objects that have the same key twice in one of these lists become invalid. Look for them before you install the CRD.",
+    );
+    warn("If the CRD is generated from Go, put the markers on the Go fields too, or the next run will undo the fix.");
+  }
+  say(summary(result));
+  return findings.length > 0 ? EXIT.found : EXIT.done;
+}
+
+function explained(finding: Finding): object {
+  return { ...finding, ...RULES[finding.rule], fixable: isFixable(finding) };
+}
+
+function summary({ kinds, findings, fixed }: LintResult): string {
+  const fixable = findings.filter(isFixable);
+  const done = fixed.length > 0 ? `Fixed ${count(fixed.length, "list")}. ` : "";
+  const found = findings.length > 0 ? count(findings.length, "finding") : "No findings";
+  const hint = fixable.length > 0 && findings[0]?.line ? `; --fix can key ${count(fixable.length, "list")}` : "";
+  return `${done}${found}${done && " left"} in ${count(kinds, "kind")}${hint}.`;
+}

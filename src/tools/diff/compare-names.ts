@@ -1,0 +1,54 @@
+import { kindModule } from "../../model/kind-module.js";
+import { splitDefinitionName } from "../../model/module-paths.js";
+import { runtimeType } from "../../model/nested-objects.js";
+import { fieldPath } from "../../openapi/place.js";
+import type { SourceKind, SourceObject } from "../../openapi/source-schema.js";
+import { hasObjectMeta, objectMetaSchema } from "../../schema/object-meta.js";
+import { plainSetterName, setterNames } from "../../schema/setter-names.js";
+import type { Difference, Verdict } from "./change.js";
+import type { Pair } from "./compare-schemas.js";
+
+/** The setters that a new field has displaced, by the field to blame or to mend. */
+export function* compareSetters(before: SourceObject, after: SourceObject): Generator<[string, Verdict]> {
+  const added = [...after.fields().keys()].filter((name) => !before.fields().has(name));
+  if (added.length === 0 && before.fields().size === after.fields().size) return;
+  const [olds, news] = [setterNames(before.fields().keys()), setterNames(after.fields().keys())];
+  for (const [field, was] of olds) {
+    const is = news.get(field) ?? was;
+    if (is !== was) yield [field, ["name-changed", `the setter was ${was} and is ${is}.`]];
+  }
+  if (!hasObjectMeta(before)) return;
+  const taken = new Set([...olds.keys()].map(plainSetterName));
+  for (const [name, { serverOwned }] of objectMetaSchema.fields()) {
+    const setter = plainSetterName(name);
+    const field = serverOwned || taken.has(setter) ? undefined : added.find((each) => plainSetterName(each) === setter);
+    if (field !== undefined) yield [field, ["name-changed", `takes the name ${setter} from metadata.${name}.`]];
+  }
+}
+
+/** The nested types whose names no longer stand for any of the fields that had them. */
+export function compareTypeNames(
+  before: SourceKind,
+  after: SourceKind,
+  objects: readonly Pair<SourceObject>[],
+): Difference[] {
+  const [oldName, newName] = [namer(before), namer(after)];
+  const kept = new Set<string | undefined>([undefined]);
+  const renamed = new Map<string | undefined, Difference>();
+  for (const pair of objects) {
+    if (!pair.route.parent || runtimeType(pair.before)) continue;
+    const [was, is] = [oldName(pair.before), runtimeType(pair.after) ?? newName(pair.after)];
+    if (was === is) kept.add(was);
+    else if (!renamed.has(was)) {
+      const verdict: Verdict = ["name-changed", `the generated type was ${was} and is ${is ?? "unnamed"}.`];
+      renamed.set(was, { verdict, path: fieldPath(pair.route), place: pair.after.place });
+    }
+  }
+  return [...renamed].flatMap(([was, difference]) => (kept.has(was) ? [] : difference));
+}
+
+function namer(kind: SourceKind): (schema: SourceObject) => string | undefined {
+  if (!kind.custom) return ({ name }) => name && splitDefinitionName(name).shortName;
+  const { typeOf } = kindModule(kind);
+  return (schema) => typeOf(schema).names.object;
+}

@@ -1,0 +1,131 @@
+import { fieldPath, type Place } from "../../openapi/place.js";
+import type { SourceObject, SourceSchema } from "../../openapi/source-schema.js";
+import { canonicalJson, jsonEqual } from "../../schema/json.js";
+import { isAtomic } from "../../schema/schema.js";
+import { brief } from "../brief.js";
+import type { Difference, Verdict } from "./change.js";
+import { compareLimits } from "./compare-limits.js";
+import { compareSetters } from "./compare-names.js";
+import { compareMerging, compareTypes, typeName } from "./compare-types.js";
+
+/** The two schemas of one path. */
+export interface Pair<Schema = SourceSchema> {
+  readonly before: Schema;
+  readonly after: Schema;
+  /** From the kind's root, even where a `$ref` leads elsewhere. */
+  readonly route: Place;
+  /** A parent is owned whole, before and after. */
+  readonly inAtomic?: boolean;
+  /** A parent has stopped or started keeping unknown fields, which need not be said of each object beneath. */
+  readonly opennessTold?: boolean;
+}
+
+/** Which side comes from OpenAPI v2, if only one does. */
+type Lossy = "before" | "after" | undefined;
+
+const IDENTITY = ["apiVersion", "kind", "metadata"];
+
+/** Walks breadth first, so a type that several fields share, or that holds itself, is told of once, at its shortest path. */
+export function compareSchemas(
+  before: SourceObject,
+  after: SourceObject,
+  lossy: Lossy,
+): { differences: Difference[]; objects: Pair<SourceObject>[] } {
+  const differences: Difference[] = [];
+  const objects: Pair<SourceObject>[] = [];
+  const compared = new Map<unknown, Set<unknown>>();
+  const pairs: Pair[] = [{ before, after, route: { keys: [] } }];
+  for (const pair of pairs) {
+    const { before, after, route } = pair;
+    if (lossy && isHiddenInV2(lossy === "before" ? after : before)) continue;
+    const retyped = compareTypes(before, after);
+    const verdicts = retyped?.[0] === "type-changed" ? [retyped] : [...compareValues(pair, lossy, retyped)];
+    for (const verdict of verdicts) differences.push({ verdict, path: fieldPath(route), place: after.place });
+
+    const inAtomic = pair.inAtomic === true || (isAtomic(before) && isAtomic(after));
+    const descend = (keys: string[], from: SourceSchema, to: SourceSchema, opennessTold = pair.opennessTold): void =>
+      void pairs.push({
+        before: from,
+        after: to,
+        route: { parent: route, keys },
+        inAtomic,
+        opennessTold: !!opennessTold,
+      });
+    if (before.type === "list" && after.type === "list") descend(["items"], before.items, after.items);
+    if (before.type === "map" && after.type === "map") descend(["additionalProperties"], before.values, after.values);
+    if (before.type !== "object" || after.type !== "object" || before.fields === after.fields) continue;
+    objects.push({ before, after, route });
+    const partners = compared.get(before.fields) ?? new Set();
+    if (partners.has(after.fields)) continue;
+    compared.set(before.fields, partners.add(after.fields));
+    for (const difference of compareFields({ before, after, route }, lossy)) differences.push(difference);
+    for (const [name, field] of before.fields()) {
+      const kept = after.fields().get(name);
+      if (kept) descend(["properties", name], field, kept, before.open !== after.open);
+    }
+  }
+  return { differences, objects };
+}
+
+function isHiddenInV2({ nullable, node }: SourceSchema): boolean {
+  return nullable === true || node?.["x-kubernetes-preserve-unknown-fields"] === true;
+}
+
+function* compareValues(pair: Pair, lossy: Lossy, widened: Verdict | undefined): Generator<Verdict> {
+  const { before, after } = pair;
+  if (widened) yield widened;
+  if (before.nullable && !after.nullable) yield ["type-changed", "is no longer nullable."];
+  if (!before.nullable && after.nullable) yield ["type-widened", "is now nullable."];
+  if (before.type === "object" && after.type === "object" && before.open !== after.open && !pair.opennessTold) {
+    yield after.open
+      ? ["type-widened", "now keeps unknown fields."]
+      : ["type-changed", "no longer keeps unknown fields."];
+  }
+  yield* compareMerging(before, after, pair.inAtomic === true);
+  if (!lossy && !jsonEqual(before.default, after.default)) {
+    const [was, is] = [before, after].map((each) =>
+      each.default === undefined ? "none" : brief(canonicalJson(each.default)),
+    );
+    yield ["default-changed", `the default was ${was} and is ${is}.`];
+  }
+  // An OpenAPI v2 schema that has an enum is a CRD's.
+  const hasEnums = lossy === undefined || pair[lossy].node?.enum !== undefined;
+  const unknowable = lossy ? ["allOf", "anyOf", "oneOf", "not", ...(hasEnums ? [] : ["enum"])] : [];
+  yield* compareLimits(keywordsOf(before), keywordsOf(after), unknowable);
+}
+
+function keywordsOf(schema: SourceSchema): object {
+  const definition = schema.type === "object" ? schema.definition?.node : undefined;
+  return definition ? { ...definition, ...schema.node } : (schema.node ?? {});
+}
+
+function* compareFields({ before, after, route }: Pair<SourceObject>, lossy: Lossy): Generator<Difference> {
+  const [olds, news] = [before.fields(), after.fields()];
+  const at = (name: string, verdict: Verdict): Difference => ({
+    verdict,
+    path: fieldPath({ parent: route, keys: ["properties", name] }),
+    place: (news.get(name) ?? olds.get(name) ?? after).place,
+    removed: olds.has(name) && !news.has(name),
+  });
+  for (const name of olds.keys()) {
+    const fate = after.open ? "its value is kept, but has no setter" : "an apply that sets it is refused";
+    if (!news.has(name)) yield at(name, ["field-removed", `is gone: ${fate}.`]);
+  }
+  for (const name of new Set([...news.keys(), ...(after.required ?? []), ...(before.required ?? [])])) {
+    const [was, field] = [olds.get(name), news.get(name)];
+    if ((was && !field) || (IDENTITY.includes(name) && !route.parent)) continue;
+    const [wasRequired, isRequired] = [before, after].map(({ required }) => required?.includes(name) === true);
+    const isKnowable = !lossy || !(was?.nullable ?? field?.nullable);
+    // A server fills in a default before it checks what is required.
+    if (isRequired && !wasRequired && isKnowable && field?.default === undefined) {
+      yield at(name, ["field-required", `is ${was || !field ? "now" : "new and"} required.`]);
+    } else if (field && !was) {
+      const isTyped = before.open && field.type !== "any";
+      yield at(
+        name,
+        isTyped ? ["type-changed", `was free-form and is ${typeName(field)}.`] : ["field-added", "is new."],
+      );
+    } else if (wasRequired && !isRequired && isKnowable) yield at(name, ["field-optional", "is no longer required."]);
+  }
+  for (const [name, verdict] of compareSetters(before, after)) yield at(name, verdict);
+}

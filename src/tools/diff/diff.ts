@@ -1,0 +1,91 @@
+import type { ClusterAccess } from "../../loader/cluster-api.js";
+import { detached, type Document } from "../../loader/document.js";
+import { collect, InputError, type Problem } from "../../loader/input-error.js";
+import { KindFilter } from "../../loader/kind-filter.js";
+import type { LoadOptions } from "../../loader/load.js";
+import { groupBy } from "../../model/group-by.js";
+import type { Change } from "./change.js";
+import { familyOf, Matcher } from "./matcher.js";
+import { CLUSTER, Side, type Selects } from "./side.js";
+
+export type DiffOptions = Pick<LoadOptions, "include" | "exclude" | "onWarning" | "onProgress"> & ClusterAccess;
+
+export interface DiffResult {
+  /** How many kinds both sides have, counting each version. */
+  readonly kinds: number;
+  readonly changes: readonly Change[];
+}
+
+/** Compares two sources, either of which may be `cluster`. Throws an `InputError` with the faults of both. */
+export async function diff(oldSource: string, newSource: string, options: DiffOptions): Promise<DiffResult> {
+  if (oldSource === "-" && newSource === "-") throw new InputError("Standard input can be only one of OLD and NEW.");
+  const filter = new KindFilter(options.include, options.exclude);
+  const [before, after] = await openSides(oldSource, newSource, options, (...kind) => filter.selects(...kind));
+  const matcher = new Matcher(before, after, options.onWarning);
+  const olds = groupBy(await before.take(), guessCrd);
+  for await (const document of after.stream()) {
+    await matcher.add(after, document);
+    const guess = guessCrd(document);
+    for (const old of olds.get(guess) ?? []) {
+      if (isSameText(old, document)) before.adopt(old, await after.kindsIn(document));
+      await matcher.add(before, old);
+    }
+    olds.delete(guess);
+  }
+  for (const old of [...olds.values()].flat()) await matcher.add(before, old);
+
+  await throwFaults([before, after], filter, options);
+  return { kinds: matcher.kinds, changes: matcher.finish() };
+}
+
+/** A cluster serves much that a file says nothing of, so unless `include` chooses, only the file's kinds count. */
+async function openSides(
+  oldSource: string,
+  newSource: string,
+  options: DiffOptions,
+  selects: Selects,
+): Promise<[Side, Side]> {
+  if ((oldSource === CLUSTER) === (newSource === CLUSTER) || options.include?.length) {
+    return [new Side(oldSource, { ...options, onProgress: undefined }, selects), new Side(newSource, options, selects)];
+  }
+  const files = new Side(oldSource === CLUSTER ? newSource : oldSource, options, selects);
+  const families = new Set<string>();
+  for (const document of await files.readAhead()) {
+    for (const { kind } of await files.kindsIn(document)) families.add(familyOf(kind));
+  }
+  files.load.finish();
+  const include = [...new Set([...families].map((family) => family.split(" ")[0] || "core"))];
+  const isShared: Selects = (apiVersion, kind) =>
+    families.has(familyOf({ apiVersion, kind })) && selects(apiVersion, kind);
+  const cluster = new Side(CLUSTER, { ...options, include }, isShared);
+  return oldSource === CLUSTER ? [cluster, files] : [files, cluster];
+}
+
+/** Which CRD a document seems to hold. This only sets the order of reading, so a wrong guess costs time and no more. */
+function guessCrd({ bytes, ref }: Document): string {
+  const text = bytes.toString("latin1", 0, 8192);
+  const [group, plural] = [/\bgroup"?: *"?([\w-]+\.[\w.-]+)/, /\bplural"?: *"?([\w-]+)/].map(
+    (name) => name.exec(text)?.[1],
+  );
+  return detached(plural ? `${plural}.${group}` : (ref.source.name.split(/[/\\]/).at(-1) ?? ""));
+}
+
+function isSameText(old: Document, current: Document): boolean {
+  return !old.ref.source.shadowed?.length && !current.ref.source.shadowed?.length && old.bytes.equals(current.bytes);
+}
+
+async function throwFaults(sides: readonly Side[], filter: KindFilter, { onWarning }: DiffOptions): Promise<void> {
+  const problems: Problem[] = [];
+  for (const { live, load } of sides) {
+    // A cluster that has none of the kinds is no mistake: they are all new.
+    if (live) problems.push(...load.problems);
+    else await collect(problems, () => load.finish());
+  }
+  if (problems.length === 0) problems.push(...filter.unused("include"));
+  if (problems.length > 0)
+    throw new InputError([...new Map(problems.map((each) => [JSON.stringify(each), each])).values()]);
+  if (sides.every(({ load }) => load.registry.size === 0)) {
+    throw new InputError("--exclude leaves nothing: every kind is left out.");
+  }
+  for (const { message } of filter.unused("exclude")) onWarning?.(message);
+}

@@ -1,0 +1,80 @@
+import type { ClusterAccess } from "../../loader/cluster-api.js";
+import { detached, type Document } from "../../loader/document.js";
+import { kindsIn, type LoadedKind } from "../../loader/document-kinds.js";
+import { collect } from "../../loader/input-error.js";
+import { identityOf } from "../../loader/kind-registry.js";
+import { Load, type LoadOptions } from "../../loader/load.js";
+
+/** The source that stands for the live cluster. */
+export const CLUSTER = "cluster";
+
+/** A kind's two definitions are nearly always read one after the other, so few documents need stay parsed. */
+const PARSED_KEPT = 2;
+
+export type Selects = (apiVersion: string, kind: string) => boolean;
+
+/** The old or the new source. It holds its documents as bytes, and only the latest as schemas. */
+export class Side {
+  readonly load: Load;
+  readonly live: boolean;
+  /** The kinds that the other side has not shown yet, by `apiVersion kind`. */
+  readonly waiting = new Map<string, Document>();
+  readonly #selects: Selects;
+  readonly #parsed = new Map<Document, LoadedKind[]>();
+  #ahead: Document[] | undefined;
+
+  constructor(source: string, options: LoadOptions & ClusterAccess, selects: Selects) {
+    this.live = source === CLUSTER;
+    const { include, exclude, ...rest } = options;
+    // A filter spares requests to a cluster. Otherwise it is the caller's, since it need match on one side only.
+    this.load = new Load(this.live ? { ...options, cluster: options } : { ...rest, sources: [source] });
+    this.#selects = (apiVersion, kind) => this.load.selects(apiVersion, kind) && selects(apiVersion, kind);
+  }
+
+  /** Reads every document now, and keeps them for `take` or `stream`, since a source may give its bytes only once. */
+  async readAhead(): Promise<readonly Document[]> {
+    return (this.#ahead = await this.take());
+  }
+
+  async take(): Promise<Document[]> {
+    const documents: Document[] = [];
+    for await (const document of this.stream()) documents.push(document);
+    return documents;
+  }
+
+  stream(): Iterable<Document> | AsyncIterable<Document> {
+    return this.#ahead?.splice(0) ?? this.load.documents();
+  }
+
+  /** Empty if the document is at fault, which `load.problems` then says. */
+  async kindsIn(document: Document): Promise<LoadedKind[]> {
+    const kinds =
+      this.#parsed.get(document) ?? (await collect(this.load.problems, () => kindsIn(document, this.#selects))) ?? [];
+    return this.#keep(document, kinds);
+  }
+
+  /** Takes the kinds of an equal document of the other side, without parsing. */
+  adopt(document: Document, kinds: readonly LoadedKind[]): void {
+    const selected = kinds.filter(({ kind }) => this.#selects(kind.apiVersion, kind.kind));
+    this.#keep(
+      document,
+      selected.map((loaded) => ({ ...loaded, document })),
+    );
+  }
+
+  /** False for a kind that this side has already defined. */
+  async isFirst({ kind, document }: LoadedKind): Promise<boolean> {
+    const identity = detached(identityOf(kind));
+    return (await collect(this.load.problems, () => this.load.registry.add(identity, document.ref))) === true;
+  }
+
+  #keep(document: Document, kinds: LoadedKind[]): LoadedKind[] {
+    this.#parsed.delete(document);
+    this.#parsed.set(document, kinds);
+    for (const oldest of [...this.#parsed.keys()].slice(0, -PARSED_KEPT)) {
+      this.#parsed.delete(oldest);
+      oldest.forget();
+    }
+    return kinds;
+  }
+}

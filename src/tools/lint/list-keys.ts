@@ -1,0 +1,67 @@
+import { fillDefaults } from "../../merge/defaults.js";
+import type { SourceKind, SourceList, SourceObject, SourceSchema } from "../../openapi/source-schema.js";
+import { isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
+import { comparesWhole } from "./cel.js";
+
+/** Beside `name`, these make an item a reference, and two references may well share a name. */
+const QUALIFIERS = ["namespace", "kind"];
+
+/** The field that tells a list's items apart, by Kubernetes' conventions. */
+export function naturalKey(list: SourceList): string | undefined {
+  const { items, node, place } = list;
+  // Nobody can share a list of one.
+  if (items.type !== "object" || Number(member(node, "maxItems") ?? Infinity) <= 1) return undefined;
+  if (/conditions$/i.test(String(place?.keys.at(-1))) && items.fields().has("type")) return "type";
+  return items.fields().has("name") ? "name" : undefined;
+}
+
+/** Whether every item has a value for the key, as a server demands. */
+export function isSoundKey(items: SourceObject, key: string): boolean {
+  const field = items.fields().get(key);
+  return !field?.nullable && (field?.default !== undefined || items.required?.includes(key) === true);
+}
+
+/** Why keying the list would make the CRD invalid, or change what it accepts by more than refusing duplicates. */
+export function obstacleToKey(
+  kind: SourceKind,
+  list: SourceList,
+  key: string,
+  parents: readonly SourceSchema[],
+): string | undefined {
+  const items = list.items as SourceObject;
+  const field = items.fields().get(key) as SourceSchema;
+  if (!kind.crd) return "it was read from OpenAPI, not from its CRD";
+  const legacy = kind.crd.apiVersion === "apiextensions.k8s.io/v1beta1";
+  if (member(kind.crd.spec, "preserveUnknownFields") ?? legacy) {
+    return "list types take effect only with spec.preserveUnknownFields: false";
+  }
+  if (["object", "map", "list", "any"].includes(field.type)) return `a key must be a scalar, and ${key} is not`;
+  if (field.nullable) return `a key cannot be nullable, and ${key} is`;
+  if (!isSoundKey(items, key)) return `a key must be required or defaulted, and ${key} is neither`;
+  if (items.nullable) return "the items of a keyed list cannot be nullable, and these are";
+  if (list.node?.["x-kubernetes-list-map-keys"]) return "it names its keys already, and lacks only the list type";
+  const qualifier = key === "name" ? QUALIFIERS.find((name) => items.fields().has(name)) : undefined;
+  if (qualifier) return `items that differ in ${qualifier} may share a name, so choose the keys yourself`;
+  const chain = [...parents, list];
+  if (chain.some((_schema, index) => defaultRepeats(chain.slice(index), key))) {
+    return `a default has two items with the same ${key}`;
+  }
+  if (chain.some((_schema, index) => comparesWhole(chain.slice(index)))) {
+    return "a CEL rule compares or joins it, and would no longer heed the order of its items";
+  }
+  return undefined;
+}
+
+/** Whether the default of the chain's first schema gives its last, a list, the same key twice. */
+function defaultRepeats([top, ...below]: readonly SourceSchema[], key: string): boolean {
+  if (top?.default === undefined) return false;
+  let values: Json[] = [fillDefaults(top, top.default)];
+  for (const { place } of below) {
+    const [keyword, name] = place?.keys ?? [];
+    values = values.flatMap((value): Json[] => {
+      if (keyword === "properties") return [member(value, String(name)) ?? null];
+      return isList(value) || isObject(value) ? Object.values<Json>(value as JsonObject) : [];
+    });
+  }
+  return values.some((items) => isList(items) && new Set(items.map((item) => member(item, key))).size < items.length);
+}

@@ -1,0 +1,29 @@
+/** Why each rule matters, and what to do about it. `config.schema.json` lists these names too. */
+export const RULES = {
+  "unkeyed-list": {
+    consequence:
+      "The list is owned and replaced whole, so two managers cannot each keep an item: they conflict, or overwrite each other.",
+    cure: "Add x-kubernetes-list-type: map and x-kubernetes-list-map-keys, or x-kubernetes-list-type: atomic if one manager should own it all.",
+  },
+  "default-in-atomic": {
+    consequence:
+      "An apply that omits the field never equals what is stored. Managers that send the same value conflict, and older servers (1.29) write on every apply, which wakes the controller again.",
+    cure: "Remove the default, or make the value around it granular.",
+  },
+  "status-without-subresource": {
+    consequence:
+      "Status is written with the spec: whoever may apply the object may overwrite it, and each change to it raises metadata.generation.",
+    cure: "Add subresources: { status: {} } to the version.",
+  },
+  "optional-list-key": {
+    consequence: "An item without its key cannot be merged, so a server refuses the CRD.",
+    cure: "Make the key required, or give it a default, and do not make it nullable.",
+  },
+  "set-of-objects": {
+    consequence:
+      "An item is known by its whole value, so an edit adds a second item while anyone still owns the first. A server refuses the CRD unless the items are atomic.",
+    cure: "Use x-kubernetes-list-type: map with keys, or x-kubernetes-list-type: atomic.",
+  },
+} as const;
+
+export type RuleName = keyof typeof RULES;

@@ -1,0 +1,29 @@
+import type { RuleName } from "./rules.js";
+
+/** The `lint` key of the config. */
+export interface LintSettings {
+  readonly disable?: readonly RuleName[];
+  readonly ignore?: readonly {
+    readonly path?: string;
+    readonly kind?: string;
+    readonly rules?: readonly RuleName[];
+  }[];
+}
+
+export type IsOff = (rule: RuleName, kind: string, path: string) => boolean;
+
+/** An entry of `ignore` holds where all that it names matches. A path covers what lies beneath it. */
+export function turnedOff({ disable = [], ignore = [] }: LintSettings): IsOff {
+  const entries = ignore.map(({ path = "*", kind = "*", rules }) => ({
+    rules,
+    kinds: new RegExp(`^${wildcards(kind)}$`, "i"),
+    paths: new RegExp(`^${path.replace(/^\./, "").split("[*]").map(wildcards).join("\\[\\*\\]")}(?:$|[.[])`, "s"),
+  }));
+  return (rule, kind, path) =>
+    disable.includes(rule) ||
+    entries.some(({ rules, kinds, paths }) => (rules?.includes(rule) ?? true) && kinds.test(kind) && paths.test(path));
+}
+
+function wildcards(pattern: string): string {
+  return pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*");
+}
