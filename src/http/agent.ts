@@ -7,13 +7,10 @@ import { errorCode } from "./no-reply.js";
 import { badKubeConfig } from "./kubeconfig/bad-kube-config.js";
 import type { Target } from "./kubeconfig/target.js";
 
-/** More requests than this wait for a connection, which is cheaper for both ends than a handshake each. */
-const MAX_CONNECTIONS = 64;
-
 /** A pool of kept-alive connections to the target. Idle ones do not keep the process running. */
 export async function createAgent(target: Target, identity: TlsIdentity): Promise<HttpAgent> {
   const { secure, proxy } = target;
-  const pooling = { keepAlive: true, keepAliveMsecs: 30_000, maxSockets: MAX_CONNECTIONS };
+  const pooling = { keepAlive: true, keepAliveMsecs: 30_000 };
   const options = secure ? { ...pooling, ...tlsOptions(target, identity) } : pooling;
   const agent = proxy
     ? (await import("./proxy-agent.js")).createProxyAgent(proxy, secure, options)

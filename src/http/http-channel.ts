@@ -1,6 +1,5 @@
 import { request as httpRequest, type ClientRequest } from "node:http";
 import { request as httpsRequest } from "node:https";
-import type { ApiError } from "./api-error.js";
 import type { Channel, Exchange, Outgoing } from "./channel.js";
 import { loadTarget, type Target } from "./kubeconfig/target.js";
 import { credentialsFailed } from "./credentials/credentials-failed.js";
@@ -9,6 +8,13 @@ import type { ApiOptions } from "./options.js";
 import { readResponse } from "./read-response.js";
 import { Sessions, type Session } from "./sessions.js";
 import type { TransportResponse } from "./transport.js";
+import { Turnstile } from "./turnstile.js";
+
+/**
+ * More requests than this wait, which is cheaper for both ends than a handshake each. An agent's `maxSockets` would
+ * not do: it does not count tunnels that are being opened, and a request's token could expire in its queue.
+ */
+const MAX_CONNECTIONS = 64;
 
 /** The built-in way to a server: Node's HTTP client, set up from a kubeconfig on first use. */
 export class HttpChannel implements Channel {
@@ -16,6 +22,7 @@ export class HttpChannel implements Channel {
   #runsPlugin = false;
   readonly #options: ApiOptions;
   readonly #sessions = new Sessions(() => this.#loadTarget());
+  readonly #turnstile = new Turnstile(MAX_CONNECTIONS);
   #target: Promise<Target> | undefined;
 
   constructor(options: ApiOptions) {
@@ -23,34 +30,34 @@ export class HttpChannel implements Channel {
   }
 
   start(request: Outgoing): Exchange {
+    let session: Promise<Session> | undefined;
     let sent: ClientRequest | undefined;
     let cancelled = false;
-    const session = this.#sessions.current();
+    let begin!: () => void;
     const response = new Promise<TransportResponse>((resolve, reject) => {
       const fail = (error: unknown): void => reject(noReply(request.label, this.#peer, error));
-      const send = (session: Session): void => {
-        if (cancelled) return;
-        sent = open(session, request).on("error", fail);
-        sent.on("response", (message) => {
-          if (message.statusCode === 401) this.#sessions.reject(session);
-          if (message.headers.location)
-            message.headers.location = fromApiRoot(message.headers.location, session.target);
-          readResponse(message, request, (reply) => resolve(withoutCredentials(reply, session)), reject);
-        });
-        sent.end(request.body);
+      const send = (current: Session): void => {
+        if (!cancelled) sent = this.#send(current, request, resolve, fail);
       };
-      session.then(send).catch(fail);
+      begin = () => void (session = this.#sessions.current()).then(send).catch(fail);
     });
-    const cancel = (): void => {
-      cancelled = true;
-      if (sent) sent.destroy();
-      else this.#sessions.stopWaiting(session);
+    const leave = (): void => this.#turnstile.leave(begin);
+    this.#turnstile.enter(begin);
+    response.then(leave, leave);
+
+    return {
+      response,
+      timeoutError: (timeout) =>
+        session && !sent && this.#runsPlugin
+          ? credentialsFailed(`The kubeconfig's credential plugin gave no credentials within ${timeout} ms.`)
+          : timedOut(request.label, this.#peer, timeout),
+      cancel: () => {
+        cancelled = true;
+        if (sent) sent.destroy();
+        else if (session) this.#sessions.stopWaiting(session);
+        leave();
+      },
     };
-    const timeoutError = (timeout: number): ApiError =>
-      !sent && this.#runsPlugin
-        ? credentialsFailed(`The kubeconfig's credential plugin gave no credentials within ${timeout} ms.`)
-        : timedOut(request.label, this.#peer, timeout);
-    return { response, timeoutError, cancel };
   }
 
   async defaultNamespace(): Promise<string> {
@@ -60,6 +67,22 @@ export class HttpChannel implements Channel {
   close(): Promise<void> {
     this.#sessions.close();
     return Promise.resolve();
+  }
+
+  #send(
+    session: Session,
+    request: Outgoing,
+    resolve: (response: TransportResponse) => void,
+    fail: (error: unknown) => void,
+  ): ClientRequest {
+    const sent = open(session, request).on("error", fail);
+    sent.on("response", (message) => {
+      const { statusCode, headers } = message;
+      if (statusCode === 401) this.#sessions.reject(session);
+      if (headers.location) headers.location = fromApiRoot(headers.location, session.target);
+      readResponse(message, request, (reply) => resolve(withoutCredentials(reply, session)), fail);
+    });
+    return sent.end(request.body);
   }
 
   /** A failure is not remembered, so a kubeconfig that appears later is found. */

@@ -13,25 +13,32 @@ describeOnCluster("a server that restarts", {}, (cluster) => {
     await allowConfigMaps(cluster());
   });
 
-  test.each(["SIGKILL", "SIGTERM"] as const)(
-    "%s in the middle of 2,000 applies loses none",
+  test.each([
+    ["SIGKILL", 2000],
+    ["SIGTERM", 16],
+  ] as const)(
+    "%s in the middle of 2,000 applies, %i at once, loses none",
     { timeout: 400_000 },
-    async (signal) => {
+    async (signal, concurrency) => {
       useKubeConfig({ server: cluster().url, "certificate-authority": cluster().caFile }, { token });
       const namespace = await cluster().createNamespace();
       const events: ApplierEvent[] = [];
-      // A loaded machine can take minutes to start a server. Short waits make sure of meeting its first moments.
-      const client = connect({ retry: { deadline: 300_000, maxDelay: 200 }, onEvent: (event) => events.push(event) });
+      // A loaded machine can take minutes to start a server. Short waits meet its first moments, unless thousands retry.
+      const client = connect({
+        retry: { deadline: 300_000, maxDelay: concurrency > 100 ? 5000 : 200 },
+        onEvent: (event) => events.push(event),
+      });
 
       let next = 0;
+      let done = 0;
       let restarted: Promise<void> | undefined;
       async function work() {
         for (let index = next++; index < 2000; index = next++) {
-          if (index === 1000) restarted = cluster().killApiServer(signal).then(cluster().restartApiServer);
           await client.write(`item-${index}`, `${index}`, { namespace });
+          if (++done === 1000) restarted = cluster().killApiServer(signal).then(cluster().restartApiServer);
         }
       }
-      await Promise.all(Array.from({ length: 16 }, work));
+      await Promise.all(Array.from({ length: concurrency }, work));
       await restarted;
 
       const { items } = (await cluster().request("GET", `/api/v1/namespaces/${namespace}/configmaps`)).body;

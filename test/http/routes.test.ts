@@ -72,6 +72,20 @@ describeOnCluster("the way to the server", {}, (cluster) => {
     expect((await failure(connect().write(name))).reason).toBe("TlsFailed");
   });
 
+  test("a burst of applies opens at most 64 tunnels, and those aborted while they wait are never sent", async () => {
+    const proxy = closedAfterTest(await startConnectProxy(port()));
+    useKubeConfig({ ...hidden(), "proxy-url": proxy.url }, admin());
+    const client = connect({ retry: false, timeout: 100_000 });
+    await client.write("burst");
+    const controller = new AbortController();
+    const burst = Array.from({ length: 200 }, (_, index) => client.write(`burst-${index}`));
+    const aborted = client.write("aborted", "1", { signal: controller.signal }).catch(() => "aborted");
+    setImmediate(() => controller.abort());
+    await Promise.all(burst);
+    expect([await aborted, await stored(cluster(), "aborted")]).toEqual(["aborted", undefined]);
+    expect(proxy.connections()).toBeLessThanOrEqual(64);
+  });
+
   test("HTTPS_PROXY stands in for proxy-url", async () => {
     const proxy = closedAfterTest(await startConnectProxy(port()));
     useKubeConfig(hidden(), admin());
