@@ -6,6 +6,8 @@ import { unpackedCorpus } from "../test/support/corpus.js";
 import type { Figure, Suite } from "./suite.js";
 
 const suites: Record<string, () => Promise<Suite>> = {
+  skipping: async () => (await import("./applier/skipping.js")).skipping,
+  "apply-all": async () => (await import("./applier/apply-all.js")).applyAll,
   generator: async () => (await import("./generator/speed.js")).smallInputs,
   output: async () => (await import("./generator/output.js")).output,
   "generator-aws": async () => (await import("./generator/speed.js")).allOfAws,

@@ -27,14 +27,14 @@ describeOnCluster("plan and diff", {}, (cluster) => {
       [
         `Trait ${world.ns}/t would change`,
         "~ spec.auto: true -> false",
-        '- spec.items[name="gone"]: {"name":"gone","value":"1"}',
+        "+ spec.defaulted.a: 1",
         '~ spec.items: reordered to [name="b"] [name="a"]',
+        '- spec.items[name="gone"]: {"name":"gone","value":"1"}',
         "~ spec.replicas: 3 -> 4",
         '- spec.rules: ["x"]',
-        "+ spec.defaulted.a: 1",
-        '@ spec.tags.shared: owner "app" (Apply) and "other" (Apply) -> "other" (Apply)',
-        '@ spec.replicas: owner "other" (Apply) -> "app" (Apply)',
         '@ spec.others: owner "other" (Apply) -> "app" (Apply) and "other" (Apply)',
+        '@ spec.replicas: owner "other" (Apply) -> "app" (Apply)',
+        '@ spec.tags.shared: owner "app" (Apply) and "other" (Apply) -> "other" (Apply)',
       ].join("\n  "),
     );
     const polite = plan(next, live, { ...options, force: false });

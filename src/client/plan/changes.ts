@@ -45,7 +45,8 @@ export function changesBetween(schema: Schema, before: Owned, after: Owned): Cha
     };
   });
   const cameOrWent = differences.filter(({ type }) => type === "add" || type === "remove").map(({ path }) => path);
-  return [...values, ...ownershipChanges(before.entries, after.entries, cameOrWent)];
+  const byPath = (a: Change, b: Change): number => (a.path < b.path ? -1 : 1);
+  return [...values.sort(byPath), ...ownershipChanges(before.entries, after.entries, cameOrWent).sort(byPath)];
 }
 
 export function holdsSecretValues([first, second, third]: Path): boolean {
