@@ -11,6 +11,8 @@ const suites: Record<string, () => Promise<Suite>> = {
   generator: async () => (await import("./generator/speed.js")).smallInputs,
   output: async () => (await import("./generator/output.js")).output,
   "generator-aws": async () => (await import("./generator/speed.js")).allOfAws,
+  client: async () => (await import("./client/cpu.js")).cpu,
+  "client-soak": async () => (await import("./client/flatness.js")).flatness,
 };
 
 function show({ name, detail, value, atMost, atLeast }: Figure): void {

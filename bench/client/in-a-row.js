@@ -1,0 +1,34 @@
+// Usage: node in-a-row.js CLIENT COUNT [PEER_FOLDER]. Prints what COUNT applies in a row cost this process, as JSON.
+import assert from "node:assert";
+import { Socket } from "node:net";
+import { clients } from "./clients.js";
+
+const [client, count, folder] = process.argv.slice(2);
+
+let connections = 0;
+const { connect } = Socket.prototype;
+Socket.prototype.connect = function (...args) {
+  connections++;
+  return connect.apply(this, args);
+};
+
+async function cpuMilliseconds(work) {
+  const before = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
+
+const name = `web-${process.pid}`;
+let apply;
+const start = await cpuMilliseconds(async () => {
+  apply = await clients[client](folder);
+  await apply(name, 0);
+});
+const all = await cpuMilliseconds(async () => {
+  for (let round = 1; round <= Number(count); round++) {
+    assert.equal((await apply(name, round)).metadata.annotations.round, String(round));
+  }
+});
+// Some peers leave their connections open.
+process.stdout.write(JSON.stringify({ start, each: all / Number(count), connections }), () => process.exit());
