@@ -19,22 +19,37 @@ export interface LastApply {
   readonly footprint: string | undefined;
 }
 
+/** Spelled out, since naming `LRUCache` in a declaration would make users' compilers load it, and Node's types. */
+interface LastApplies {
+  readonly size: number;
+  get(key: string): LastApply | undefined;
+  set(key: string, value: LastApply): void;
+  purgeStale(): void;
+}
+
 const IN_DOUBT = "in doubt";
 const FIRST_WRITE = "first write";
 
 export class Memory {
-  readonly applies: LRUCache<string, LastApply>;
+  readonly applies: LastApplies;
   /** For each object, the `resourceVersion` after our last write. */
   readonly #versions: LRUCache<string, string>;
 
   constructor({ maxEntries = 10_000, maxAge }: MemoryOptions = {}) {
     if (!Number.isSafeInteger(maxEntries) || maxEntries < 1) {
-      throw new InvalidConfigError("memory.maxEntries", "must be a whole number, at least 1.");
+      throw new InvalidConfigError(
+        "memory.maxEntries",
+        "must be a whole number, at least 1.",
+      );
     }
     const ttl = Math.ceil(milliseconds("memory.maxAge", maxAge, 3_600_000));
     // A bound by size allocates nothing in advance, unlike `max`.
     const bound = { maxSize: maxEntries, sizeCalculation: (): number => 1 };
-    this.applies = new LRUCache({ ...bound, ttl, ttlResolution: 0 });
+    this.applies = new LRUCache<string, LastApply>({
+      ...bound,
+      ttl,
+      ttlResolution: 0,
+    });
     // Forgetting these makes skipping bolder, so they do not age.
     this.#versions = new LRUCache(bound);
   }
