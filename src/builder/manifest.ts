@@ -2,35 +2,33 @@ import { fieldStep } from "../fieldpath/path.js";
 import { refuse } from "../merge/invalid-config-error.js";
 import { validate } from "../merge/validate.js";
 import { isObject, member, withMember, type Json, type JsonObject } from "../schema/json.js";
-import { acceptBuilders, stateOf, type State } from "./state.js";
+import { acceptBuilders, stateOf, type State, type Target } from "./state.js";
 
-/** Checks a config that is about to be merged into a builder, or to become one. */
-export function readConfig(into: State, input: unknown, dropNulls = false): JsonObject {
-  let config = input;
-  const metadata = member(input, "metadata");
+export const READ_FROM_SERVER =
+  "the object was read from a server, and applying it would claim every field. " +
+  "Use extract(Kind, live, { fieldManager }) to get the fields that you own.";
+
+/** Checks a config that is about to be merged into a builder or, as a `manifest`, to become one. */
+export function readConfig(into: State, input: unknown, manifest = false): JsonObject {
+  const config = into.target ? checkWholeObject(into.value, into.target, input, manifest) : input;
+  return validate(into.schema, config, into.path, { ...acceptBuilders, dropNulls: manifest }) as JsonObject;
+}
+
+/** Refuses what only a whole object can get wrong, and leaves out a manifest's empty `status`. */
+function checkWholeObject(own: JsonObject, { kind, subresource }: Target, input: unknown, manifest: boolean): unknown {
   for (const field of ["managedFields", "creationTimestamp"]) {
-    if (into.target && member(metadata, field)) {
-      refuse(
-        [fieldStep("metadata"), fieldStep(field)],
-        "this object was read from a server, and applying it would claim every field. " +
-          "Use extract(Kind, live, { fieldManager }) to get the fields that you own.",
-      );
-    }
+    if (member(member(input, "metadata"), field)) refuse([fieldStep("metadata"), fieldStep(field)], READ_FROM_SERVER);
   }
-  if (into.target) {
-    const data = stateOf(input)?.value ?? input;
-    checkType(into.value, data);
-    const status = member(data, "status");
-    if (status !== undefined && into.target.kind?.status && !into.target.subresource) {
-      if (!dropNulls || !isZero(status)) {
-        refuse([fieldStep("status")], `the server ignores it here. Apply it with ${into.target.kind.kind}.status().`);
-      }
-      config = withMember(data as JsonObject, "status", undefined);
-    } else if (status !== undefined && dropNulls && isZero(status) && !into.target.kind?.custom) {
-      config = withMember(data as JsonObject, "status", undefined);
-    }
+  const data = stateOf(input)?.value ?? input;
+  checkType(own, data);
+  const status = member(data, "status");
+  if (status === undefined || subresource) return input;
+  // Where `status` may be an ordinary field, a `false` or a 0 in it is data.
+  if (manifest && (kind?.status ? isZero(status) : isHollow(status))) {
+    return withMember(data as JsonObject, "status", undefined);
   }
-  return validate(into.schema, config, into.path, { ...acceptBuilders, dropNulls }) as JsonObject;
+  if (kind?.status) refuse([fieldStep("status")], `the server ignores it here. Apply it with ${kind.kind}.status().`);
+  return input;
 }
 
 function checkType(own: JsonObject, data: unknown): void {
@@ -45,6 +43,10 @@ function checkType(own: JsonObject, data: unknown): void {
 /** Go prints an unset status as a tree of zero values, such as `{ loadBalancer: {} }`. */
 export function isZero(value: Json): boolean {
   return typeof value === "object" && value !== null ? Object.values(value).every(isZero) : !value;
+}
+
+function isHollow(value: Json): boolean {
+  return typeof value === "object" && Object.values(value ?? {}).every(isHollow);
 }
 
 /** Keeps what says which object this is through an edit that would replace or drop it. */

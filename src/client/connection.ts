@@ -83,24 +83,38 @@ export class Connection {
     return this.objects.delete(ref, deletion);
   }
 
-  /** The caller's copy of an object, read again if it may date from before one of our own writes. */
-  async refreshed(ref: ObjectRef, copy: JsonObject, signal: AbortSignal | undefined): Promise<JsonObject> {
-    return this.memory.mayPredate(objectKey(ref), copy) ? reread(this.objects, ref, copy, signal) : copy;
+  /** Whether a copy may date from before one of our own writes that matter to this object or subresource. */
+  mayBeOutdated(target: ObjectRef, copy: JsonObject): boolean {
+    const outdated = (key: string): boolean => this.memory.mayPredate(key, copy);
+    return outdated(objectKey(target)) || (target.subresource === "status" && outdated(writeKey(target)));
   }
 
-  /** Runs a write. Unless it is `harmless`, no copy of the object from before it can justify a skip afterwards. */
-  async tracked<T extends { readonly object: JsonObject | undefined }>(
-    ref: ObjectRef,
-    harmless: boolean | undefined,
+  /** The caller's copy of an object, read again if it may be outdated. */
+  async refreshed(ref: ObjectRef, copy: JsonObject, signal: AbortSignal | undefined): Promise<JsonObject> {
+    if (!this.mayBeOutdated(ref, copy)) return copy;
+    const object = await reread(this.objects, ref, copy, signal);
+    this.memory.endWrite(objectKey(ref), object);
+    return object;
+  }
+
+  /** Runs a write, after which no copy of the object from before it can justify a skip. */
+  async tracked<T extends { readonly object: JsonObject }>(
+    target: ObjectRef,
+    dryRun: boolean | undefined,
     write: () => Promise<T>,
   ): Promise<T> {
-    if (harmless) return write();
-    const key = objectKey(ref);
+    if (dryRun) return write();
+    const key = writeKey(target);
     this.memory.beginWrite(key);
     const result = await write();
-    if (result.object) this.memory.endWrite(key, result.object);
+    this.memory.endWrite(key, result.object);
     return result;
   }
+}
+
+/** A status write changes nothing that other applies depend on, so it is tracked apart. */
+export function writeKey(target: ObjectRef): string {
+  return target.subresource === "status" ? `${objectKey(target)}/status` : objectKey(target);
 }
 
 /** The same for every version of one object. */

@@ -67,6 +67,11 @@ test.for(cases)("%s: %s", ([path, problem, act]) => {
   expect(act).toThrow(InvalidConfigError);
 });
 
+test("a status that is an ordinary field is left out only if it holds nothing", () => {
+  const statusOf = (status: object) => unstructured({ ...web.toJSON(), status }).toJSON().status;
+  expect([statusOf({ ready: false }), statusOf({ loadBalancer: {} })]).toEqual([{ ready: false }, undefined]);
+});
+
 test("a refusal never quotes the value", () => {
   expect(() => Secret("s", "prod").withStringData(bad({ pin: 123456 }))).toThrow(
     /^stringData.pin: expected a string, got a number.$/,

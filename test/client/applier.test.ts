@@ -141,6 +141,18 @@ describeOnCluster("an applier", {}, (cluster) => {
     expect((await brief.apply(config("a"), { live })).outcome).toBe("applied");
   });
 
+  test("does not skip a status by a copy from before its own last status write", async () => {
+    const world = await World.on(cluster());
+    const applier = world.applier("app");
+    const status = (phase: string) => Trait.status("t", world.ns).withStatus({ phase });
+    const main = Trait("t", world.ns).withSpec({ auto: true });
+    await applier.apply(main);
+    const { object: live } = await applier.apply(status("1"));
+    await applier.apply(status("2"), { fieldManager: "colleague" });
+    expect((await applier.apply(main, { live })).outcome).toBe("skipped");
+    expect((await applier.apply(status("1"), { live })).outcome).toBe("applied");
+  });
+
   test("does not skip after a write whose reply was lost", async () => {
     const world = await World.on(cluster());
     let lose = false;

@@ -148,6 +148,21 @@ export const adoption: Scenario[] = [
   },
   {
     id: "S14",
+    title: "a field that is released ahead of a migration keeps its value",
+    async run(world) {
+      const applier = world.applier("app", { migrateFrom: ["old", "before-first-apply"] });
+      for (const name of ["tracked", "untracked"]) {
+        let live = await world.create(ConfigMap, { ...old, metadata: { name, finalizers: ["example.com/a"] } }, "old");
+        if (name === "untracked") live = await world.update(ConfigMap, name, { metadata: { managedFields: [{}] } });
+        await applier.addFinalizer(live, "example.com/a");
+        await applier.release(ConfigMap, live, ["data.keep"]);
+        const { object } = await applier.apply(ConfigMap(name, world.ns));
+        expect([object.data, object.metadata.finalizers]).toEqual([{ keep: "1" }, ["example.com/a"]]);
+      }
+    },
+  },
+  {
+    id: "S14",
     title: "a released item outlives the manager's whole list",
     async run(world) {
       const applier = world.applier("app");

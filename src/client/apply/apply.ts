@@ -28,7 +28,8 @@ export function apply(connection: Connection, intent: Intent, options: ApplyOpti
   const { force = connection.settings.force } = options;
   const writeOptions = connection.writeOptions(options);
   return connection.inTurn(intent.identity, intent.kind, options.signal, async (ref) => {
-    const live = usableCopy(connection, ref, options.live);
+    const target = targetOf({ ref, intent });
+    const live = usableCopy(connection, target, options.live);
     const request = { connection, intent, ref, force, options: writeOptions, live };
     if (options.dryRun) return outcomeOf(await send(request));
 
@@ -37,14 +38,13 @@ export function apply(connection: Connection, intent: Intent, options: ApplyOpti
     const reason = live && reasonToSkip(request, live, key, intentDigest);
     if (live && reason) {
       connection.counts.skipped++;
-      connection.api.report({ type: "skip", path: resourcePath(targetOf(request)), reason });
+      connection.api.report({ type: "skip", path: resourcePath(target), reason });
       return { object: live, outcome: "skipped" };
     }
 
     // Recorded first, since a request that fails may still have been stored.
     connection.memory.applies.set(key, { intent: intentDigest, footprint: undefined });
-    // A status write changes nothing that another apply depends on.
-    const written = await connection.tracked(ref, intent.subresource === "status", () => send(request));
+    const written = await connection.tracked(target, false, () => send(request));
     connection.memory.applies.set(key, { intent: intentDigest, footprint: provenFootprint(request, written) });
     return outcomeOf(written);
   });
@@ -56,7 +56,7 @@ function outcomeOf({ object, created }: Written): ApplyResult<JsonObject> {
 
 function usableCopy(connection: Connection, ref: ObjectRef, given: unknown): JsonObject | undefined {
   const live = asLive(given);
-  if (!live || mismatch(live, ref) || connection.memory.mayPredate(objectKey(ref), live)) return undefined;
+  if (!live || mismatch(live, ref) || connection.mayBeOutdated(ref, live)) return undefined;
   return withType(live, ref);
 }
 

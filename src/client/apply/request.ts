@@ -16,6 +16,6 @@ export interface ApplyRequest {
 }
 
 /** Where the request's writes go. */
-export function targetOf({ ref, intent }: ApplyRequest): ObjectRef {
+export function targetOf({ ref, intent }: Pick<ApplyRequest, "ref" | "intent">): ObjectRef {
   return intent.subresource ? { ...ref, subresource: intent.subresource } : ref;
 }

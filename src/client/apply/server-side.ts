@@ -1,10 +1,11 @@
 import { InvalidConfigError } from "../../merge/invalid-config-error.js";
-import { BEFORE_FIRST_APPLY, isOwner, readEntries } from "../../merge/managed-fields.js";
+import { isOwner, readEntries } from "../../merge/managed-fields.js";
 import { isList, member, type JsonObject } from "../../schema/json.js";
-import { objectKey } from "../connection.js";
+import { writeKey } from "../connection.js";
 import { sideManager } from "../field-manager.js";
 import { metaText } from "../live-object.js";
 import { adoptFields } from "../ownership/adopt-fields.js";
+import { needsTracking } from "../ownership/start-tracking.js";
 import type { Written } from "../server/objects.js";
 import { isRace, retryRaces } from "../server/races.js";
 import { changedSince } from "../server/refusals.js";
@@ -13,7 +14,7 @@ import { ApplyConflictError } from "./conflict-error.js";
 import { checkController, controllerOf } from "./controller-guard.js";
 import { hasLostEmpty, type IsLost } from "./lost-empties.js";
 import { isRepairable, repair } from "./repair.js";
-import type { ApplyRequest } from "./request.js";
+import { targetOf, type ApplyRequest } from "./request.js";
 import { scaleByPatch } from "./scale.js";
 import { sendApply } from "./send-apply.js";
 
@@ -117,13 +118,13 @@ class ServerSideApply {
 
   /** Adopting first spares the object a state that holds both the old fields and the new. */
   async #adoptOnFirstContact(): Promise<JsonObject | undefined> {
-    const { connection, ref, live, options } = this.#request;
+    const { connection, live, options } = this.#request;
     const { migrateFrom } = connection.settings;
     if (migrateFrom.length === 0 || options.dryRun) return live;
-    const stored = live ?? (connection.memory.hasMet(objectKey(ref)) ? undefined : await this.#read());
+    const stored =
+      live ?? (connection.memory.hasMet(writeKey(targetOf(this.#request))) ? undefined : await this.#read());
     if (!stored || this.#failed(stored)) return undefined;
-    const untracked = migrateFrom.includes(BEFORE_FIRST_APPLY) && !member(stored.metadata, "managedFields");
-    return untracked || hasFieldsToAdopt(this.#request, stored) ? this.#adopt(stored) : stored;
+    return needsTracking(migrateFrom, stored) || hasFieldsToAdopt(this.#request, stored) ? this.#adopt(stored) : stored;
   }
 
   async #adopt(stored: JsonObject): Promise<JsonObject> {

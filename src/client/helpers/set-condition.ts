@@ -46,7 +46,8 @@ export function setCondition<Config extends Applicable<unknown>>(
   const old = stored.find(isSame);
   const since = member(old, "status") === value ? member(old, "lastTransitionTime") : undefined;
   const item = {
-    ...(has("message") && { message: "" }),
+    // A CRD mostly requires a message, whereas a built-in kind would not store an empty one.
+    ...(has("message") && (!kind || kind.custom) && { message: "" }),
     ...(has("observedGeneration") && { observedGeneration: member(object.metadata, "generation") }),
     ...(has("lastTransitionTime") && { lastTransitionTime: since ?? new Date().toISOString().replace(/\.\d+/, "") }),
     ...Object.fromEntries(Object.entries(condition).filter(([, given]) => given !== undefined)),

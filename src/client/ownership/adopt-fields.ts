@@ -1,16 +1,13 @@
 import { at, cut, under } from "../../fieldpath/field-set.js";
 import { fieldStep } from "../../fieldpath/path.js";
-import { BEFORE_FIRST_APPLY, type Entry } from "../../merge/managed-fields.js";
-import { member, type JsonObject } from "../../schema/json.js";
+import type { Entry } from "../../merge/managed-fields.js";
+import type { JsonObject } from "../../schema/json.js";
 import type { Kind } from "../../schema/kind.js";
 import type { Connection } from "../connection.js";
-import { metaText } from "../live-object.js";
 import type { ObjectRef, WriteOptions } from "../server/objects.js";
-import { isRace, reread, retryRaces } from "../server/races.js";
-import { changedSince, hasStatus } from "../server/refusals.js";
 import { SUBRESOURCES_SINCE } from "../server/server-support.js";
-import { withPreconditions } from "../wire/intent.js";
 import { rewriteEntries, type Rewritten } from "./rewrite-entries.js";
+import { needsTracking, startTracking } from "./start-tracking.js";
 
 export interface Adoption {
   readonly from: readonly string[];
@@ -51,33 +48,6 @@ export async function adoptFields(
   };
   const entries = (current: Entry[]): Promise<Entry[]> => Promise.all(current.flatMap(adopt).map(atServedVersion));
 
-  const untracked = from.includes(BEFORE_FIRST_APPLY) && !member(known.metadata, "managedFields");
-  const tracked = untracked ? await startTracking(connection, ref, known, pinned, options) : known;
+  const tracked = needsTracking(from, known) ? await startTracking(connection, ref, known, options, pinned) : known;
   return rewriteEntries(connection, ref, tracked, { entries, pinned }, options);
-}
-
-/** An apply of nothing but an untracked object's identity gives all its fields to `before-first-apply`. */
-function startTracking(
-  { objects, support }: Connection,
-  ref: ObjectRef,
-  known: JsonObject,
-  pinned: boolean | undefined,
-  options: WriteOptions,
-): Promise<JsonObject> {
-  const attempt = async (): Promise<JsonObject> => {
-    // The copy may only lack its entries. If ours were among them, this apply would remove all that we own.
-    const stored = await reread(objects, ref, known, options.signal);
-    if (pinned && metaText(stored, "resourceVersion") !== metaText(known, "resourceVersion")) {
-      throw changedSince(ref, "resourceVersion");
-    }
-    if (member(stored.metadata, "managedFields")) return stored;
-    const identity = { apiVersion: ref.apiVersion, kind: ref.kind, metadata: { name: ref.name } };
-    const seen = { uid: metaText(stored, "uid"), resourceVersion: metaText(stored, "resourceVersion") };
-    try {
-      return (await objects.apply(ref, withPreconditions(identity, seen), false, options)).object;
-    } catch (error) {
-      throw hasStatus(error, 415) ? support.switchedOff() : error;
-    }
-  };
-  return retryRaces(options.signal, attempt, (error) => !pinned && isRace(error));
 }

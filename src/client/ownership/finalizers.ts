@@ -11,6 +11,7 @@ import type { ObjectRef, WriteOptions } from "../server/objects.js";
 import { isRace, reread, retryRaces } from "../server/races.js";
 import { hasStatus, isAbsent, isStale } from "../server/refusals.js";
 import { rewriteEntries } from "./rewrite-entries.js";
+import { trackedForMigration } from "./start-tracking.js";
 
 const POINTER = "/metadata/finalizers";
 
@@ -27,7 +28,8 @@ export function addFinalizer(
   options: ManagerOptions,
 ): Promise<JsonObject> {
   return inTurn(connection, live, name, options, async (ref, known, writeOptions) => {
-    const copy = await connection.refreshed(ref, known, options.signal);
+    const current = await connection.refreshed(ref, known, options.signal);
+    const copy = await trackedForMigration(connection, ref, current, writeOptions);
     const object = await patchFinalizers(connection, ref, copy, writeOptions, (stored) => {
       const finalizers = finalizersOf(stored);
       if (finalizers.includes(name)) return [];

@@ -1,3 +1,4 @@
+import { READ_FROM_SERVER } from "../../builder/manifest.js";
 import { stateOf } from "../../builder/state.js";
 import { InvalidConfigError } from "../../merge/invalid-config-error.js";
 import { member, type JsonObject } from "../../schema/json.js";
@@ -55,12 +56,7 @@ export function readIntent(config: unknown, fillAtomicDefaults: boolean): Intent
 
 function whyNotApplicable(config: unknown): string {
   if (stateOf(config)) return "This builds a part of an object. Pass the builder of a kind.";
-  if (metaText(config, "uid") ?? member(member(config, "metadata"), "creationTimestamp")) {
-    return (
-      "This object was read from a server, and applying it would claim every field. " +
-      "Use extract(Kind, live, { fieldManager }) to get the fields that you own."
-    );
-  }
+  if (member(member(config, "metadata"), "creationTimestamp")) return `Expected a builder: ${READ_FROM_SERVER}`;
   return "Expected a builder. Turn a manifest into one with Kind.from(manifest) or unstructured(manifest).";
 }
 
