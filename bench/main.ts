@@ -8,6 +8,7 @@ import type { Figure, Suite } from "./suite.js";
 const suites: Record<string, () => Promise<Suite>> = {
   skipping: async () => (await import("./applier/skipping.js")).skipping,
   "apply-all": async () => (await import("./applier/apply-all.js")).applyAll,
+  engine: async () => (await import("./engine/scaling.js")).scaling,
   generator: async () => (await import("./generator/speed.js")).smallInputs,
   output: async () => (await import("./generator/output.js")).output,
   "generator-aws": async () => (await import("./generator/speed.js")).allOfAws,

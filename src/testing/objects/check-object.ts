@@ -7,7 +7,9 @@ import { replicasOf, replicasPath } from "./scale.js";
 
 /** Why a server would not store this object. `old` is the stored one, if there is one. */
 export function objectFaults(kind: Kind, object: JsonObject, old?: JsonObject, subresource?: string): Cause[] {
-  const values = kind.custom ? valueFaults(kind.schema, object, true) : [];
+  // A server lets pass what a write leaves as it was, and there a null status equals none.
+  const unchanged = subresource === "status" && object.status === null && old?.status === undefined;
+  const values = kind.custom && !unchanged ? valueFaults(kind.schema, object, true) : [];
   return [
     ...metadataFaults(kind, object, old),
     // The status is checked on its own, so messages give paths from there.

@@ -6,7 +6,8 @@ import { serverPath } from "./server-path.js";
 
 /** The refusal of an apply that would take these owners' fields. */
 export function fieldConflicts(conflicts: readonly Entry[]): Refusal {
-  const order = (entry: Entry): string => `${entry.manager}"${entry.operation}${entry.subresource ?? ""}`;
+  const order = ({ manager, operation, apiVersion, subresource }: Entry): string =>
+    JSON.stringify({ manager, operation, apiVersion: operation === "Update" ? apiVersion : undefined, subresource });
   const owners = conflicts
     .toSorted((a, b) => (order(a) < order(b) ? -1 : 1))
     .map((entry) => ({ who: describeOwner(entry), fields: inServerOrder(entry.fields, []).map(serverPath) }));
