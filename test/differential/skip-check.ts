@@ -84,8 +84,6 @@ export class SkipCheck {
       body,
       APPLY,
     );
-    // An item whose key the server respells (`protocol: ""`) is stored once, and refused as a duplicate from then on.
-    if (reply.status === 422 && reply.text.includes("Duplicate value")) return;
     ok(reply.status === 200, `A skipped apply would have been refused: ${reply.text}`);
     // Some kinds raise their generation for an empty list that they do not even store.
     const state = (object: Reply["body"]) => ({

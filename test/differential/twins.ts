@@ -71,8 +71,10 @@ export class Twins {
   withoutDefaults(value: Reply["body"], path = ""): Reply["body"] {
     if (Array.isArray(value)) return value.map((item) => this.withoutDefaults(item, path));
     if (typeof value !== "object" || value === null) return value;
+    // A built-in condition is written out with "" or null for a field that its owner has dropped.
+    const zeroFilled = !this.#subject.crd && path === ".status.conditions";
     const members = Object.entries(value)
-      .filter(([key]) => !this.#isDefaulted(`${path}.${key}`))
+      .filter(([key, child]) => !this.#isDefaulted(`${path}.${key}`) && !(zeroFilled && !child))
       .map(([key, child]) => [key, this.withoutDefaults(child, `${path}.${key}`)] as const);
     return Object.fromEntries(members);
   }

@@ -36,6 +36,13 @@ describeOnCluster("a repeated apply that leaves its own fields alone", {}, (clus
     expect((await ours.apply(config, { live: again.object })).outcome).toBe("skipped");
   });
 
+  test("is sent if the server stored one of its items under another key", async () => {
+    const spec = { clusterIP: "None", ports: [{ name: "web", port: 80, protocol: "" }] };
+    const [ours, config] = [applier(), Service.from({ metadata: { name: "rekeyed", namespace: "default" }, spec })];
+    const { object } = await ours.apply(config);
+    await expect(ours.apply(config, { live: object })).rejects.toThrow(/Duplicate value/);
+  });
+
   test("is sent if its {} would prune a container", async () => {
     const [ours, config] = [applier(), Widget.from({ metadata: { name: "pruned", namespace: "default" }, spec: {} })];
     await ours.apply(config);

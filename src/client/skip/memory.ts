@@ -37,10 +37,7 @@ export class Memory {
 
   constructor({ maxEntries = 10_000, maxAge }: MemoryOptions = {}) {
     if (!Number.isSafeInteger(maxEntries) || maxEntries < 1) {
-      throw new InvalidConfigError(
-        "memory.maxEntries",
-        "must be a whole number, at least 1.",
-      );
+      throw new InvalidConfigError("memory.maxEntries", "must be a whole number, at least 1.");
     }
     const ttl = Math.ceil(milliseconds("memory.maxAge", maxAge, 3_600_000));
     // A bound by size allocates nothing in advance, unlike `max`.

@@ -19,6 +19,8 @@ export function mayHaveSideEffects(intent: Intent, manager: string, live: JsonOb
   const { kind, subresource, body } = intent;
   const ours = entries.find((entry) => isOwner(entry, { manager, operation: "Apply", subresource }));
   if (!ours) return false;
+  // An item sent with `protocol: ""` is stored under another key, so each repeat adds it again.
+  if (hasBlankKey(ours.fields)) return true;
 
   // A value that the server respells or defaults is written anew each time, which takes it from whoever shares it.
   const shared = unionOf(entries.map((entry) => (entry === ours ? EMPTY : intersection(entry.fields, ours.fields))));
@@ -40,6 +42,13 @@ function agreeOn(shared: FieldSet, ours: FieldSet, body: JsonObject, live: JsonO
     if (error instanceof InvalidConfigError) return false;
     throw error;
   }
+}
+
+function hasBlankKey({ children }: FieldSet): boolean {
+  for (const [step, child] of children) {
+    if ((step.startsWith("k:") && /:(null|"")[,}]/.test(step)) || hasBlankKey(child)) return true;
+  }
+  return false;
 }
 
 function holdsOnlyIdentity({ apiVersion, kind, metadata, ...content }: JsonObject): boolean {
