@@ -43,6 +43,17 @@ describeOnCluster("a repeated apply that leaves its own fields alone", {}, (clus
     await expect(ours.apply(config, { live: object })).rejects.toThrow(/Duplicate value/);
   });
 
+  test("is sent if, without a schema, another process of that name has added to an atomic map", async () => {
+    const manifest = (selector: object) => ({
+      ...{ apiVersion: "v1", kind: "Service", metadata: { name: "atomic", namespace: "default" } },
+      spec: { clusterIP: "None", selector },
+    });
+    const [ours, config] = [applier(), unstructured(manifest({ app: "web" }))];
+    await ours.apply(config);
+    const { object: live } = await applier().apply(unstructured(manifest({ app: "web", track: "canary" })));
+    expect((await ours.apply(config, { live })).object).toHaveProperty("spec.selector", { app: "web" });
+  });
+
   test("is sent if its {} would prune a container", async () => {
     const [ours, config] = [applier(), Widget.from({ metadata: { name: "pruned", namespace: "default" }, spec: {} })];
     await ours.apply(config);

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { itemStep } from "../../fieldpath/path.js";
-import { canonicalJson, isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
+import { canonicalJson, isEmpty, isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
 import { stringifyJson } from "../../schema/json-text.js";
 import { anySchema, isAtomic, memberSchema, type Schema } from "../../schema/schema.js";
 import { metaText } from "../live-object.js";
@@ -23,13 +23,20 @@ export function footprint(intent: Intent, manager: string, object: JsonObject): 
     .filter((entry) => member(entry, "manager") === manager && member(entry, "operation") === "Apply")
     .filter((entry) => (member(entry, "subresource") || undefined) === intent.subresource)
     .map((entry) => [member(entry, "apiVersion") ?? null, member(entry, "fieldsV1") ?? null]);
-  return hash("sha256", stringifyJson([uid, ours, project(intent.schema, intent.body, object)]), "base64");
+  return hash(
+    "sha256",
+    stringifyJson([uid, ours, project(intent.schema, intent.body, object, ours[0]?.[1])]),
+    "base64",
+  );
 }
 
-/** A value is wrapped in a list, which tells it from an absent one and from a container. */
-function project(schema: Schema, intent: Json, stored: Json | undefined): Json {
+/**
+ * A value is wrapped in a list, which tells it from an absent one and from a container. `owned` is our FieldsV1 at this
+ * place: without a schema, only that shows that an object may be atomic.
+ */
+function project(schema: Schema, intent: Json, stored: Json | undefined, owned?: Json): Json {
   if (stored === undefined) return 0;
-  if (isAtomic(schema)) return [stored];
+  if (isAtomic(schema) || (schema.type === "any" && isEmpty(owned))) return [stored];
   if (schema.type === "list" && isList(intent) && isList(stored)) {
     const wanted = new Map(intent.map((item) => [itemStep(schema, item), item]));
     // In the stored order, because an apply restores the order of its own items.
@@ -43,6 +50,13 @@ function project(schema: Schema, intent: Json, stored: Json | undefined): Json {
   if (!isObject(intent) || !isObject(stored)) return [stored];
   const members = Object.keys(intent)
     .sort()
-    .map((key) => project(memberSchema(schema, key) ?? anySchema, intent[key] as Json, member(stored, key)));
+    .map((key) =>
+      project(
+        memberSchema(schema, key) ?? anySchema,
+        intent[key] as Json,
+        member(stored, key),
+        member(owned, `f:${key}`),
+      ),
+    );
   return { members };
 }
