@@ -12,6 +12,7 @@ const suites: Record<string, () => Promise<Suite>> = {
   generator: async () => (await import("./generator/speed.js")).smallInputs,
   output: async () => (await import("./generator/output.js")).output,
   "generator-aws": async () => (await import("./generator/speed.js")).allOfAws,
+  "crd-tools": async () => (await import("./tools/crd-tools.js")).crdTools,
   client: async () => (await import("./client/cpu.js")).cpu,
   "client-soak": async () => (await import("./client/flatness.js")).flatness,
 };

@@ -11,10 +11,10 @@ const REPORTER = `process.on("exit", () =>
   require("node:fs").writeFileSync(__dirname + "/usage.json", JSON.stringify(process.resourceUsage())));`;
 
 /** What a fresh Node process used from its start to its exit. */
-export async function measure(project: Project, args: readonly string[]): Promise<Usage> {
+export async function measure(project: Project, args: readonly string[], exitCode = 0): Promise<Usage> {
   project.write({ "usage.cjs": REPORTER });
   const { code, stdout, stderr } = await project.start(["--require", "./usage.cjs", ...args]).result;
-  if (code !== 0) throw new Error(`${args[0]} ended with ${code}:\n${stdout}${stderr}`);
+  if (code !== exitCode) throw new Error(`${args[0]} ended with ${code}:\n${stdout}${stderr}`);
   const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(project.read("usage.json"));
   return { seconds: (userCPUTime + systemCPUTime) / 1e6, megabytes: (maxRSS * 1024) / 1e6 };
 }

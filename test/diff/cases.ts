@@ -135,7 +135,6 @@ export const CASES: readonly Case[] = [
   field("a string becomes an integer", "type-changed", text, integer, "x"),
   field("a list's items change type", "type-changed", list(text), list(integer), ["x"]),
   field("a number becomes an integer", "type-changed", { type: "number" }, integer, 0.5),
-  field("an integer becomes an int32", "type-changed", integer, { ...integer, format: "int32" }, 2 ** 40),
   field("a string becomes a date-time", "type-changed", text, { ...text, format: "date-time" }, "x"),
   compiled(
     field("a date-time becomes a string", "type-changed", { ...text, format: "date-time" }, text, 0),

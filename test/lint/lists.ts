@@ -6,7 +6,7 @@ export function listOf(items: object, more: object = {}): object {
   return { type: "array", items, ...more };
 }
 
-const withRule = (rule: string) => ({ "x-kubernetes-validations": [{ rule }] });
+const withRule = (rule: string) => ({ "x-kubernetes-validations": [{ rule, message: "refused" }] });
 const withName = (name: object) => object({ name }, { required: ["name"] });
 const bounded = (more: object = {}) => listOf(withName({ ...text, maxLength: 9 }), { maxItems: 9, ...more });
 const twice = [{ name: "a" }, { name: "a" }];

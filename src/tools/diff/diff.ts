@@ -27,7 +27,8 @@ export async function diff(oldSource: string, newSource: string, options: DiffOp
     await matcher.add(after, document);
     const guess = guessCrd(document);
     for (const old of olds.get(guess) ?? []) {
-      if (isSameText(old, document)) before.adopt(old, await after.kindsIn(document));
+      const known = isSameText(old, document) ? await after.kindsIn(document) : [];
+      if (known.length > 0) before.adopt(old, known);
       await matcher.add(before, old);
     }
     olds.delete(guess);
