@@ -129,3 +129,17 @@ describeOnCluster("lint, judged by a server", {}, (cluster) => {
     ]).toEqual([422, 201]);
   });
 });
+
+describeOnCluster("lint, judged by a server that takes v1beta1", { version: "1.21.2" }, (cluster) => {
+  test("markers would make a CRD invalid whose schema is not structural", async () => {
+    const statusOf = async (spec: object): Promise<number> => {
+      const crd = { ...withSpec({ ...spec, type: undefined }), apiVersion: "apiextensions.k8s.io/v1beta1" };
+      const [{ schema, ...version }] = crd.spec.versions as [(typeof crd.spec.versions)[0]];
+      const body = { ...crd, spec: { ...crd.spec, versions: [version], validation: schema } };
+      return (await cluster().request("POST", `/apis/${crd.apiVersion}/customresourcedefinitions?dryRun=All`, body))
+        .status;
+    };
+    const spec = object({ ports: listOf(named) });
+    expect([await statusOf(spec), await statusOf(forced(spec))]).toEqual([201, 422]);
+  });
+});

@@ -33,7 +33,7 @@ export function obstacleToKey(
   if (!kind.crd) return "it was read from OpenAPI, not from its CRD";
   const legacy = kind.crd.apiVersion === "apiextensions.k8s.io/v1beta1";
   if (member(kind.crd.spec, "preserveUnknownFields") ?? legacy) {
-    return "list types take effect only with spec.preserveUnknownFields: false";
+    return "list types need a structural schema, which only spec.preserveUnknownFields: false ensures";
   }
   if (["object", "map", "list", "any"].includes(field.type)) return `a key must be a scalar, and ${key} is not`;
   if (field.nullable) return `a key cannot be nullable, and ${key} is`;
