@@ -3,7 +3,6 @@ import { isAbsolute, relative, sep } from "node:path";
 import { isSecret } from "../client/wire/rewrite.js";
 import type { ClusterAccess } from "../loader/cluster-api.js";
 import { InputError } from "../loader/input-error.js";
-import { printable } from "../schema/printable.js";
 import { convert, type Conversion, type ConvertOptions } from "../tools/convert/convert.js";
 import type { SchemaOptions } from "../tools/convert/find-kinds.js";
 import { configFile, readConfig, type Config } from "./config.js";
@@ -59,9 +58,7 @@ function schemaOptions({ schemas, ...flags }: ConvertFlags, config: Config): Sch
 /** An import would take `src/generated` for a package, so a folder that is here gains `./`. */
 function importPath(given: string): string {
   const path = given.replaceAll(sep, "/").replace(/(?<=.)\/+$|^\.\/(?=\.\.\/)/g, "");
-  if (printable(path) !== path || /^$|["\\]/.test(path)) {
-    throw new InputError(`--import-from ${JSON.stringify(given)} cannot be the path of an import.`);
-  }
+  if (path === "") throw new InputError("--import-from is empty.");
   return /^\.\.?(?:\/|$)/.test(path) || isAbsolute(path) || !existsSync(path) ? path : `./${path}`;
 }
 

@@ -18,6 +18,8 @@ const TOO_MANY = `aliases expand to more than ${MAX_ALIAS_VALUES.toLocaleString(
 /** An action that starts a line or a value, as opposed to one that a description quotes. */
 const TEMPLATE_ACTION =
   /(?<=^[ \t]*|: |- )\{\{(?:-|\/\*| *(?:\.[A-Z]|\$|(?:if|range|with|end|include|template|define|toYaml|tpl|printf)\b))/m;
+/** These faults go on to quote a value that starts with `*` or `!`, which may be a password. */
+const QUOTES_VALUE = /^(?:unidentified alias|unknown tag|undeclared tag handle|tag name [a-z ]+(?=:))/;
 
 const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
   schema: FAILSAFE_SCHEMA.extend({
@@ -78,6 +80,8 @@ function explain({ reason, mark }: YAMLException, text: string): TextFault {
   const end = text.indexOf("\n", at);
   const action = text.slice(start, end < 0 ? undefined : end).search(TEMPLATE_ACTION);
   if (action >= 0) return { message: HELM, at: start + action };
+  const named = QUOTES_VALUE.exec(reason);
+  if (named) return { message: `invalid YAML: ${named[0]}. Quote the value if it is text.`, at };
   const first = /^(?:\s*(?:#.*|---)\n)*\s*(?=\{\{)/.exec(text.slice(0, 4096));
   return first ? { message: HELM, at: first[0].length } : { message: `invalid YAML: ${reason}.`, at };
 }

@@ -9,6 +9,7 @@ import type { Cluster } from "../support/cluster.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { Project } from "../support/project.js";
 import { PROJECT_ROOT } from "../support/run-program.js";
+import { compiledExports } from "../tools/compile.js";
 import { yamlFiles } from "./corpus-files.js";
 
 const MANAGER = "corpus";
@@ -138,7 +139,7 @@ function crdsFor(name: string, examples: readonly Example[]): { file: string; cr
     .filter(({ crd }) => kinds.has(`${member(crd?.spec, "group")} ${member(member(crd?.spec, "names"), "kind")}`));
 }
 
-describeOnCluster("example objects, through Kind.from and through kubectl", {}, (cluster) => {
+describeOnCluster("example objects, through Kind.from, convert and kubectl", {}, (cluster) => {
   test.each(["gateway-api", "prometheus-operator", "aws"])("%s", async (name) => {
     const examples = await examplesOf(name);
     const crds = crdsFor(name, examples);
@@ -151,7 +152,7 @@ describeOnCluster("example objects, through Kind.from and through kubectl", {}, 
     onTestFinished(() => applier.close().finally(() => project.remove()));
     expect(await project.cli(crds.map(({ file }) => file))).toMatchObject({ code: 0 });
 
-    let accepted = 0;
+    const accepted: { example: Example; expectSame(outcome: Outcome): Promise<void> }[] = [];
     for (const round of inRounds(examples)) {
       const kinds = await Promise.all(round.map(({ manifest }) => constructorOf(project, manifest)));
       const settle = async ({ object }: Outcome, index: number): Promise<unknown> => {
@@ -166,10 +167,24 @@ describeOnCluster("example objects, through Kind.from and through kubectl", {}, 
         const ours = await withBuilder(applier, kinds[index], example);
         const label = `${example.label}: ${ours.refusal ?? theirs[index]!.refusal ?? ""}`;
         expect.soft(await settle(ours, index), label).toEqual(wanted[index]);
+        const expectSame = async (outcome: Outcome) =>
+          expect.soft(await settle(outcome, index), `${example.label}, converted`).toEqual(wanted[index]);
+        if (theirs[index]!.object) accepted.push({ example, expectSame });
       }
-      accepted += theirs.filter(({ object }) => object).length;
     }
-    console.log(`${name}: ${examples.length} objects, of which kubectl applied ${accepted}.`);
-    expect(accepted).toBeGreaterThan(examples.length / 2);
+    console.log(`${name}: ${examples.length} objects, of which kubectl applied ${accepted.length}.`);
+    expect(accepted.length).toBeGreaterThan(examples.length / 2);
+
+    // What kubectl applied must also convert to typed code that compiles and gives the same object.
+    const input = accepted.map(({ example }) => example.document.text).join("\n---\n");
+    const converted = await project.cli(["convert", "-", "--schemas", ...crds.map(({ file }) => file)], { input });
+    expect(converted.code, converted.stderr).toBe(0);
+    expect(converted.stderr).not.toContain("No schema");
+    project.write({ "objects.ts": converted.stdout });
+    const builders = Object.values(await compiledExports(project, "objects.ts"));
+    expect(builders).toHaveLength(accepted.length);
+    for (const [index, { example, expectSame }] of accepted.entries()) {
+      await expectSame((await applier.apply(builders[index]!, { dryRun: needsDryRun(example.manifest) })) as Outcome);
+    }
   });
 });

@@ -4,6 +4,7 @@ import { ApiError, type ApiErrorCause } from "../../http/api-error.js";
 import type { Owner } from "../../merge/managed-fields.js";
 import { brandError } from "../../schema/error-brand.js";
 import { isList, isObject, type Json, type JsonObject } from "../../schema/json.js";
+import { splitApiVersion } from "../../schema/kind.js";
 import { printable } from "../../schema/printable.js";
 import { describeObject, type Identity } from "../live-object.js";
 
@@ -24,7 +25,10 @@ export class ApplyConflictError extends ApiError {
     const { kind, name, namespace } = identity;
     const lines = conflicts.slice(0, SHOWN).map((conflict) => `  ${conflict.path}: ${describeOwner(conflict)}`);
     if (conflicts.length > SHOWN) lines.push(`  and ${conflicts.length - SHOWN} more`);
-    const command = `npx gen-applyconfig owners ${kind.toLowerCase()}/${name}${namespace ? ` -n ${namespace}` : ""}`;
+    // Alone, a CRD's kind may be taken for another group's.
+    const { group } = splitApiVersion(identity.apiVersion);
+    const type = `${kind.toLowerCase()}${group.includes(".") ? `.${group}` : ""}`;
+    const command = `npx gen-applyconfig owners ${type}/${name}${namespace ? ` -n ${namespace}` : ""}`;
     const message = [
       `Applying ${describeObject(identity)} would change fields that other managers own:`,
       ...lines,

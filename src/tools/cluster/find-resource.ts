@@ -29,6 +29,7 @@ export function findResource(served: readonly ServedVersion[], text: string): Re
 /** The ways to read what follows the name, from the most exact. */
 function placeTests(parts: readonly string[]): Test[] {
   const [version, ...rest] = parts;
+  if (version === undefined) return [() => true];
   const groupOf = ({ apiVersion }: Resource): string => splitApiVersion(apiVersion).group;
   return [
     (it) => rest.length > 0 && splitApiVersion(it.apiVersion).version === version && groupOf(it) === rest.join("."),

@@ -1,12 +1,14 @@
-import { Project, StructureKind, VariableDeclarationKind } from "ts-morph";
-import type { ImportDeclarationStructure, VariableStatementStructure } from "ts-morph";
+import { ts } from "ts-morph";
 import type { State } from "../../builder/state.js";
 import { identityOf } from "../../client/live-object.js";
 import { compareText, pascalCase } from "../../model/names.js";
 import type { Kind } from "../../schema/kind.js";
-import { builderCode } from "./builder-code.js";
+import { printable } from "../../schema/printable.js";
+import { builderExpression } from "./builder-expression.js";
 import { exportNames, importNames } from "./names.js";
-import { valueCode } from "./value-code.js";
+import { stringLiteral } from "./value-expression.js";
+
+const { factory } = ts;
 
 interface Import {
   readonly module: string;
@@ -26,30 +28,44 @@ export function moduleCode(states: readonly State[], moduleOf: (kind: Kind) => s
   if (states.some(({ target }) => !target?.kind)) imports.set(undefined, UNSTRUCTURED);
 
   const names = exportNames(states.map(({ value }) => identityOf(value)));
-  const constants = states.map((state, index): VariableStatementStructure => {
+  const constants = states.map((state, index) => {
     const { local } = imports.get(state.target?.kind) as Import;
-    const initializer = state.target?.kind ? builderCode(local, state) : `${local}(${valueCode(state.value)})`;
-    return {
-      kind: StructureKind.VariableStatement,
-      leadingTrivia: (writer) => writer.blankLine(),
-      isExported: true,
-      declarationKind: VariableDeclarationKind.Const,
-      declarations: [{ name: names[index] as string, initializer }],
-    };
+    return exportedConstant(names[index] as string, builderExpression(factory.createIdentifier(local), state));
   });
-  const statements = [...importDeclarations([...imports.values()]), ...constants];
-  return new Project({ useInMemoryFileSystem: true }).createSourceFile("objects.ts", { statements }).getFullText();
+
+  const printer = ts.createPrinter({ newLine: ts.NewLineKind.LineFeed });
+  const file = ts.createSourceFile("objects.ts", "", ts.ScriptTarget.Latest);
+  const print = (node: ts.Node): string => printer.printNode(ts.EmitHint.Unspecified, node, file);
+  const blocks = [
+    importDeclarations([...imports.values()])
+      .map(print)
+      .join("\n"),
+    ...constants.map(print),
+  ];
+  // Control characters can only be inside literals, where an escape means the same.
+  return `${blocks.join("\n\n")}\n`.replace(/[^\t\n]+/g, printable);
+}
+
+function exportedConstant(name: string, value: ts.Expression): ts.Statement {
+  const declaration = factory.createVariableDeclaration(name, undefined, undefined, value);
+  return factory.createVariableStatement(
+    [factory.createModifier(ts.SyntaxKind.ExportKeyword)],
+    factory.createVariableDeclarationList([declaration], ts.NodeFlags.Const),
+  );
 }
 
 /** Packages first, then the user's own files. */
-function importDeclarations(imports: readonly Import[]): ImportDeclarationStructure[] {
+function importDeclarations(imports: readonly Import[]): ts.Statement[] {
   const rank = ({ module, name }: Import): string => `${Number(module.startsWith("."))} ${module} ${name}`;
   const sorted = imports.toSorted((a, b) => compareText(rank(a), rank(b)));
-  return Array.from(new Set(sorted.map(({ module }) => module)), (moduleSpecifier) => ({
-    kind: StructureKind.ImportDeclaration,
-    moduleSpecifier,
-    namedImports: sorted
-      .filter(({ module }) => module === moduleSpecifier)
-      .map(({ name, local }) => (name === local ? name : { name, alias: local })),
-  }));
+  return Array.from(new Set(sorted.map(({ module }) => module)), (module) => {
+    const named = factory.createNamedImports(sorted.filter((each) => each.module === module).map(importSpecifier));
+    const clause = factory.createImportClause(undefined, undefined, named);
+    return factory.createImportDeclaration(undefined, clause, stringLiteral(module));
+  });
+}
+
+function importSpecifier({ name, local }: Import): ts.ImportSpecifier {
+  const original = name === local ? undefined : factory.createIdentifier(name);
+  return factory.createImportSpecifier(false, original, factory.createIdentifier(local));
 }

@@ -2,6 +2,7 @@ import { identityOf, readLive, type Identity } from "../../client/live-object.js
 import { EMPTY, union, type FieldSet } from "../../fieldpath/field-set.js";
 import { formatPath, type Path } from "../../fieldpath/path.js";
 import { isOwner, ownerOf, readEntries, type Owner } from "../../merge/managed-fields.js";
+import { compareText } from "../../model/names.js";
 import type { Json, JsonObject } from "../../schema/json.js";
 import type { Schema } from "../../schema/schema.js";
 import { isLeftover } from "./leftovers.js";
@@ -25,7 +26,8 @@ export interface Report {
 /** Throws an `InvalidConfigError` if the object has no name, or managed fields that are not understood. */
 export function reportOwners(live: JsonObject, schema: Schema | undefined): Report {
   const object = readLive(live);
-  const entries = readEntries(object);
+  // A server orders them by time, which would reshuffle the report after each write.
+  const entries = readEntries(object).sort((a, b) => compareText(a.manager, b.manager));
   // A manager has an Update entry for each version at which it wrote.
   const claims = new Map<Manager, FieldSet>();
   for (const entry of entries) {

@@ -1,16 +1,21 @@
+import { ts } from "ts-morph";
 import type { State } from "../../builder/state.js";
-import { memberName, quote } from "../../emit/literals.js";
+import { memberName } from "../../emit/literals.js";
 import { isEmpty, isList, isObject, putMember, type Json, type JsonObject } from "../../schema/json.js";
+import { stringifyJson } from "../../schema/json-text.js";
 import { isAtomic, type ObjectSchema } from "../../schema/schema.js";
 import { parameterName } from "./names.js";
 import { fieldCall, fitsTypes, metadataCall, type Call } from "./setters.js";
-import { valueCode } from "./value-code.js";
+import { stringLiteral, valueExpression } from "./value-expression.js";
 
-/** Up to this many characters, an object reads better as a literal than as a callback. */
+const { factory } = ts;
+
+/** Up to this many characters of JSON, an object reads better as a literal than as a callback. */
 const SHORT = 60;
 
 /** An expression that builds exactly the state's value, starting from the kind's constructor. */
-export function builderCode(constructor: string, { schema, value, target }: State): string {
+export function builderExpression(constructor: ts.Identifier, { schema, value, target }: State): ts.Expression {
+  if (!target?.kind) return invoke(constructor, [valueExpression(value)]);
   const { apiVersion, kind, metadata, ...fields } = value;
   const { name, namespace, ...details } = metadata as JsonObject & { name: string };
   // What no setter can say goes to `from`, which also is the one way to start with no namespace.
@@ -27,35 +32,42 @@ export function builderCode(constructor: string, { schema, value, target }: Stat
     if (call && fitsTypes(call.schema, child)) calls.push(call);
     else putMember(start, field, child);
   }
-  const identity = target?.kind?.namespaced ? [name, namespace ?? null] : [name];
-  const plain = Object.keys(start).length === 1 && Object.keys(startMetadata).length === identity.length;
+  const onlyIdentity = calls.length === Object.keys(details).length + Object.keys(fields).length;
   const opening =
-    plain && !identity.includes(null)
-      ? `${constructor}(${identity.map(valueCode).join(", ")})`
-      : `${constructor}.from(${valueCode(start)})`;
+    onlyIdentity && (namespace !== undefined || !target.kind.namespaced)
+      ? invoke(constructor, Object.values(startMetadata).map(valueExpression))
+      : invoke(method(constructor, "from"), [valueExpression(start)]);
   return chain(opening, calls, []);
 }
 
 /** `scope` holds the parameters of the callbacks around it. */
-function chain(receiver: string, calls: readonly Call[], scope: readonly string[]): string {
-  return [receiver, ...calls.map((call) => callCode(call, scope))].join(calls.length > 1 ? "\n" : "");
+function chain(start: ts.Expression, calls: readonly Call[], scope: readonly string[]): ts.Expression {
+  return calls.reduce(
+    (receiver, call) => invoke(method(receiver, call.setter ?? "with"), argumentsOf(call, scope)),
+    start,
+  );
 }
 
-function callCode(call: Call, scope: readonly string[]): string {
-  const { setter, field, value } = call;
-  if (setter === undefined) return `.with(${quote(field)}, ${valueCode(value)})`;
-  const method = memberName(setter);
-  return `${method === setter ? `.${method}` : `[${method}]`}(${argumentsCode(call, scope)})`;
-}
-
-function argumentsCode({ field, schema, value }: Call, scope: readonly string[]): string {
-  if (isList(value) && schema.type === "list" && !isAtomic(schema)) return value.map(valueCode).join(", ");
-  const code = valueCode(value);
-  const deep = schema.type === "object" && isObject(value) && code.length > SHORT && !isShallow(value);
+function argumentsOf({ setter, field, schema, value }: Call, scope: readonly string[]): ts.Expression[] {
+  if (setter === undefined) return [field, value].map(valueExpression);
+  if (isList(value) && schema.type === "list" && !isAtomic(schema)) return value.map(valueExpression);
+  const deep = schema.type === "object" && isObject(value) && !isShallow(value) && stringifyJson(value).length > SHORT;
   const calls = deep ? callsFor(schema, value) : undefined;
-  if (!calls) return code;
-  const parameter = parameterName(field, scope);
-  return `(${parameter}) => ${chain(parameter, calls, [...scope, parameter])}`;
+  if (!calls) return [valueExpression(value)];
+  const name = parameterName(field, scope);
+  const parameter = factory.createParameterDeclaration(undefined, undefined, name);
+  const body = chain(factory.createIdentifier(name), calls, [...scope, name]);
+  return [factory.createArrowFunction(undefined, undefined, [parameter], undefined, undefined, body)];
+}
+
+function method(receiver: ts.Expression, name: string): ts.Expression {
+  return memberName(name) === name
+    ? factory.createPropertyAccessExpression(receiver, name)
+    : factory.createElementAccessExpression(receiver, stringLiteral(name));
+}
+
+function invoke(callee: ts.Expression, args: readonly ts.Expression[]): ts.Expression {
+  return factory.createCallExpression(callee, undefined, args);
 }
 
 /** It holds scalars and collections of scalars, and no more. */
