@@ -4,7 +4,6 @@ import { readManifests } from "../../loader/manifests.js";
 import { indexModulePath } from "../../model/module-paths.js";
 import type { Kind } from "../../schema/kind.js";
 import { findKinds, shippedModule, typeKey, type SchemaOptions } from "./find-kinds.js";
-import { moduleCode } from "./module-code.js";
 import { readConfig } from "./read-config.js";
 
 export interface ConvertOptions {
@@ -44,5 +43,7 @@ export async function convert(sources: readonly string[], options: ConvertOption
     kinds?.get(typeKey(kind))?.shipped
       ? shippedModule(kind.apiVersion)
       : `${options.importFrom}/${indexModulePath(kind.apiVersion)}${extension}`;
+  // The compiler is slow to load, and bad input need not wait for it.
+  const { moduleCode } = await import("./module-code.js");
   return { code: moduleCode(states, moduleOf), states, leftOut };
 }
