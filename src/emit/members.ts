@@ -44,10 +44,9 @@ export function configMembers(object: SourceObject, members: readonly Member[], 
   return lines.join("") + indexSignature(object);
 }
 
-/** An interface with no members would accept anything. */
+/** An object with no fields gets none that forbids all, or no built-in pod would fit a CRD whose `metadata` is bare. */
 function indexSignature(object: SourceObject): string {
-  if (object.open) return "  [field: string]: unknown;\n";
-  return object.fields().size === 0 ? "  [field: string]: never;\n" : "";
+  return object.open ? "  [field: string]: unknown;\n" : "";
 }
 
 /** `names` comes from every field that has a setter at run time, since they decide each other's names. */

@@ -85,7 +85,7 @@ function objectConfig(schema: SourceObject, keys: string[], readable: boolean, c
 
 /** A builder cannot pass for a config that has an index signature, or a field named like one of its methods. */
 function fitsConfig(schema: SourceObject): boolean {
-  if (schema.open || schema.fields().size === 0) return false;
+  if (schema.open) return false;
   for (const field of schema.fields().keys()) if (/^(?:with|when$|merge$|toJSON$)/.test(field)) return false;
   return true;
 }

@@ -38,7 +38,7 @@ const crds = [
     },
   ),
   sampleCrd("Flat", {}, { root: object(names("labels", "Metadata", "status")), scope: "Cluster" }),
-  sampleCrd("Runner", { containers: keyedList(container, "name") }),
+  sampleCrd("Runner", { containers: keyedList(container, "name"), template: object({ metadata: { type: "object" } }) }),
   sampleCrd("Farm", {
     plots: { type: "object", additionalProperties: object({ area: { type: "number" } }) },
     rows: { type: "array", items: { type: "array", items: text } },

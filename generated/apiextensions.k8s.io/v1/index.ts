@@ -576,14 +576,10 @@ export const CustomResourceSubresourceScale: $.NestedConstructor<CustomResourceS
  *
  * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceSubresourceStatus
  */
-export interface CustomResourceSubresourceStatus {
-  [field: string]: never;
-}
+export interface CustomResourceSubresourceStatus {}
 
 /** A sparse {@link CustomResourceSubresourceStatus}. */
-export interface CustomResourceSubresourceStatusApplyConfig {
-  [field: string]: never;
-}
+export interface CustomResourceSubresourceStatusApplyConfig {}
 
 /** Builds a sparse {@link CustomResourceSubresourceStatus}. */
 export interface CustomResourceSubresourceStatusBuilder
@@ -607,7 +603,7 @@ export interface CustomResourceSubresources {
 /** A sparse {@link CustomResourceSubresources}. */
 export interface CustomResourceSubresourcesApplyConfig {
   scale?: $.Nested<CustomResourceSubresourceScaleApplyConfig> | undefined;
-  status?: $.Input<CustomResourceSubresourceStatusApplyConfig> | undefined;
+  status?: $.Nested<CustomResourceSubresourceStatusApplyConfig> | undefined;
 }
 
 /** Builds a sparse {@link CustomResourceSubresources}. */

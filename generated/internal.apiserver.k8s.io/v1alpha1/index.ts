@@ -12,7 +12,7 @@ export interface StorageVersion extends $.ClusterObject<"internal.apiserver.k8s.
 /** A sparse {@link StorageVersion}. */
 export interface StorageVersionApplyConfig
   extends $.ResourceConfig<"internal.apiserver.k8s.io/v1alpha1", "StorageVersion"> {
-  spec?: $.Input<StorageVersionSpecApplyConfig> | undefined;
+  spec?: $.Nested<StorageVersionSpecApplyConfig> | undefined;
 }
 
 /** Builds a sparse {@link StorageVersion}. */
@@ -197,14 +197,10 @@ export const StorageVersionCondition: $.NestedConstructor<StorageVersionConditio
  *
  * @see https://pkg.go.dev/k8s.io/api/apiserverinternal/v1alpha1#StorageVersionSpec
  */
-export interface StorageVersionSpec {
-  [field: string]: never;
-}
+export interface StorageVersionSpec {}
 
 /** A sparse {@link StorageVersionSpec}. */
-export interface StorageVersionSpecApplyConfig {
-  [field: string]: never;
-}
+export interface StorageVersionSpecApplyConfig {}
 
 /** Builds a sparse {@link StorageVersionSpec}. */
 export interface StorageVersionSpecBuilder extends $.Builder<StorageVersionSpecBuilder, StorageVersionSpecApplyConfig> {}
