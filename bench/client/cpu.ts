@@ -13,7 +13,7 @@ interface Run {
 }
 
 const APPLIES = 1000;
-const ROUNDS = 5;
+const ROUNDS = 3;
 /** Peers are slow, and far enough behind for fewer rounds to do. */
 const PEER_ROUNDS = 1;
 const [BARE, OURS] = ["node:https", "gen-applyconfig"];
