@@ -11,7 +11,7 @@ import type { Project } from "../support/project.js";
 import { testProject } from "../support/test-project.js";
 import { yamlFiles } from "./corpus-files.js";
 
-const MARKER = /^ +(?:x-kubernetes-list-map-keys:|- name|- type|x-kubernetes-list-type: map)$/;
+const MARKER = /^ +(?:x-kubernetes-list-map-keys:|- (?:name|type|mountPath|devicePath)|x-kubernetes-list-type: map)$/;
 
 /** The CRDs in `old`, and fixed in `new`. */
 async function fixedCopy(name: string): Promise<{ project: Project; fixed: Finding[]; names: string[] }> {

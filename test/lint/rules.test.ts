@@ -46,6 +46,11 @@ test.each<[string, object, string[]]>([
     { conditions: listOf(object({ type: text, name: text }, { required: ["type"] })) },
     ["unkeyed-list spec.conditions type"],
   ],
+  [
+    "volume mounts",
+    { a: listOf(object({ name: text, mountPath: text }, { required: ["name", "mountPath"] })) },
+    ["unkeyed-list spec.a mountPath"],
+  ],
   ["a type that is no key", { a: listOf(object({ type: text }, { required: ["type"] })) }, []],
   ["a list that is atomic by choice", { a: listOf(named, { "x-kubernetes-list-type": "atomic" }) }, []],
   ["a list of one", { a: listOf(named, { maxItems: 1 }) }, []],

@@ -1,10 +1,10 @@
 import type { SourceKind } from "../../openapi/source-schema.js";
-import { isList, jsonEqual, member, type Json } from "../../schema/json.js";
+import { isList, member } from "../../schema/json.js";
 import { splitApiVersion } from "../../schema/kind.js";
 import type { Difference, Verdict } from "./change.js";
 import { compareLimits } from "./compare-limits.js";
 import { compareTypeNames } from "./compare-names.js";
-import { compareSchemas } from "./compare-schemas.js";
+import { compareSchemas, isSameText } from "./compare-schemas.js";
 
 /** OpenAPI v2 leaves out defaults, the enums of built-ins, and all that is nullable or free-form in a CRD. */
 export function isFromV2({ schema }: SourceKind): boolean {
@@ -14,15 +14,12 @@ export function isFromV2({ schema }: SourceKind): boolean {
 /** What changed between two definitions of one version of a kind. */
 export function compareKinds(before: SourceKind, after: SourceKind): Difference[] {
   const facts = [...compareFacts(before, after)].map((verdict) => ({ verdict, path: "" }));
-  if (before.crd && after.crd && isSameSchema(before, after)) return facts;
+  const inline = before.crd !== undefined && after.crd !== undefined;
+  if (inline && isSameText(before.schema, after.schema)) return facts;
   const lossy = isFromV2(before) === isFromV2(after) ? undefined : isFromV2(before) ? "before" : "after";
-  const { differences, objects } = compareSchemas(before.schema, after.schema, lossy);
+  const { differences, objects } = compareSchemas(before.schema, after.schema, { lossy, inline });
   const names = lossy && after.custom ? [] : compareTypeNames(before, after, objects);
   return [...facts, ...compareObjectNames(before, after), ...differences, ...names];
-}
-
-function isSameSchema({ schema: before }: SourceKind, { schema: after }: SourceKind): boolean {
-  return before.open === after.open && jsonEqual(before.node as Json, after.node as Json);
 }
 
 function* compareFacts(before: SourceKind, after: SourceKind): Generator<Verdict> {

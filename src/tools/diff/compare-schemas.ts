@@ -1,6 +1,6 @@
 import { fieldPath, type Place } from "../../openapi/place.js";
 import type { SourceObject, SourceSchema } from "../../openapi/source-schema.js";
-import { canonicalJson, jsonEqual } from "../../schema/json.js";
+import { canonicalJson, jsonEqual, member, type Json } from "../../schema/json.js";
 import { isAtomic } from "../../schema/schema.js";
 import { brief } from "../brief.js";
 import type { Difference, Verdict } from "./change.js";
@@ -18,18 +18,27 @@ export interface Pair<Schema = SourceSchema> {
   readonly inAtomic?: boolean;
   /** A parent has stopped or started keeping unknown fields, which need not be said of each object beneath. */
   readonly opennessTold?: boolean;
+  /** A parent is written the same on both sides, so only the generated names can differ here. */
+  readonly same?: boolean;
 }
 
 /** Which side comes from OpenAPI v2, if only one does. */
 type Lossy = "before" | "after" | undefined;
 
+interface Sources {
+  readonly lossy: Lossy;
+  /** Both are CRDs, which have no `$ref`, so equal text is an equal schema. */
+  readonly inline: boolean;
+}
+
+const CONTAINERS = ["object", "map", "list"];
 const IDENTITY = ["apiVersion", "kind", "metadata"];
 
 /** Walks breadth first, so a type that several fields share, or that holds itself, is told of once, at its shortest path. */
 export function compareSchemas(
   before: SourceObject,
   after: SourceObject,
-  lossy: Lossy,
+  { lossy, inline }: Sources,
 ): { differences: Difference[]; objects: Pair<SourceObject>[] } {
   const differences: Difference[] = [];
   const objects: Pair<SourceObject>[] = [];
@@ -38,19 +47,21 @@ export function compareSchemas(
   for (const pair of pairs) {
     const { before, after, route } = pair;
     if (lossy && isHiddenInV2(lossy === "before" ? after : before)) continue;
-    const retyped = compareTypes(before, after);
-    const verdicts = retyped?.[0] === "type-changed" ? [retyped] : [...compareValues(pair, lossy, retyped)];
-    for (const verdict of verdicts) differences.push({ verdict, path: fieldPath(route), place: after.place });
+    const same = pair.same === true || (inline && isSameText(before, after));
+    for (const verdict of same ? [] : compareValues(pair, lossy)) {
+      differences.push({ verdict, path: fieldPath(route), place: after.place });
+    }
 
     const inAtomic = pair.inAtomic === true || (isAtomic(before) && isAtomic(after));
-    const descend = (keys: string[], from: SourceSchema, to: SourceSchema, opennessTold = pair.opennessTold): void =>
-      void pairs.push({
-        before: from,
-        after: to,
-        route: { parent: route, keys },
-        inAtomic,
-        opennessTold: !!opennessTold,
-      });
+    const descend = (
+      keys: string[],
+      from: SourceSchema,
+      to: SourceSchema,
+      opennessTold = pair.opennessTold === true,
+    ): void => {
+      if (same && !CONTAINERS.includes(from.type)) return;
+      pairs.push({ before: from, after: to, route: { parent: route, keys }, inAtomic, opennessTold, same });
+    };
     if (before.type === "list" && after.type === "list") descend(["items"], before.items, after.items);
     if (before.type === "map" && after.type === "map") descend(["additionalProperties"], before.values, after.values);
     if (before.type !== "object" || after.type !== "object" || before.fields === after.fields) continue;
@@ -58,7 +69,7 @@ export function compareSchemas(
     const partners = compared.get(before.fields) ?? new Set();
     if (partners.has(after.fields)) continue;
     compared.set(before.fields, partners.add(after.fields));
-    for (const difference of compareFields({ before, after, route }, lossy)) differences.push(difference);
+    for (const difference of same ? [] : compareFields({ before, after, route }, lossy)) differences.push(difference);
     for (const [name, field] of before.fields()) {
       const kept = after.fields().get(name);
       if (kept) descend(["properties", name], field, kept, before.open !== after.open);
@@ -67,13 +78,20 @@ export function compareSchemas(
   return { differences, objects };
 }
 
+/** A list or a whole CRD can make an object open, which its own text does not show. */
+export function isSameText(before: SourceSchema, after: SourceSchema): boolean {
+  return member(before, "open") === member(after, "open") && jsonEqual(before.node as Json, after.node as Json);
+}
+
 function isHiddenInV2({ nullable, node }: SourceSchema): boolean {
   return nullable === true || node?.["x-kubernetes-preserve-unknown-fields"] === true;
 }
 
-function* compareValues(pair: Pair, lossy: Lossy, widened: Verdict | undefined): Generator<Verdict> {
+function* compareValues(pair: Pair, lossy: Lossy): Generator<Verdict> {
   const { before, after } = pair;
-  if (widened) yield widened;
+  const retyped = compareTypes(before, after);
+  if (retyped) yield retyped;
+  if (retyped?.[0] === "type-changed") return;
   if (before.nullable && !after.nullable) yield ["type-changed", "is no longer nullable."];
   if (!before.nullable && after.nullable) yield ["type-widened", "is now nullable."];
   if (before.type === "object" && after.type === "object" && before.open !== after.open && !pair.opennessTold) {

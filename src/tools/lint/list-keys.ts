@@ -6,13 +6,17 @@ import { comparesWhole } from "./cel.js";
 /** Beside `name`, these make an item a reference, and two references may well share a name. */
 const QUALIFIERS = ["namespace", "kind"];
 
+/** One volume may be mounted twice, so Kubernetes keys mounts by where they go. */
+const MOUNT_KEYS = ["mountPath", "devicePath"];
+
 /** The field that tells a list's items apart, by Kubernetes' conventions. */
 export function naturalKey(list: SourceList): string | undefined {
   const { items, node, place } = list;
   // Nobody can share a list of one.
   if (items.type !== "object" || Number(member(node, "maxItems") ?? Infinity) <= 1) return undefined;
   if (/conditions$/i.test(String(place?.keys.at(-1))) && items.fields().has("type")) return "type";
-  return items.fields().has("name") ? "name" : undefined;
+  if (!items.fields().has("name")) return undefined;
+  return MOUNT_KEYS.find((key) => items.fields().has(key)) ?? "name";
 }
 
 /** Whether every item has a value for the key, as a server demands. */
