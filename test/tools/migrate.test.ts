@@ -89,6 +89,14 @@ describeOnCluster("migrate", {}, (cluster) => {
     });
   });
 
+  test("a dry run does not list a map that the new manager already writes into", async () => {
+    const namespace = await populated(1, { app: "web" });
+    const next = { ...configMap("c000", namespace, { a: "1" }), metadata: { name: "c000", labels: { app: "web" } } };
+    await cluster().request("PATCH", `${maps(namespace)}/c000?fieldManager=new`, next, "application/apply-patch+yaml");
+    const { stdout } = await run("cm", "-n", namespace, ...HANDOVER, "--dry-run", "--json");
+    expect(JSON.parse(stdout).objects).toMatchObject([{ adopted: ["data.b"], wouldRemove: ["data.b"] }]);
+  });
+
   test("chooses by label in every namespace, and reports as JSON", async () => {
     const [a, b, other] = [await populated(1, { pick: "me" }), await populated(1, { pick: "me" }), await populated(1)];
     const { code, stdout } = await run("configmaps", "-A", "-l", "pick=me", ...HANDOVER, "--json");

@@ -1,18 +1,9 @@
+import { object, sampleCrd } from "../support/sample-crds.js";
+
 /** A namespaced CRD with one version, whose root holds `properties`. */
 export function crd(group: string, kind: string, properties: object, extra: { names?: object; root?: object } = {}) {
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: "object", properties, ...extra.root } };
-  return {
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.${group}` },
-    spec: {
-      group,
-      scope: "Namespaced",
-      names: { kind, plural, ...extra.names },
-      versions: [{ name: "v1", served: true, storage: true, schema }],
-    },
-  };
+  const { spec, ...rest } = sampleCrd(kind, {}, { group, root: extra.root ?? object(properties) });
+  return { ...rest, spec: { ...spec, names: { ...spec.names, ...extra.names } } };
 }
 
 export function deployment(name: string, namespace: string) {

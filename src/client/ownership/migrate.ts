@@ -1,5 +1,5 @@
 import type { Applicable } from "../../builder/resource-types.js";
-import { difference, leavesOf, pathsOf, unionOf, type FieldSet } from "../../fieldpath/field-set.js";
+import { at, difference, isEmptySet, leavesOf, pathsOf, unionOf, type FieldSet } from "../../fieldpath/field-set.js";
 import { formatPath } from "../../fieldpath/path.js";
 import { readEntries, type Entry } from "../../merge/managed-fields.js";
 import type { JsonObject } from "../../schema/json.js";
@@ -53,14 +53,17 @@ export async function migrate(
   const isOurs = (entry: Entry): boolean => entry.manager === fieldManager && entry.operation === "Apply";
   const fieldsOf = (entries: Entry[]): FieldSet => unionOf(entries.map((entry) => entry.fields));
   const entries = readEntries(object);
-  const adopted = leavesOf(difference(fieldsOf(entries.filter(isOurs)), fieldsOf(readEntries(before).filter(isOurs))));
-  const unshared = difference(adopted, fieldsOf(entries.filter((entry) => !isOurs(entry))));
+  const ours = leavesOf(fieldsOf(entries.filter(isOurs)));
+  const adopted = [...pathsOf(difference(ours, fieldsOf(readEntries(before).filter(isOurs))))];
+  // A map or a list stays for as long as anyone owns something in it.
+  const others = fieldsOf(entries.filter((entry) => !isOurs(entry)));
+  const unshared = adopted.filter((path) => isEmptySet(at(others, path)));
   const removals =
     options.next && plan(options.next, object, { fieldManager }).changes.filter(({ type }) => type === "remove");
   return {
     object,
     migrated: changed,
-    adopted: Array.from(pathsOf(adopted), formatPath),
-    wouldRemove: removals?.map(({ path }) => path) ?? Array.from(pathsOf(unshared), formatPath),
+    adopted: adopted.map(formatPath),
+    wouldRemove: removals?.map(({ path }) => path) ?? unshared.map(formatPath),
   };
 }

@@ -57,7 +57,7 @@ export function ownedTree<Owner>(object: JsonObject, all: Claims<Owner>, root: S
   }
 
   const metadata = withMember(object.metadata as JsonObject, "managedFields", undefined);
-  return { root: visit({ ...object, metadata }, [], all, root), absent };
+  return { root: visit(keysFirst({ ...object, metadata }, ["apiVersion", "kind", "metadata"]), [], all, root), absent };
 }
 
 /** A set's member is one value, whatever it holds. */
@@ -73,10 +73,13 @@ function partsAsRecorded(value: Json, claims: Claims<unknown>): [Step, Json][] {
   return isObject(value) ? Object.entries(value).map(([key, child]) => [fieldStep(key), child]) : [];
 }
 
-/** A server sorts fields by name, which buries the one that says which item this is. */
+/** The fields that say which object or item this is go first. */
 function keysFirst(item: Json, keys: readonly string[]): Json {
   if (!isObject(item)) return item;
-  return { ...Object.fromEntries(Object.entries(item).filter(([name]) => keys.includes(name))), ...item };
+  return {
+    ...Object.fromEntries(keys.flatMap((name) => Object.entries(item).filter(([own]) => own === name))),
+    ...item,
+  };
 }
 
 function masked(value: Json, path: Path): Json {
