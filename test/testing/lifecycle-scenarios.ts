@@ -202,12 +202,14 @@ export const lifecycleScenarios: Record<string, Scenario> = {
   },
   "a CR is scaled by a patch, but not by an apply": {
     steps: [
+      apply("a", replicas(0)),
+      refused(force("/scale?s", replicas(0)), 500, undefined, /invalid group\/version: autoscaling\/v1$/),
       apply("a", replicas(1)),
       refused(force("/scale?s", replicas(2)), 500, undefined, /invalid group\/version: autoscaling\/v1$/),
       answered(patch("/scale?hpa", replicas(3)), 200, { kind: "Scale", ...replicas(3) }),
       answered(get("/scale"), 200, { ...replicas(3), status: { replicas: 0 } }),
     ],
-    object: { ...replicas(3), metadata: { generation: 2 } },
+    object: { ...replicas(3), metadata: { generation: 3 } },
     owners: { "hpa (Update, scale)": ["spec.replicas"] },
   },
   "a scaler takes the replicas, which fall to 1 when their sole owner drops them": {

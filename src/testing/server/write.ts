@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Owned } from "../../merge/ownership.js";
-import { isObject, jsonEqual, type JsonObject } from "../../schema/json.js";
+import { isObject, jsonEqual, member, type JsonObject } from "../../schema/json.js";
 import { blankObject } from "../objects/built-ins.js";
 import { metaText, withManagedFields, withMetadata } from "../objects/metadata.js";
 import { fromScale, SCALE, toScale } from "../objects/scale.js";
@@ -85,7 +85,7 @@ function checkUid(kind: Call["kind"], name: string, body: Call["body"], live: Js
 }
 
 /** A server cannot convert the Scale of a CR, so an apply gets through only if it shares a value that has an owner. */
-function checkScale({ kind, name, verb }: Call, before: Owned, after: JsonObject): void {
+function checkScale({ kind, name, verb, body }: Call, before: Owned, after: JsonObject): void {
   if (!kind.custom) return checkUid(kind, name, after, before.object);
   if (verb !== "apply") return;
   const cause = `to proper version: request to convert CR to an invalid group/version: ${SCALE.apiVersion}`;
@@ -95,7 +95,8 @@ function checkScale({ kind, name, verb }: Call, before: Owned, after: JsonObject
       `failed to create manager for existing fields: failed to convert live object ${blank} ${cause}`,
     );
   }
-  if (!jsonEqual(before.object.spec, after.spec)) {
+  // A Scale does not write out 0, so sending 0 always counts as a change.
+  if (!jsonEqual(before.object.spec, after.spec) || member(member(body, "spec"), "replicas") === 0) {
     throw internalError(`failed to convert new object ${goIdentity(after)} ${cause}`);
   }
 }
