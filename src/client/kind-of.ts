@@ -3,8 +3,8 @@ import { InvalidConfigError } from "../merge/invalid-config-error.js";
 import type { Kind } from "../schema/kind.js";
 
 /** The table behind a kind's constructor. */
-export function kindOf(constructor: unknown): Kind {
+export function kindOf(constructor: unknown, path = ""): Kind {
   const kind = (constructor as Partial<KindConstructor> | undefined)?.["~kind"];
-  if (!kind) throw new InvalidConfigError("", "Expected the constructor of a kind, such as Deployment.");
+  if (!kind) throw new InvalidConfigError(path, "Expected the constructor of a kind, such as Deployment.");
   return kind;
 }

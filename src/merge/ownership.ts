@@ -17,6 +17,7 @@ import { compare, type Comparison } from "./compare.js";
 import { fieldsOf, fitToSchema } from "./fields-of.js";
 import { isOwner, type Entry } from "./managed-fields.js";
 import { mergeValues } from "./merge-values.js";
+import { UNOWNED_METADATA } from "./metadata.js";
 import { prune, type Emptied } from "./prune.js";
 
 /** An object and who owns its fields. `metadata.managedFields` in `object` is not read. */
@@ -37,27 +38,11 @@ export interface Applied extends Owned {
   readonly conflicts: readonly Entry[];
 }
 
-const leaves = (names: string[]): [string, FieldSet][] => names.map((name) => [fieldStep(name), LEAF]);
+const leaves = (names: readonly string[]): [string, FieldSet][] => names.map((name) => [fieldStep(name), LEAF]);
 
-/** What identifies an object, and what its server maintains, has no owner. */
 const UNTRACKED = branch(false, [
   ...leaves(["apiVersion", "kind"]),
-  [
-    fieldStep("metadata"),
-    branch(
-      true,
-      leaves([
-        "name",
-        "namespace",
-        "uid",
-        "resourceVersion",
-        "generation",
-        "creationTimestamp",
-        "selfLink",
-        "managedFields",
-      ]),
-    ),
-  ],
+  [fieldStep("metadata"), branch(true, leaves(UNOWNED_METADATA))],
 ]);
 
 /** Leaves out the fields that a server ignores in a write through this subresource. */

@@ -1,6 +1,4 @@
-import type { KindConstructor } from "../builder/resource-types.js";
-import { InvalidConfigError } from "../merge/invalid-config-error.js";
-import type { Kind } from "../schema/kind.js";
+import { kindOf } from "../client/kind-of.js";
 import type { FakeCluster, FakeClusterOptions } from "./fake-cluster-types.js";
 import { outsider } from "./outsider.js";
 import { record, type RecordedRequest } from "./recorded-request.js";
@@ -16,7 +14,10 @@ import { Store } from "./server/store.js";
  * const applier = createApplier({ fieldManager: "test", transport: cluster });
  */
 export function createFakeCluster({ kinds = [], requireNamespaces = false }: FakeClusterOptions = {}): FakeCluster {
-  const store = new Store(kinds.map(tableOf), requireNamespaces);
+  const store = new Store(
+    kinds.map((kind, index) => kindOf(kind, `kinds[${index}]`)),
+    requireNamespaces,
+  );
   let requests: RecordedRequest[] = [];
   return {
     ...outsider(store),
@@ -38,10 +39,4 @@ export function createFakeCluster({ kinds = [], requireNamespaces = false }: Fak
       requests = [];
     },
   };
-}
-
-function tableOf(constructor: KindConstructor<unknown, unknown> | undefined, index: number): Kind {
-  const kind = constructor?.["~kind"];
-  if (!kind) throw new InvalidConfigError(`kinds[${index}]`, "expected a kind's constructor, such as Deployment.");
-  return kind;
 }

@@ -47,11 +47,9 @@ export function outsider(store: Store): Outsider {
       return read(address);
     },
     update(object, patch, { fieldManager = "someone-else" } = {}) {
-      const [address, whole, query] = [
-        locate(store, plain(object)),
-        plain(patch),
-        queryString({ fieldManager, fieldValidation: "Strict" }),
-      ];
+      const address = locate(store, plain(object));
+      const whole = plain(patch);
+      const query = queryString({ fieldManager, fieldValidation: "Strict" });
       const { status, ...rest } = whole;
       if (!address.kind.status || status === undefined) return send("PATCH", address, query, whole) as never;
       if (!isEmpty(rest)) send("PATCH", address, query, rest);

@@ -1,8 +1,9 @@
 import { formatPath, fieldStep, keyStep } from "../../fieldpath/path.js";
 import { InvalidConfigError } from "../../merge/invalid-config-error.js";
 import type { OwnerReference } from "../../builder/metadata-types.js";
+import { metaList } from "../../merge/metadata.js";
 import { brandError } from "../../schema/error-brand.js";
-import { isList, member, type JsonObject } from "../../schema/json.js";
+import { member, type JsonObject } from "../../schema/json.js";
 import { describeObject, type Identity } from "../live-object.js";
 
 /** The config names a controller for an object that another owner already controls. Nothing was written. */
@@ -26,8 +27,7 @@ export class AlreadyControlledError extends InvalidConfigError {
 }
 
 export function controllerOf(object: JsonObject | undefined): OwnerReference | undefined {
-  const references = member(object?.metadata, "ownerReferences");
-  const found = isList(references) ? references.find((item) => member(item, "controller") === true) : undefined;
+  const found = metaList(object, "ownerReferences").find((item) => member(item, "controller") === true);
   return found as OwnerReference | undefined;
 }
 

@@ -48,13 +48,8 @@ export class LastApplied {
       [this.#key]: canonicalJson(withoutSecretValues(intent)),
       ...(this.#key === this.#base && { [suffixed(this.#base, "by")]: this.#manager }),
     };
-    if (
-      Buffer.byteLength(
-        Object.entries(annotations as Record<string, string>)
-          .flat()
-          .join(""),
-      ) > MAX_ANNOTATION_BYTES
-    ) {
+    const text = Object.entries(annotations as Record<string, string>).flat();
+    if (Buffer.byteLength(text.join("")) > MAX_ANNOTATION_BYTES) {
       const limit = `a server allows an object ${MAX_ANNOTATION_BYTES} bytes of annotations`;
       throw new InvalidConfigError(pathOf(this.#key), `the config is too large for the three-way strategy: ${limit}.`);
     }

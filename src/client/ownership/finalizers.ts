@@ -2,7 +2,8 @@ import { at, under } from "../../fieldpath/field-set.js";
 import { fieldStep, valueStep, type Path } from "../../fieldpath/path.js";
 import { InvalidConfigError } from "../../merge/invalid-config-error.js";
 import type { Entry } from "../../merge/managed-fields.js";
-import { isList, member, type Json, type JsonObject } from "../../schema/json.js";
+import { metaList } from "../../merge/metadata.js";
+import { member, type Json, type JsonObject } from "../../schema/json.js";
 import type { Connection } from "../connection.js";
 import { sideManager } from "../field-manager.js";
 import { identityOf, metaText, readLive } from "../live-object.js";
@@ -16,8 +17,7 @@ import { trackedForMigration } from "./start-tracking.js";
 const POINTER = "/metadata/finalizers";
 
 function finalizersOf(object: JsonObject): readonly Json[] {
-  const finalizers = member(object.metadata, "finalizers");
-  return isList(finalizers) ? finalizers : [];
+  return metaList(object, "finalizers");
 }
 
 /** The finalizer belongs to a manager of its own, so the controller's ordinary applies leave it alone. */

@@ -1,4 +1,5 @@
 import { fieldStep, formatPath, type Path } from "../../fieldpath/path.js";
+import { UNOWNED_METADATA } from "../../merge/metadata.js";
 import type { Owned } from "../../merge/ownership.js";
 import { groupParts, partsOf, type Part } from "../../merge/parts.js";
 import { jsonEqual, type Json, type JsonObject } from "../../schema/json.js";
@@ -27,9 +28,8 @@ interface Difference extends Omit<ValueChange, "path"> {
 
 /** What the server keeps for itself, and what only says which object this is. */
 function content({ apiVersion, kind, ...object }: JsonObject): JsonObject {
-  const { name, namespace, uid, resourceVersion, generation, creationTimestamp, selfLink, managedFields, ...metadata } =
-    (object.metadata ?? {}) as JsonObject;
-  return { ...object, metadata };
+  const metadata = Object.entries((object.metadata ?? {}) as JsonObject);
+  return { ...object, metadata: Object.fromEntries(metadata.filter(([field]) => !UNOWNED_METADATA.includes(field))) };
 }
 
 export function changesBetween(schema: Schema, before: Owned, after: Owned): Change[] {

@@ -1,9 +1,10 @@
+import { metaList } from "../../merge/metadata.js";
 import { member, type Json, type JsonObject } from "../../schema/json.js";
 import { stringifyJson } from "../../schema/json-text.js";
 import type { Kind } from "../../schema/kind.js";
 import { ownerReferenceSchema } from "../../schema/object-meta.js";
 import { invalidValue, type Cause } from "../refusal.js";
-import { metaList, metaMap, metaText } from "./metadata.js";
+import { metaMap, metaText } from "./metadata.js";
 
 const SUBDOMAIN = String.raw`[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*`;
 const WORD = "([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]";

@@ -1,16 +1,12 @@
 import { writeEntries } from "../../merge/managed-fields.js";
+import { metaList } from "../../merge/metadata.js";
 import type { Owned } from "../../merge/ownership.js";
-import { canonicalJson, isList, isObject, member, withMember, type Json, type JsonObject } from "../../schema/json.js";
+import { canonicalJson, isObject, member, withMember, type Json, type JsonObject } from "../../schema/json.js";
 
 /** A string of the object's metadata; empty if it is absent, as in Go. */
 export function metaText(object: Json | undefined, key: string): string {
   const value = member(member(object, "metadata"), key);
   return typeof value === "string" ? value : "";
-}
-
-export function metaList(object: Json | undefined, key: string): readonly Json[] {
-  const value = member(member(object, "metadata"), key);
-  return isList(value) ? value : [];
 }
 
 export function metaMap(object: Json | undefined, key: string): JsonObject {

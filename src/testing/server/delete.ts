@@ -1,7 +1,8 @@
+import { metaList } from "../../merge/metadata.js";
 import { member, type Json, type JsonObject } from "../../schema/json.js";
 import { resourceName } from "../catalog/catalog.js";
 import { isBuiltIn } from "../catalog/standard-kinds.js";
-import { metaList, metaText, timestamp, withManagedFields, withMetadata } from "../objects/metadata.js";
+import { metaText, timestamp, withManagedFields, withMetadata } from "../objects/metadata.js";
 import { failedPrecondition, notFound, subjectOf } from "../refusal.js";
 import type { Address, Store } from "./store.js";
 
