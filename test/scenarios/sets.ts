@@ -1,7 +1,7 @@
 import { ConfigMap, Namespace, Secret } from "gen-applyconfig/k8s/core/v1";
 import { ClusterRole, Role } from "gen-applyconfig/k8s/rbac.authorization.k8s.io/v1";
 import { expect } from "vitest";
-import { unstructured, type ApplierOptions } from "../../src/index.js";
+import { controllerRef, unstructured, type ApplierOptions } from "../../src/index.js";
 import { crdOf, GROUP, object, Trait } from "./kinds.js";
 import { failureOf, type Scenario, type World } from "./world.js";
 
@@ -68,6 +68,16 @@ export const sets: Scenario[] = [
         Namespace(namespace),
       ];
       const prune = { applySet: "all", namespace };
+      const dry = await applier.applyAll([...configs, ConfigMap("c", "absent-namespace")], { prune, dryRun: true });
+      expect(dry.results.map(({ outcome, unchecked }) => [outcome, unchecked])).toEqual([
+        ["created", true],
+        ["created", true],
+        ["created", undefined],
+        ["created", undefined],
+        ["failed", undefined],
+      ]);
+      expect(await world.read(Namespace, namespace)).toBeUndefined();
+
       const { results, errors } = await applier.applyAll(configs, { prune });
       expect(errors).toEqual([]);
       expect(results.map((result) => result.object?.kind)).toEqual([
@@ -78,6 +88,22 @@ export const sets: Scenario[] = [
       ]);
       // Deleting these two would take the remaining member with them.
       expect((await applier.applyAll([gadget], { prune })).pruned).toMatchObject([{ kind: "ConfigMap" }]);
+    },
+  },
+  {
+    id: "S19",
+    title: "a child to which a controller copied the set's label is not pruned",
+    async run(world) {
+      const { ns } = world;
+      const applier = world.applier("app");
+      const prune = { applySet: "web", namespace: ns };
+      const trait = Trait("t", ns);
+      const owner = (await applier.applyAll([trait], { prune })).get(Trait, "t")!;
+      const ownerReferences = [controllerRef(owner)];
+      await applier.applyAll([trait, ConfigMap("ours", ns).withOwnerReferences(...ownerReferences)], { prune });
+      await world.create(ConfigMap, { metadata: { name: "theirs", labels: owner.metadata.labels, ownerReferences } });
+      expect((await applier.applyAll([trait], { prune })).pruned).toMatchObject([{ name: "ours" }]);
+      expect(await world.read(ConfigMap, "theirs")).toBeDefined();
     },
   },
   {
@@ -113,6 +139,9 @@ export const sets: Scenario[] = [
     since: 22,
     async run(world) {
       const configs = [Trait.status("t", world.ns).withStatus({ phase: "Ready" }), Trait("t", world.ns)];
+      const dry = await world.applier("app").applyAll(configs, { dryRun: true });
+      if (dry.errors[0]) throw dry.errors[0];
+      expect(dry.results[0]).toMatchObject({ outcome: "applied", unchecked: true });
       const { results, errors } = await world.applier("app").applyAll(configs);
       if (errors[0]) throw errors[0];
       expect(results[0]?.object?.status).toEqual({ phase: "Ready" });

@@ -6,10 +6,11 @@ import { objectKey, type Connection } from "../connection.js";
 import type { UnstructuredObject } from "../helpers/unstructured.js";
 import { asLive, identityOf, metaText, mismatch } from "../live-object.js";
 import { needsOwnership } from "../options.js";
-import { isAbsent } from "../server/refusals.js";
+import { hasStatus, isAbsent } from "../server/refusals.js";
 import { abortable } from "../server/shared-lookup.js";
 import { ApplySet } from "./apply-set.js";
 import { isCrd, untilEstablished } from "./established.js";
+import { foresee } from "./foresee.js";
 import { inParallel } from "./in-parallel.js";
 import { inStages, readMembers, type Member } from "./members.js";
 import type { ApplyAllOptions, ApplyAllResult, ConfigResult } from "./types.js";
@@ -87,7 +88,8 @@ async function applyMembers(
       results.set(member, { config, outcome, object: object as unknown as UnstructuredObject });
     } catch (error) {
       signal?.throwIfAborted();
-      results.set(member, { config, outcome: "failed", error: error as Error });
+      const foreseen = dryRun && hasStatus(error, 404) ? foresee(member, results) : undefined;
+      results.set(member, foreseen ?? { config, outcome: "failed", error: error as Error });
     }
   };
   for (const stage of inStages(members)) await inParallel(stage, concurrency, applyOne);

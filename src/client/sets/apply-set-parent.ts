@@ -1,11 +1,13 @@
 import { hash } from "node:crypto";
 import type { OwnerReference } from "../../builder/metadata-types.js";
 import { InvalidConfigError } from "../../merge/invalid-config-error.js";
-import { isList, member, type Json, type JsonObject } from "../../schema/json.js";
+import { metaList } from "../../merge/metadata.js";
+import { member, type Json, type JsonObject } from "../../schema/json.js";
+import { splitApiVersion } from "../../schema/kind.js";
 import { printable } from "../../schema/printable.js";
 import { checkController } from "../apply/controller-guard.js";
 import type { Connection } from "../connection.js";
-import { describeObject, metaText } from "../live-object.js";
+import { describeObject, metaText, type Identity } from "../live-object.js";
 import type { ObjectRef, WriteOptions } from "../server/objects.js";
 import { retryRaces } from "../server/races.js";
 
@@ -22,6 +24,11 @@ export interface Scope {
   readonly groupKinds: readonly string[];
   /** Other than the parent's. */
   readonly namespaces: readonly string[];
+}
+
+export function groupKindOf({ apiVersion, kind }: Identity): string {
+  const { group } = splitApiVersion(apiVersion);
+  return group === "" ? kind : `${kind}.${group}`;
 }
 
 export function uniteScopes(...scopes: Scope[]): Scope {
@@ -91,8 +98,7 @@ export class ApplySetParent {
   }
 
   #newOwners(): Json[] | undefined {
-    const stored = member(this.#stored?.metadata, "ownerReferences");
-    const references = isList(stored) ? stored : [];
+    const references = metaList(this.#stored, "ownerReferences");
     const owner = this.#owner;
     return owner && !references.some((it) => member(it, "uid") === owner.uid) ? [...references, owner] : undefined;
   }

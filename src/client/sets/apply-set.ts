@@ -1,26 +1,20 @@
+import { fieldStep } from "../../fieldpath/path.js";
 import { InvalidConfigError } from "../../merge/invalid-config-error.js";
+import { readEntries } from "../../merge/managed-fields.js";
 import { member, type JsonObject } from "../../schema/json.js";
-import { splitApiVersion } from "../../schema/kind.js";
+import { controllerOf } from "../apply/controller-guard.js";
 import { objectKey, type Connection } from "../connection.js";
-import { identityOf, metaText, type Identity } from "../live-object.js";
-import type { ObjectRef, WriteOptions } from "../server/objects.js";
+import { metaText, type Identity } from "../live-object.js";
+import { ownersAt } from "../ownership/owners.js";
+import type { WriteOptions } from "../server/objects.js";
 import { retryRaces } from "../server/races.js";
 import type { Intent } from "../wire/intent.js";
-import { ApplySetParent, PART_OF, uniteScopes, type Scope } from "./apply-set-parent.js";
+import { ApplySetParent, groupKindOf, PART_OF, uniteScopes, type Scope } from "./apply-set-parent.js";
 import { definedBy, isCrd } from "./established.js";
 import { inParallel } from "./in-parallel.js";
 import { isNamespace, type Member } from "./members.js";
+import { survey, type Found } from "./survey.js";
 import type { ApplyAllResult, PruneOptions, PrunedObject } from "./types.js";
-
-interface Found {
-  readonly ref: ObjectRef;
-  readonly object: JsonObject;
-}
-
-function groupKindOf({ apiVersion, kind }: Identity): string {
-  const { group } = splitApiVersion(apiVersion);
-  return group === "" ? kind : `${kind}.${group}`;
-}
 
 /**
  * One run over a pruned set. The parent's scope is widened before any member is written, and narrowed only after the
@@ -54,24 +48,14 @@ export class ApplySet {
     }
   }
 
-  /** Finds the present members. It writes nothing. */
+  /**
+   * Finds the present members. It writes nothing. It also looks where the set is about to grow: a place that may not be
+   * listed must never be recorded, or every later run would fail there.
+   */
   async survey(concurrency: number): Promise<JsonObject[]> {
-    const { discovery, objects } = this.#connection;
-    const { signal } = this.#options;
-    const { groupKinds, namespaces } = (this.#searched = await this.#parent.read());
-    await inParallel(groupKinds, concurrency, async (groupKind) => {
-      const [kind = "", ...group] = groupKind.split(".");
-      // Read at the version that is applied, a member can prove its apply needless.
-      const applied = this.#members.find(({ identity, resource }) => resource && groupKindOf(identity) === groupKind);
-      const served = applied && (await discovery.find(applied.identity.apiVersion, kind, signal));
-      const resource = served ?? (await discovery.findInGroup(group.join("."), kind, signal));
-      if (!resource) return;
-      for (const namespace of resource.namespaced ? [this.#parent.ref.namespace, ...namespaces] : [undefined]) {
-        for await (const object of objects.list({ ...resource, namespace }, `${PART_OF}=${this.#parent.id}`, signal)) {
-          this.#found.push({ ref: { ...identityOf(object), plural: resource.plural }, object });
-        }
-      }
-    });
+    const [parent, members, { signal }] = [this.#parent, this.#members, this.#options];
+    const scope = (this.#searched = uniteScopes(await parent.read(), this.#scopeOf(this.#applied())));
+    this.#found = await survey(this.#connection, { parent, scope, members, concurrency, signal });
     return this.#found.map(({ object }) => object);
   }
 
@@ -100,7 +84,7 @@ export class ApplySet {
     const left = this.#found.filter(
       ({ ref, object }) => !keys.has(objectKey(ref)) && !uids.has(metaText(object, "uid")),
     );
-    const leaving = new Set(left.filter((found) => !this.#isNeeded(found)));
+    const leaving = new Set(left.filter((found) => !this.#isNeeded(found) && !this.#hasCopiedLabel(found)));
     const pruned: PrunedObject[] = [];
     const errors: Error[] = [];
     // Namespaces and CRDs take their content with them, so they go last.
@@ -127,6 +111,14 @@ export class ApplySet {
     if (!isCrd(ref)) return false;
     const { kind, group } = definedBy(object);
     return identities.some((identity) => groupKindOf(identity) === `${kind}.${group}`);
+  }
+
+  /** Many controllers copy an object's labels to its children. Those were never in the set. */
+  #hasCopiedLabel({ object }: Found): boolean {
+    if (!controllerOf(object)) return false;
+    const ours = [this.#options.fieldManager, ...this.#connection.settings.migrateFrom];
+    const owners = ownersAt(readEntries(object), ["metadata", "labels", PART_OF].map(fieldStep));
+    return owners.length > 0 && !owners.some(({ manager }) => ours.includes(manager));
   }
 
   /** Deletes the object only as it was seen, so neither a namesake nor one that has since left the set is hit. */

@@ -29,12 +29,18 @@ export interface PruneOptions {
 
 /** What became of one config. */
 export type ConfigResult =
-  | (ApplyResult<UnstructuredObject> & { readonly config: Applicable<unknown>; readonly error?: undefined })
+  | (ApplyResult<UnstructuredObject> & {
+      readonly config: Applicable<unknown>;
+      readonly error?: undefined;
+      /** In a dry run: it needs a namespace, a CRD or an object that is not stored yet, so `object` is only the config. */
+      readonly unchecked?: true;
+    })
   | {
       readonly config: Applicable<unknown>;
       readonly outcome: "failed";
       readonly error: Error;
       readonly object?: undefined;
+      readonly unchecked?: undefined;
     };
 
 /** An object that had left the set. */
