@@ -95,7 +95,10 @@ export interface MetadataSetters<Self> {
   withFinalizers(...items: (string | undefined)[]): Self;
   /** Merges items into `metadata.ownerReferences` by `uid`. */
   withOwnerReferences(...items: (Item<OwnerReferenceApplyConfig, "uid"> | undefined)[]): Self;
-  /** A precondition: the apply fails unless the object exists and has this uid. */
+  /**
+   * A precondition: the apply fails unless the object exists and has this uid. For a status, or a custom resource's
+   * Scale, the applier reads the object first, unless you pass `live`.
+   */
   withUid(value: string | undefined): Self;
   /** A precondition: the apply fails if the object has changed since this version. An absent object is created. */
   withResourceVersion(value: string | undefined): Self;

@@ -9,7 +9,7 @@ export interface Target {
   /** Absent if the object has no schema; the applier then asks the server where the kind lives. */
   readonly kind?: Kind;
   readonly subresource?: Subresource;
-  /** Extracted from an object without `managedFields`. */
+  /** Extracted from an object that showed no apply by the manager, so it may lack fields that are the manager's. */
   readonly blind?: boolean;
 }
 

@@ -1,7 +1,7 @@
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ConfigMap, Secret } from "gen-applyconfig/k8s/core/v1";
 import { beforeAll, expect, test } from "vitest";
-import { extract, InvalidConfigError, owners, plan, unstructured } from "../../src/index.js";
+import { controllerRef, extract, InvalidConfigError, owners, plan, unstructured } from "../../src/index.js";
 import { crds, Machine, Trait } from "../scenarios/kinds.js";
 import { World } from "../scenarios/world.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
@@ -10,6 +10,17 @@ const options = { fieldManager: "app" };
 
 describeOnCluster("plan and diff", {}, (cluster) => {
   beforeAll(() => cluster().installCrds(crds));
+
+  test("a plan throws where the apply would fail", async () => {
+    const world = await World.on(cluster());
+    const [a, b] = await Promise.all(["a", "b"].map((name) => world.create(Trait, { metadata: { name } })));
+    const child = (owner: object) => ConfigMap("c", world.ns).withOwnerReferences(controllerRef(owner));
+    const { object: live } = await world.applier("app").apply(child(a));
+    expect(plan(child(a), live, options).noop).toBe(true);
+    expect(() => plan(child(b), live, options)).toThrow("is already controlled by Trait a");
+    expect(() => plan(child(a).withUid("1"), undefined, options)).toThrow("metadata.uid: there is no live object");
+    expect(() => plan(Trait.status("t", world.ns), undefined, options)).toThrow("status: there is no live object");
+  });
 
   test("agree on values, removals, order, owners and conflicts, and write nothing", async () => {
     const world = await World.on(cluster());

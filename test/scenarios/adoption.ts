@@ -1,7 +1,7 @@
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ConfigMap } from "gen-applyconfig/k8s/core/v1";
 import { expect } from "vitest";
-import { extract } from "../../src/index.js";
+import { extract, unstructured, type Applicable } from "../../src/index.js";
 import { Trait } from "./kinds.js";
 import { failureOf, managersOf, ownedBy, type Scenario } from "./world.js";
 
@@ -116,8 +116,34 @@ export const adoption: Scenario[] = [
       }
 
       const live = await world.create(ConfigMap, old, "old");
-      const extracted = extract(ConfigMap, live, { fieldManager: "app" }).withData({ keep: "new" });
-      expect((await world.applier("app", options).apply(extracted, { live })).object.data).toEqual({ keep: "new" });
+      const pinned = config.withUid(live.metadata.uid).withResourceVersion(live.metadata.resourceVersion);
+      expect((await world.applier("app", options).apply(pinned, { live })).object.data).toEqual({ keep: "new" });
+    },
+  },
+  {
+    id: "S13",
+    title: "what was extracted before a migration cannot empty the object",
+    async run(world) {
+      const applier = world.applier("app", { migrateFrom: ["old"] });
+      const live = await world.create(ConfigMap, { metadata: { name: "c" }, data: { a: "1" } }, "old");
+      const edit = (object: object) => extract(ConfigMap, object, { fieldManager: "app" }).withData({ b: "2" });
+      expect((await failureOf(applier.apply(edit(live), { live }))).message).toContain("Call applier.migrate first");
+      expect(await world.read(ConfigMap, "c")).toEqual(live);
+      const { object } = await applier.migrate(ConfigMap, live, { from: ["old"] });
+      expect((await applier.apply(edit(object))).object.data).toEqual({ a: "1", b: "2" });
+    },
+  },
+  {
+    id: "S13",
+    title: "the next config is checked before the migration, and may be unstructured or pinned",
+    async run(world) {
+      const live = await world.create(ConfigMap, { metadata: { name: "c" }, data: { a: "1", b: "2" } }, "old");
+      const migrate = (next: Applicable<unknown>) =>
+        world.applier("app").migrate(ConfigMap, live, { from: ["old"], next });
+      expect(await failureOf(migrate(ConfigMap("another", world.ns)))).toMatchObject({ path: "metadata.name" });
+      expect(await world.read(ConfigMap, "c")).toEqual(live);
+      const next = ConfigMap("c", world.ns).withData({ a: "1" }).withResourceVersion(live.metadata.resourceVersion);
+      expect((await migrate(unstructured(next))).wouldRemove).toEqual(["data.b"]);
     },
   },
   {

@@ -1,7 +1,7 @@
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ConfigMap, Secret } from "gen-applyconfig/k8s/core/v1";
 import { expect } from "vitest";
-import { UnsupportedServerError, unstructured } from "../../src/index.js";
+import { extract, UnsupportedServerError, unstructured } from "../../src/index.js";
 import { namedListsMerge, traitLosesAField, twoControllers } from "./core.js";
 import { Machine, Trait } from "./kinds.js";
 import { pruning } from "./sets.js";
@@ -97,6 +97,17 @@ export const oldServers: Scenario[] = [
         await expect(applier.migrate(Deployment, object, { from: ["app"] })).rejects.toThrow(/three-way/);
       });
       expect(writes).toEqual([]);
+    },
+  },
+  {
+    ...always,
+    title: "an extracted config, which holds nothing, is refused",
+    async run(world) {
+      const applier = world.applier("app", { strategy: "three-way" });
+      const { object: live } = await applier.apply(Secret("s", world.ns).withStringData({ a: "1" }));
+      const edited = extract(Secret, live, { fieldManager: "app" }).withLabels({ a: "b" });
+      expect(await failureOf(applier.apply(edited, { live }))).toMatchObject({ path: "extract" });
+      expect(await world.read(Secret, "s")).toEqual(live);
     },
   },
   {

@@ -1,11 +1,45 @@
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { expect } from "vitest";
-import { extract, unstructured } from "../../src/index.js";
+import { extract, unstructured, type Applicable, type ClusterObject } from "../../src/index.js";
 import { waitFor } from "../support/wait-for.js";
 import { constructorOf, crdOf, object as objectOf, Trait } from "./kinds.js";
 import { failureOf, managersOf, ownedBy, type Scenario } from "./world.js";
 
 export const quirks: Scenario[] = [
+  {
+    id: "S21",
+    title: "a uid keeps a status or a Scale from a namesake",
+    since: 22,
+    async run(world) {
+      const { ns } = world;
+      const cases = [
+        [Trait, Trait("web", ns), Trait.status("web", ns).withStatus({ replicas: 2 })],
+        [Trait, Trait("web", ns), Trait.scale("web", ns).withSpec({ replicas: 2 })],
+        [Deployment, world.web(), Deployment.status("web", ns).withStatus({ replicas: 2 })],
+        [Deployment, world.web(), Deployment.scale("web", ns).withSpec({ replicas: 2 })],
+      ] as const;
+      for (const [kind, config, part] of cases) {
+        const applier = world.applier("app");
+        const create = async () => (await applier.apply<ClusterObject>(config)).object;
+        const live = await create();
+        const guarded: Applicable<unknown> = part.withUid(live.metadata.uid);
+        expect(await world.sentDuring(() => applier.apply(guarded, { live }))).toHaveLength(1);
+        // By now the copy is out of date, which alone is no reason to fail.
+        for (const options of [{ live }, {}]) await world.applier("other").apply(guarded, options);
+
+        await world.remove(kind, "web");
+        expect(await failureOf(applier.apply(guarded))).toMatchObject({ status: 404 });
+        const namesake = await create();
+        const versionless = { ...live, metadata: { ...live.metadata, resourceVersion: undefined } };
+        for (const copy of [live, namesake, versionless, undefined]) {
+          const error = await failureOf(world.applier("late").apply(guarded, { live: copy }));
+          expect(error).toMatchObject({ name: "ApiError", status: 409 });
+        }
+        expect(await world.read(kind, "web")).toEqual(namesake);
+        await world.remove(kind, "web");
+      }
+    },
+  },
   {
     id: "S21",
     title: "an object can be emptied",
@@ -65,6 +99,19 @@ export const quirks: Scenario[] = [
       expect((await scaler.apply(scale(3))).object.spec).toEqual({ replicas: 3 });
       await scaler.apply(scale(0), { force: false });
       expect((await world.read(Trait, "t")).spec).toEqual({ replicas: 0 });
+    },
+  },
+  {
+    id: "S21",
+    title: "a custom resource that has no replica count can be scaled without force",
+    since: 22,
+    async run(world) {
+      await world.applier("app").apply(Trait("t", world.ns).withSpec({ auto: true }));
+      const scaler = world.applier("scaler", { force: false });
+      const scale = Trait.scale("t", world.ns).withSpec({ replicas: 3 });
+      expect((await scaler.diff(scale)).changes).toContainEqual({ type: "add", path: "spec.replicas", after: 3 });
+      await scaler.apply(scale);
+      expect((await world.read(Trait, "t")).spec).toEqual({ auto: true, replicas: 3 });
     },
   },
   {

@@ -2,28 +2,27 @@ import type { JsonObject } from "../../schema/json.js";
 import { metaText } from "../live-object.js";
 import type { Written } from "../server/objects.js";
 import { retryRaces } from "../server/races.js";
-import { absent, changedSince, hasStatus } from "../server/refusals.js";
-import { failedPrecondition, withPreconditions, type Preconditions } from "../wire/intent.js";
+import { hasStatus } from "../server/refusals.js";
+import { withPreconditions, type Preconditions } from "../wire/intent.js";
 import { ApplyConflictError } from "./conflict-error.js";
+import { canGuard, readChecked, restsOnUid } from "./preconditions.js";
 import { targetOf, type ApplyRequest } from "./request.js";
 import { sendApply } from "./send-apply.js";
 
 /** Scales by merge patch: a server answers 500 to an apply that changes a custom resource's Scale. */
 export function scaleByPatch(request: ApplyRequest): Promise<Written> {
-  const { connection, intent, ref, force, options } = request;
+  const { connection, intent, live, force, options } = request;
   const patch = (preconditions: Preconditions): Promise<Written> => {
     const body = withPreconditions({ metadata: {}, spec: intent.body.spec as JsonObject }, preconditions);
     return connection.objects.mergePatch(targetOf(request), body, options);
   };
-  if (force) return patch(intent.preconditions);
+  if (force && !restsOnUid(intent.preconditions)) return patch(intent.preconditions);
 
-  return retryRaces(options.signal, async () => {
-    const scale = await connection.objects.get(targetOf(request), options.signal);
-    if (!scale) throw absent(ref);
-    const failed = failedPrecondition(intent.preconditions, scale);
-    if (failed) throw changedSince(ref, failed);
-    const seen = { resourceVersion: metaText(scale, "resourceVersion") };
-    await refuseConflicts(request, seen);
+  return retryRaces(options.signal, async (first) => {
+    const trusted = first && canGuard(live, intent.preconditions);
+    const stored = trusted ? live : await readChecked(request, intent.preconditions);
+    const seen = { resourceVersion: metaText(stored, "resourceVersion") };
+    if (!force) await refuseConflicts(request, seen);
     return patch(seen);
   });
 }

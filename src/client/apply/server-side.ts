@@ -1,43 +1,27 @@
-import { InvalidConfigError } from "../../merge/invalid-config-error.js";
-import { isOwner, readEntries } from "../../merge/managed-fields.js";
-import { isList, member, type JsonObject } from "../../schema/json.js";
+import type { JsonObject } from "../../schema/json.js";
 import { writeKey } from "../connection.js";
-import { sideManager } from "../field-manager.js";
 import { metaText } from "../live-object.js";
 import { adoptFields } from "../ownership/adopt-fields.js";
 import { needsTracking } from "../ownership/start-tracking.js";
 import type { Written } from "../server/objects.js";
 import { isRace, retryRaces } from "../server/races.js";
-import { changedSince } from "../server/refusals.js";
 import { failedPrecondition, type Preconditions } from "../wire/intent.js";
 import { ApplyConflictError } from "./conflict-error.js";
 import { checkController, controllerOf } from "./controller-guard.js";
+import { formerManagers, hasFieldsToAdopt, refuseIfOwning } from "./former-managers.js";
 import { hasLostEmpty, type IsLost } from "./lost-empties.js";
+import { canGuard, readChecked, restsOnUid } from "./preconditions.js";
 import { isRepairable, repair } from "./repair.js";
 import { targetOf, type ApplyRequest } from "./request.js";
 import { scaleByPatch } from "./scale.js";
 import { sendApply } from "./send-apply.js";
 
+export { hasFieldsToAdopt };
+
 /** An absent object is created whatever version an apply names, and no stored object has this one. */
 const ONLY_IF_ABSENT = "1";
 /** A repair, the adoption of its fields and a lost empty container each take one more apply. */
 const MAX_ROUNDS = 4;
-
-/** The managers whose fields an apply adopts on meeting them. */
-function formerManagers({ connection, options }: ApplyRequest): string[] {
-  return [...connection.settings.migrateFrom, sideManager(options.fieldManager, "repair")];
-}
-
-/** A quick look, without decoding any fields, for entries that `adoptFields` would take. */
-export function hasFieldsToAdopt(request: ApplyRequest, object: JsonObject): boolean {
-  const entries = member(object.metadata, "managedFields");
-  const from = formerManagers(request);
-  return (isList(entries) ? entries : []).some((entry) => {
-    const manager = member(entry, "manager") as string;
-    const ours = manager === request.options.fieldManager && member(entry, "operation") === "Apply";
-    return from.includes(manager) && !ours && (member(entry, "subresource") ?? "status") === "status";
-  });
-}
 
 export async function applyServerSide(request: ApplyRequest): Promise<Written> {
   const { connection, intent, options } = request;
@@ -61,7 +45,7 @@ class ServerSideApply {
 
   async run(): Promise<Written> {
     const { intent, options } = this.#request;
-    if (intent.blind) await this.#refuseIfOwning();
+    if (intent.blind) refuseIfOwning(this.#request, await this.#read());
     let stored = await this.#adoptOnFirstContact();
     let created = false;
     let refilled = false;
@@ -100,15 +84,16 @@ class ServerSideApply {
     }
   }
 
-  /** With a controller reference, the apply names the version in which no other controller was seen. */
+  /** Where a server would not check the controller or the uid, the apply names a version in which they were right. */
   async #applyGuarded(known: JsonObject | undefined): Promise<Written> {
     const { intent, ref, options } = this.#request;
-    if (intent.subresource || !controllerOf(intent.body)) return sendApply(this.#request, this.#preconditions);
     const wanted = controllerOf(intent.body)?.uid;
+    const guarded = intent.subresource ? restsOnUid(this.#preconditions) : wanted !== undefined;
+    if (!guarded) return sendApply(this.#request, this.#preconditions);
+    const trusted =
+      canGuard(known, this.#preconditions) && (!wanted || (controllerOf(known)?.uid ?? wanted) === wanted);
     const attempt = async (first: boolean): Promise<Written> => {
-      // A copy that shows another controller may be out of date, so only a fresh one can refuse.
-      const trusted = first && known && (controllerOf(known)?.uid ?? wanted) === wanted && !this.#failed(known);
-      const stored = trusted ? known : await this.#read();
+      const stored = first && trusted ? known : await this.#read();
       checkController(ref, intent.body, stored);
       const resourceVersion = stored ? metaText(stored, "resourceVersion") : ONLY_IF_ABSENT;
       return sendApply(this.#request, { uid: this.#preconditions.uid, resourceVersion });
@@ -123,7 +108,7 @@ class ServerSideApply {
     if (migrateFrom.length === 0 || options.dryRun) return live;
     const stored =
       live ?? (connection.memory.hasMet(writeKey(targetOf(this.#request))) ? undefined : await this.#read());
-    if (!stored || this.#failed(stored)) return undefined;
+    if (!stored || failedPrecondition(this.#preconditions, stored)) return undefined;
     return needsTracking(migrateFrom, stored) || hasFieldsToAdopt(this.#request, stored) ? this.#adopt(stored) : stored;
   }
 
@@ -136,23 +121,8 @@ class ServerSideApply {
     return this.#advance((await adoptFields(connection, ref, kind, stored, adoption, options)).object);
   }
 
-  /** Applying what was extracted from a copy without `managedFields` would remove all that the manager owns. */
-  async #refuseIfOwning(): Promise<void> {
-    const { intent, options } = this.#request;
-    const stored = await this.#read();
-    const owner = { manager: options.fieldManager, operation: "Apply", subresource: intent.subresource } as const;
-    if (!stored || !readEntries(stored).some((entry) => isOwner(entry, owner))) return;
-    const problem =
-      "missing from the copy that this config was extracted from, so applying it would remove your fields.";
-    throw new InvalidConfigError("metadata.managedFields", `${problem} Extract from an object that has them.`);
-  }
-
-  async #read(): Promise<JsonObject | undefined> {
-    const { connection, ref, options } = this.#request;
-    const stored = await connection.objects.get(ref, options.signal);
-    const failed = stored ? this.#failed(stored) : this.#preconditions.uid !== undefined && "uid";
-    if (failed) throw changedSince(ref, failed);
-    return stored;
+  #read(): Promise<JsonObject | undefined> {
+    return readChecked(this.#request, this.#preconditions);
   }
 
   /** Reads the object that a refusal was about. If there is none, the refusal stands. */
@@ -161,10 +131,6 @@ class ServerSideApply {
     if (!stored) throw refusal;
     checkController(this.#request.ref, this.#request.intent.body, stored);
     return stored;
-  }
-
-  #failed(stored: JsonObject): keyof Preconditions | undefined {
-    return failedPrecondition(this.#preconditions, stored);
   }
 
   /** After a write of ours, further applies must neither fail the caller's version nor bring a deleted object back. */

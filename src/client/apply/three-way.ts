@@ -7,11 +7,12 @@ import type { Kind } from "../../schema/kind.js";
 import { needsOwnership } from "../options.js";
 import type { Written } from "../server/objects.js";
 import { isRace, replaceIfUnchanged, retryRaces } from "../server/races.js";
-import { changedSince, isAbsent } from "../server/refusals.js";
+import { isAbsent } from "../server/refusals.js";
 import { UnsupportedServerError } from "../server/unsupported-server-error.js";
 import { failedPrecondition } from "../wire/intent.js";
 import { checkController } from "./controller-guard.js";
 import { LastApplied } from "./last-applied.js";
+import { readChecked } from "./preconditions.js";
 import { withoutStrayRollingUpdate } from "./rolling-update.js";
 import type { ApplyRequest } from "./request.js";
 import { scaleByPatch } from "./scale.js";
@@ -21,6 +22,8 @@ export async function applyThreeWay(request: ApplyRequest): Promise<Written> {
   const { connection, intent, ref, force, options } = request;
   const { objects } = connection;
   if (!force) throw needsOwnership("force");
+  // Nothing can be extracted for a manager that never applied, so this config would remove all of the last intent.
+  if (intent.blind) throw needsOwnership("extract");
   if (intent.subresource === "scale") return scaleByPatch(request);
   if (intent.subresource === "status") {
     const { text } = await connection.support.version(options.signal);
@@ -29,9 +32,7 @@ export async function applyThreeWay(request: ApplyRequest): Promise<Written> {
   }
 
   const attempt = async (): Promise<Written> => {
-    const stored = await objects.get(ref, options.signal);
-    const failed = stored ? failedPrecondition(intent.preconditions, stored) : intent.preconditions.uid && "uid";
-    if (failed) throw changedSince(ref, failed);
+    const stored = await readChecked(request, intent.preconditions);
     if (!stored) return objects.create(ref, lastApplied(request, undefined).record(intent.body, intent.body), options);
     checkController(ref, intent.body, stored);
     const desired = merged(request, await connection.kindOf(intent, options.signal), stored);
@@ -46,8 +47,8 @@ export async function applyThreeWay(request: ApplyRequest): Promise<Written> {
 
 /** Whether the caller's copy already is what the apply would make of it. */
 export function threeWayChangesNothing(request: ApplyRequest, live: JsonObject): boolean {
-  const { kind, subresource, preconditions } = request.intent;
-  if (!kind || subresource || !request.force || failedPrecondition(preconditions, live)) return false;
+  const { kind, subresource, preconditions, blind } = request.intent;
+  if (!kind || subresource || blind || !request.force || failedPrecondition(preconditions, live)) return false;
   try {
     return jsonEqual(live, merged(request, kind, live));
   } catch {

@@ -5,6 +5,7 @@ import { identityOf, metaText, readLive, type LiveObject } from "../live-object.
 /**
  * The owner reference that makes `owner` the controller of a child: `child.withOwnerReferences(controllerRef(owner))`.
  * Applying such a child throws `AlreadyControlledError`, and changes nothing, if another owner controls it.
+ * The child of a namespaced owner must be in the same namespace, or the garbage collector deletes it.
  */
 export function controllerRef(owner: LiveObject): OwnerReference {
   const object = readLive(owner);

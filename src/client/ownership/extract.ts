@@ -73,6 +73,6 @@ export function extract(constructor: unknown, live: LiveObject, options: Partial
   return createBuilder({
     ...blank,
     value: { ...blank.value, ...owned, metadata },
-    target: { ...blank.target, blind: entries.length === 0 },
+    target: { ...blank.target, blind: entry === undefined },
   });
 }

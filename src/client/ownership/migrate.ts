@@ -7,7 +7,8 @@ import type { Kind } from "../../schema/kind.js";
 import type { Connection } from "../connection.js";
 import { identityOf, readLiveAs } from "../live-object.js";
 import { checkManagers, needsOwnership, type ManagerOptions } from "../options.js";
-import { plan } from "../plan/plan.js";
+import { planIntent } from "../plan/plan.js";
+import { readIntent } from "../wire/intent.js";
 import { adoptFields } from "./adopt-fields.js";
 
 /** What `migrate` takes. */
@@ -43,6 +44,9 @@ export async function migrate(
   const from = checkManagers(options.from, "from");
   const writeOptions = connection.writeOptions(options);
   const { fieldManager, dryRun, signal } = writeOptions;
+  const wouldRemove = options.next && removalsBy(options.next, connection, kind, fieldManager);
+  // A `next` that cannot be planned is refused before anything is written.
+  wouldRemove?.(known);
   const { before, object, changed } = await connection.inTurn(identityOf(known), kind, signal, async (ref) => {
     await connection.support.require(undefined, signal);
     if (connection.settings.threeWay) throw needsOwnership("migrate");
@@ -58,12 +62,22 @@ export async function migrate(
   // A map or a list stays for as long as anyone owns something in it.
   const others = fieldsOf(entries.filter((entry) => !isOurs(entry)));
   const unshared = adopted.filter((path) => isEmptySet(at(others, path)));
-  const removals =
-    options.next && plan(options.next, object, { fieldManager }).changes.filter(({ type }) => type === "remove");
   return {
     object,
     migrated: changed,
     adopted: adopted.map(formatPath),
-    wouldRemove: removals?.map(({ path }) => path) ?? unshared.map(formatPath),
+    wouldRemove: wouldRemove?.(object) ?? unshared.map(formatPath),
   };
+}
+
+function removalsBy(
+  next: Applicable<unknown>,
+  { settings }: Connection,
+  kind: Kind,
+  manager: string,
+): (object: JsonObject) => string[] {
+  // The migration itself moves the version on, and it knows the kind of an unstructured config.
+  const intent = { ...readIntent(next, settings.fillAtomicDefaults), kind, preconditions: {} };
+  return (object) =>
+    planIntent(intent, object, manager, true).changes.flatMap(({ type, path }) => (type === "remove" ? [path] : []));
 }

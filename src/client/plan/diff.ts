@@ -3,6 +3,7 @@ import type { Owned } from "../../merge/ownership.js";
 import type { JsonObject } from "../../schema/json.js";
 import { apply } from "../apply/apply.js";
 import { ApplyConflictError, type Conflict } from "../apply/conflict-error.js";
+import { readStored } from "../apply/preconditions.js";
 import type { Connection } from "../connection.js";
 import { metaText } from "../live-object.js";
 import type { ApplyOptions } from "../options.js";
@@ -27,7 +28,7 @@ export async function diff(connection: Connection, intent: Intent, options: Diff
   let raced = false;
   const attempt = async (): Promise<Plan> => {
     raced = false;
-    const stored = await connection.objects.get(scale ? { ...ref, subresource: "scale" } : ref, signal);
+    const stored = await readStored(connection.objects, ref, intent, signal);
     let conflicts: readonly Conflict[] = [];
     const result = await dryRun(force).catch((error: unknown) => {
       if (!(error instanceof ApplyConflictError)) throw error;
