@@ -7,12 +7,15 @@ import { median, type Suite } from "../suite.js";
 interface Run {
   /** CPU milliseconds for the imports and the first apply. */
   readonly start: number;
-  /** CPU milliseconds for each later apply. */
-  readonly each: number;
+  /** CPU milliseconds for an apply, in each thousand of the later ones. */
+  readonly each: number[];
   readonly connections: number;
 }
 
 const APPLIES = 1000;
+/** Until then, much of a process's CPU goes into compiling hot code. */
+const SETTLED_AFTER = 4;
+const LONG_RUN = 8000;
 const ROUNDS = 3;
 /** Peers are slow, and far enough behind for fewer rounds to do. */
 const PEER_ROUNDS = 1;
@@ -34,7 +37,12 @@ export const cpu: Suite = async function* () {
     for (let round = 0; round < ROUNDS; round++) {
       for (const [client, results] of runs) {
         if (folders.has(client) && round >= PEER_ROUNDS) continue;
-        const args = [join(import.meta.dirname, "in-a-row.js"), client, `${APPLIES}`, folders.get(client) ?? ""];
+        const args = [
+          join(import.meta.dirname, "in-a-row.js"),
+          client,
+          `${[BARE, OURS].includes(client) ? LONG_RUN : APPLIES}`,
+          folders.get(client) ?? "",
+        ];
         results.push(JSON.parse(await outputOf(process.execPath, args, { env })));
       }
     }
@@ -42,19 +50,21 @@ export const cpu: Suite = async function* () {
     await cluster.stop();
   }
 
-  const typical = (client: string, field: keyof Run) => median(runs.get(client)!.map((run) => run[field]));
-  const describe = (client: string) =>
+  const typical = (client: string, figure: (run: Run) => number) => median(runs.get(client)!.map(figure));
+  const first = (run: Run) => run.each[0]!;
+  const settled = (run: Run) => median(run.each.slice(SETTLED_AFTER));
+  const describe = (client: string, figure: typeof first) =>
     `${client} ${PEERS[client] ?? ""}`.trim() +
-    `: ${typical(client, "each").toFixed(2)} ms an apply, ${typical(client, "start").toFixed(0)} ms to start, ` +
-    `${typical(client, "connections")} connection(s)`;
-  for (const client of [OURS, BUILDING, ...folders.keys()]) {
-    yield {
-      name: `${client}: CPU for each apply, against bare node:https`,
-      detail: `${describe(client)}; ${describe(BARE)}`,
-      value: typical(client, "each") / typical(BARE, "each"),
-      ...(client === OURS && { atMost: 1.3 }),
-    };
-  }
+    `: ${typical(client, figure).toFixed(2)} ms an apply, ${typical(client, (run) => run.start).toFixed(0)} ms to start, ` +
+    `${typical(client, (run) => run.connections)} connection(s)`;
+  const against = (client: string, when: string, figure: typeof first) => ({
+    name: `${client}: CPU for each apply ${when}, against bare node:https`,
+    detail: `${describe(client, figure)}; ${describe(BARE, figure)}`,
+    value: typical(client, figure) / typical(BARE, figure),
+    ...(client === OURS && { atMost: 1.3 }),
+  });
+  for (const client of [OURS, BUILDING, ...folders.keys()]) yield against(client, "of the first thousand", first);
+  yield against(OURS, `after ${SETTLED_AFTER} thousand`, settled);
   const connections = Math.max(...runs.get(OURS)!.map((run) => run.connections));
-  yield { name: "connections", detail: `${APPLIES} applies in a row`, value: connections, atMost: 1 };
+  yield { name: "connections", detail: `${LONG_RUN} applies in a row`, value: connections, atMost: 1 };
 };

@@ -1,8 +1,9 @@
-// Usage: node in-a-row.js CLIENT COUNT [PEER_FOLDER]. Prints what COUNT applies in a row cost this process, as JSON.
+// Usage: node in-a-row.js CLIENT COUNT [PEER_FOLDER]. Prints the cost of an apply in each thousand, as JSON.
 import assert from "node:assert";
 import { Socket } from "node:net";
 import { clients } from "./clients.js";
 
+const BATCH = 1000;
 const [client, count, folder] = process.argv.slice(2);
 
 let connections = 0;
@@ -25,10 +26,13 @@ const start = await cpuMilliseconds(async () => {
   apply = await clients[client](folder);
   await apply(name, 0);
 });
-const all = await cpuMilliseconds(async () => {
-  for (let round = 1; round <= Number(count); round++) {
-    assert.equal((await apply(name, round)).metadata.annotations.round, String(round));
+let round = 0;
+async function batch() {
+  for (const end = round + BATCH; round < end;) {
+    assert.equal((await apply(name, ++round)).metadata.annotations.round, String(round));
   }
-});
+}
+const each = [];
+while (round < Number(count)) each.push((await cpuMilliseconds(batch)) / BATCH);
 // Some peers leave their connections open.
-process.stdout.write(JSON.stringify({ start, each: all / Number(count), connections }), () => process.exit());
+process.stdout.write(JSON.stringify({ start, each, connections }), () => process.exit());

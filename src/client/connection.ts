@@ -65,12 +65,17 @@ export class Connection {
     signal: AbortSignal | undefined,
     task: (ref: ObjectRef) => Promise<T>,
   ): Promise<T> {
+    const enqueue = (ref: ObjectRef): Promise<T> =>
+      this.queue.run(objectKey(ref), async () => (signal?.throwIfAborted(), task(ref)));
+    const { apiVersion, kind, name, namespace } = identity;
     // Locating may take a request, so objects of one name queue for that too, or a later call could overtake.
-    const admitted = this.queue.run(`locate ${identity.kind} ${identity.name}`, async () => {
-      const ref = await this.locate(identity, resource, signal);
-      const result = this.queue.run(objectKey(ref), async () => (signal?.throwIfAborted(), task(ref)));
-      return { result };
-    });
+    const locating = `locate ${kind} ${name}`;
+    if (resource?.namespaced && namespace !== undefined && this.queue.isIdle(locating)) {
+      return abortable(enqueue({ apiVersion, kind, plural: resource.plural, name, namespace }), signal);
+    }
+    const admitted = this.queue.run(locating, async () => ({
+      result: enqueue(await this.locate(identity, resource, signal)),
+    }));
     return abortable(
       admitted.then(({ result }) => result),
       signal,

@@ -50,10 +50,7 @@ export function openApplier(applierOptions: ApplierOptions & ApiOptions): Applie
     removeFinalizer: async (live, name, options = {}) => typed(removeFinalizer(connection, live, name, options)),
     kind: async (apiVersion, kind, { signal } = {}) =>
       kindConstructor(await connection.schemas.get(apiVersion, kind, signal, true)),
-    stats() {
-      connection.memory.applies.purgeStale();
-      return { ...connection.counts, remembered: connection.memory.applies.size };
-    },
+    stats: () => ({ ...connection.counts, remembered: connection.memory.size }),
     close: () => connection.api.close(),
   };
 }

@@ -2,6 +2,10 @@
 export class KeyedQueue {
   readonly #tails = new Map<string, Promise<void>>();
 
+  isIdle(key: string): boolean {
+    return !this.#tails.has(key);
+  }
+
   run<T>(key: string, task: () => Promise<T>): Promise<T> {
     const result = this.#tails.get(key)?.then(task) ?? task();
     const release = (): void => {

@@ -8,6 +8,8 @@ import type { TransportResponse } from "./transport.js";
 export interface ApiReply {
   readonly status: number;
   readonly body: Json;
+  /** The body as it was sent. */
+  readonly text: string;
 }
 
 /** For refusals that name no reason, in the server's own words for them. */
@@ -41,7 +43,7 @@ export function readReply(label: string, response: TransportResponse): ApiReply 
   const body = status === 204 ? null : tryParse(response.body);
   if (status >= 300 && status < 400) return redirected(label, response);
   if (status < 200 || status >= 400) return refusal(label, response, body);
-  if (body !== undefined) return { status, body };
+  if (body !== undefined) return { status, body, text: response.body };
   if (/^\s*(\{|$)/.test(response.body)) return truncatedReply(label, status);
   const message = `${label}: the reply (${status}) is not JSON. Is this a Kubernetes API server? It says: `;
   return new ApiError(message + excerpt(response.body), { status, reason: "InvalidReply" });

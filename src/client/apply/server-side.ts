@@ -58,7 +58,7 @@ class ServerSideApply {
       else if (reply.repaired && round < MAX_ROUNDS) continue;
       else if (!reply.created && !refilled && hasLostEmpty(intent.schema, intent.body, stored, this.#isLost))
         refilled = true;
-      else return { object: stored, created };
+      else return { object: stored, created, text: reply.text };
     }
   }
 

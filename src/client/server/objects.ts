@@ -23,6 +23,8 @@ export interface WriteOptions {
 export interface Written {
   readonly object: JsonObject;
   readonly created: boolean;
+  /** The object as the server sent it, where that is at hand. */
+  readonly text?: string | undefined;
 }
 
 export interface Deletion extends Preconditions {
@@ -101,13 +103,21 @@ export class Objects {
   }
 
   async #send(ref: Omit<ObjectRef, "name">, call: Omit<ApiCall, "path">): Promise<Written> {
+    const { method, query, contentType, signal } = call;
     const path = resourcePath(ref);
     try {
-      const { status, body } = await this.#api.send({ ...call, path });
-      if (isObject(body) && (call.method === "DELETE" || isObject(member(body, "metadata")))) {
-        return { object: body, created: status === 201 };
+      const { status, body, text } = await this.#api.send({
+        method,
+        path,
+        query,
+        contentType,
+        body: call.body,
+        signal,
+      });
+      if (isObject(body) && (method === "DELETE" || isObject(member(body, "metadata")))) {
+        return { object: body, created: status === 201, text };
       }
-      const message = `${call.method} ${path}: the reply (${status}) is not a Kubernetes object.`;
+      const message = `${method} ${path}: the reply (${status}) is not a Kubernetes object.`;
       throw new ApiError(message, { status, reason: "InvalidReply" });
     } catch (error) {
       if (!hasStatus(error, 404) || isAbsent(error)) throw error;

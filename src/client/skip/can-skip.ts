@@ -5,13 +5,12 @@ import { isOwner, readEntries, type Entry } from "../../merge/managed-fields.js"
 import { applyIntent } from "../../merge/ownership.js";
 import { jsonEqual, type JsonObject } from "../../schema/json.js";
 import { failedPrecondition, type Intent } from "../wire/intent.js";
-import { footprint } from "./footprint.js";
+import { footprint, isSameIntent } from "./footprint.js";
 import type { LastApply } from "./memory.js";
 import { mayHaveSideEffects } from "./side-effects.js";
 
 export interface Question {
   readonly intent: Intent;
-  readonly intentDigest: string;
   readonly manager: string;
   /** The right object, and not older than our own last write to it. */
   readonly live: JsonObject;
@@ -19,11 +18,11 @@ export interface Question {
 }
 
 /** What proves that the apply would change neither a value nor an owner. Any doubt gives undefined. */
-export function proofOfNoOp({ intent, intentDigest, manager, live, last }: Question): SkipEvent["reason"] | undefined {
+export function proofOfNoOp({ intent, manager, live, last }: Question): SkipEvent["reason"] | undefined {
   if (intent.subresource === "scale" || intent.blind || failedPrecondition(intent.preconditions, live))
     return undefined;
   // After a different intent, a copy that matches this one can only be out of date.
-  if (last && last.intent !== intentDigest) return undefined;
+  if (last && !(last.intent && isSameIntent(intent, last.intent))) return undefined;
   const entries = understoodEntries(live);
   if (!entries) return undefined;
   const asLeft = last?.footprint !== undefined && last.footprint === footprint(intent, manager, live);

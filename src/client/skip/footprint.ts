@@ -1,14 +1,28 @@
 import { hash } from "node:crypto";
-import { itemStep } from "../../fieldpath/path.js";
+import { itemStep, type Step } from "../../fieldpath/path.js";
 import { canonicalJson, isEmpty, isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
 import { stringifyJson } from "../../schema/json-text.js";
 import { anySchema, isAtomic, memberSchema, type Schema } from "../../schema/schema.js";
 import { metaText } from "../live-object.js";
+import { bodyText } from "../wire/encode-body.js";
 import type { Intent } from "../wire/intent.js";
 
-/** The same for intents that differ only in the order of their keys. */
-export function digestOf(intent: Intent): string {
-  return hash("sha256", canonicalJson(intent.body), "base64");
+/** Recognises an intent. */
+export interface IntentDigest {
+  /** Quick to work out, and nearly always enough. */
+  readonly asWritten: string;
+  /** The same for intents that differ only in the order of their keys. */
+  readonly canonical: string;
+}
+
+const digest = (text: string): string => hash("sha256", text, "base64");
+
+export function digestOf({ body }: Intent): IntentDigest {
+  return { asWritten: digest(bodyText(body)), canonical: digest(canonicalJson(body)) };
+}
+
+export function isSameIntent({ body }: Intent, known: IntentDigest): boolean {
+  return digest(bodyText(body)) === known.asWritten || digest(canonicalJson(body)) === known.canonical;
 }
 
 /**
@@ -23,40 +37,42 @@ export function footprint(intent: Intent, manager: string, object: JsonObject): 
     .filter((entry) => member(entry, "manager") === manager && member(entry, "operation") === "Apply")
     .filter((entry) => (member(entry, "subresource") || undefined) === intent.subresource)
     .map((entry) => [member(entry, "apiVersion") ?? null, member(entry, "fieldsV1") ?? null]);
-  return hash(
-    "sha256",
-    stringifyJson([uid, ours, project(intent.schema, intent.body, object, ours[0]?.[1])]),
-    "base64",
-  );
+  const tokens: Json[] = [uid, ours];
+  project(tokens, intent.schema, intent.body, object, ours[0]?.[1]);
+  return digest(stringifyJson(tokens));
 }
 
+const [ABSENT, VALUE, OBJECT, LIST, END] = [0, 1, 2, 3, 4];
+
 /**
- * A value is wrapped in a list, which tells it from an absent one and from a container. `owned` is our FieldsV1 at this
- * place: without a schema, only that shows that an object may be atomic.
+ * Lists what is stored at each place of the intent; a flat list is much quicker to write out than a tree. `owned` is our
+ * FieldsV1 at this place: without a schema, only that shows that an object may be atomic.
  */
-function project(schema: Schema, intent: Json, stored: Json | undefined, owned?: Json): Json {
-  if (stored === undefined) return 0;
-  if (isAtomic(schema) || (schema.type === "any" && isEmpty(owned))) return [stored];
-  if (schema.type === "list" && isList(intent) && isList(stored)) {
-    const wanted = new Map(intent.map((item) => [itemStep(schema, item), item]));
+function project(tokens: Json[], schema: Schema, intent: Json, stored: Json | undefined, owned?: Json): void {
+  const granular = !isAtomic(schema) && !(schema.type === "any" && isEmpty(owned));
+  if (stored === undefined) {
+    tokens.push(ABSENT);
+  } else if (granular && schema.type === "list" && isList(intent) && isList(stored)) {
+    const wanted = new Map<Step, Json>();
+    for (const item of intent) wanted.set(itemStep(schema, item), item);
+    tokens.push(LIST);
     // In the stored order, because an apply restores the order of its own items.
-    const items = stored.flatMap((item) => {
+    for (const item of stored) {
       const step = itemStep(schema, item);
       const sent = wanted.get(step);
-      return sent === undefined ? [] : [step, project(schema.items, sent, item)];
-    });
-    return { items };
+      if (sent === undefined) continue;
+      tokens.push(step);
+      project(tokens, schema.items, sent, item);
+    }
+    tokens.push(END);
+  } else if (granular && isObject(intent) && isObject(stored)) {
+    tokens.push(OBJECT);
+    for (const key of Object.keys(intent).sort()) {
+      const below = memberSchema(schema, key) ?? anySchema;
+      const ownedBelow = owned === undefined || isAtomic(below) ? undefined : member(owned, `f:${key}`);
+      project(tokens, below, intent[key] as Json, member(stored, key), ownedBelow);
+    }
+  } else {
+    tokens.push(VALUE, stored);
   }
-  if (!isObject(intent) || !isObject(stored)) return [stored];
-  const members = Object.keys(intent)
-    .sort()
-    .map((key) =>
-      project(
-        memberSchema(schema, key) ?? anySchema,
-        intent[key] as Json,
-        member(stored, key),
-        member(owned, `f:${key}`),
-      ),
-    );
-  return { members };
 }

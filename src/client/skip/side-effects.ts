@@ -5,6 +5,7 @@ import { InvalidConfigError } from "../../merge/invalid-config-error.js";
 import { isOwner, type Entry } from "../../merge/managed-fields.js";
 import { applyIntent } from "../../merge/ownership.js";
 import { isEmpty, isList, isObject, jsonEqual, type Json, type JsonObject } from "../../schema/json.js";
+import { bodyText } from "../wire/encode-body.js";
 import type { Intent } from "../wire/intent.js";
 
 const NEVER_OWNED = ["name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "selfLink"];
@@ -25,7 +26,7 @@ export function mayHaveSideEffects(intent: Intent, manager: string, live: JsonOb
   // A value that the server respells or defaults is written anew each time, which takes it from whoever shares it.
   const shared = unionOf(entries.map((entry) => (entry === ours ? EMPTY : intersection(entry.fields, ours.fields))));
   // Nobody can own an empty keyed list or set, so a repeated `{}` can prune the container that holds one.
-  const prunes = holds(body, isEmptyObject) && holds(live, isEmptyList);
+  const prunes = bodyText(body).includes("{}") && holds(body, isEmptyObject) && holds(live, isEmptyList);
   if (isEmptySet(shared) && !prunes) return false;
   if (!kind) return prunes || !agreeOn(shared, ours.fields, body, live);
   const { object, conflicts } = applyIntent(kind, { object: live, entries }, body, { manager, subresource }, "null");

@@ -35,6 +35,7 @@ function rewriteMembers(schema: Schema, value: JsonObject, fill: boolean): JsonO
   for (const key of Object.keys(value)) {
     const child = value[key] as Json;
     const childSchema = memberSchema(schema, key);
+    if (childSchema?.type === "string") continue;
     // A server stores no empty metadata collection, so it would see one as new on every apply.
     const dropped = schema.type === "object" && schema.objectMeta && COLLECTIONS.includes(key) && isEmpty(child);
     const rewritten = dropped ? undefined : childSchema ? rewrite(childSchema, child, fill) : child;
