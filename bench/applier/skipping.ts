@@ -1,4 +1,7 @@
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { createApplier, type Applicable, type LiveObject } from "gen-applyconfig";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { Service } from "gen-applyconfig/k8s/core/v1";
@@ -8,7 +11,10 @@ import { startCluster } from "../../test/support/cluster.js";
 import { median, type Suite } from "../suite.js";
 
 const RECONCILES = 1000;
-const ROUNDS = 3;
+const ROUNDS = 7;
+
+setFlagsFromString("--expose-gc");
+const collectGarbage: () => void = runInNewContext("gc");
 
 const labels = { app: "web" };
 const deployment = () =>
@@ -41,6 +47,9 @@ const service = () =>
     .withSpec({ selector: labels, ports: [{ port: 80 }] });
 
 async function microsecondsEach(act: (index: number) => Promise<unknown>): Promise<number> {
+  // Or this loop would pay for collecting what was made for it.
+  collectGarbage();
+  await sleep(200);
   const start = process.cpuUsage();
   for (let index = 0; index < RECONCILES; index++) await act(index);
   const { user, system } = process.cpuUsage(start);
@@ -98,9 +107,10 @@ export const skipping: Suite = async function* () {
 
       // Each apply gets a config and a copy of its own, made beforehand, as in a real reconcile.
       const [skips, sends]: number[][] = [[], []];
+      const latest = JSON.stringify(lives.at(-1));
       for (let round = 0; round < ROUNDS; round++) {
         const configs = Array.from({ length: 2 * RECONCILES }, (): Applicable<unknown> => build());
-        const copies = lives.map(() => structuredClone(lives.at(-1)));
+        const copies = lives.map(() => JSON.parse(latest));
         requests = 0;
         skips!.push(await microsecondsEach((index) => applier.apply(configs[index]!, { live: copies[index] })));
         if (requests > 0) throw new Error("An apply that was meant to be skipped was sent.");

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
-import { itemStep, type Step } from "../../fieldpath/path.js";
+import { itemStep, keyValue } from "../../fieldpath/path.js";
 import { canonicalJson, isEmpty, isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
 import { stringifyJson } from "../../schema/json-text.js";
-import { anySchema, isAtomic, memberSchema, type Schema } from "../../schema/schema.js";
+import { anySchema, isAtomic, memberSchema, type ListSchema, type Schema } from "../../schema/schema.js";
 import { metaText } from "../live-object.js";
 import { bodyText } from "../wire/encode-body.js";
 import type { Intent } from "../wire/intent.js";
@@ -42,7 +42,7 @@ export function footprint(intent: Intent, manager: string, object: JsonObject): 
   return digest(stringifyJson(tokens));
 }
 
-const [ABSENT, VALUE, OBJECT, LIST, END] = [0, 1, 2, 3, 4];
+const [ABSENT, VALUE, OBJECT, LIST, ITEM, END] = [0, 1, 2, 3, 4, 5];
 
 /**
  * Lists what is stored at each place of the intent; a flat list is much quicker to write out than a tree. `owned` is our
@@ -53,15 +53,15 @@ function project(tokens: Json[], schema: Schema, intent: Json, stored: Json | un
   if (stored === undefined) {
     tokens.push(ABSENT);
   } else if (granular && schema.type === "list" && isList(intent) && isList(stored)) {
-    const wanted = new Map<Step, Json>();
-    for (const item of intent) wanted.set(itemStep(schema, item), item);
+    const wanted = new Map<Json, Json>();
+    for (const item of intent) wanted.set(identify(schema, item), item);
     tokens.push(LIST);
     // In the stored order, because an apply restores the order of its own items.
     for (const item of stored) {
-      const step = itemStep(schema, item);
-      const sent = wanted.get(step);
+      const id = identify(schema, item);
+      const sent = wanted.get(id);
       if (sent === undefined) continue;
-      tokens.push(step);
+      tokens.push(ITEM, id);
       project(tokens, schema.items, sent, item);
     }
     tokens.push(END);
@@ -75,4 +75,10 @@ function project(tokens: Json[], schema: Schema, intent: Json, stored: Json | un
   } else {
     tokens.push(VALUE, stored);
   }
+}
+
+/** Most lists have one key, whose value is cheaper than a step. */
+function identify(list: ListSchema, item: Json): Json {
+  const key = list.keys?.length === 1 ? list.keys[0] : undefined;
+  return key === undefined ? itemStep(list, item) : (keyValue(list, item, key) ?? null);
 }
