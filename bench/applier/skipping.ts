@@ -91,14 +91,14 @@ export const skipping: Suite = async function* () {
 
     for (const [kind, build, status] of cases) {
       const path = resourcePath({ ...kind, namespace: "default", name: "web", subresource: "status" });
-      await applier.apply<unknown>(build());
+      await applier.apply(build());
       requests = 0;
       const lives: LiveObject[] = [];
       for (let turn = 1; turn <= RECONCILES; turn++) {
         const reply = await cluster.request("PATCH", path, { status: status(turn) }, "application/merge-patch+json");
         if (reply.status !== 200) throw new Error(reply.text);
         lives.push(reply.body);
-        await applier.apply<unknown>(build(), { live: reply.body });
+        await applier.apply(build(), { live: reply.body });
       }
       const versions = new Set(lives.map((live) => (live.metadata as { resourceVersion: string }).resourceVersion))
         .size;

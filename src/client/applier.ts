@@ -16,7 +16,10 @@ export interface Applier {
    *
    * With `live`, nothing is sent if the apply is proven to change nothing.
    */
-  apply<Result>(config: Applicable<Result>, options?: ApplyOptions): Promise<ApplyResult<Result>>;
+  apply<Config extends Applicable<unknown>>(
+    config: Config,
+    options?: ApplyOptions,
+  ): Promise<ApplyResult<Config["~result"]>>;
 
   /**
    * Applies many configs, each as the manager's whole intent for its object: namespaces and CRDs first, subresources

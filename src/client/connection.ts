@@ -5,7 +5,7 @@ import { splitApiVersion, type Kind } from "../schema/kind.js";
 import { checkFieldManager } from "./field-manager.js";
 import { KeyedQueue } from "./keyed-queue.js";
 import type { Identity } from "./live-object.js";
-import { readSettings, type ApplierOptions, type ManagerOptions, type Settings } from "./options.js";
+import { readSettings, refuseMisspelt, type ApplierOptions, type ManagerOptions, type Settings } from "./options.js";
 import { ClusterSchemas } from "./server/cluster-schemas.js";
 import { Discovery, type Resource } from "./server/discovery.js";
 import { Objects, type Deletion, type ObjectRef, type WriteOptions } from "./server/objects.js";
@@ -37,7 +37,9 @@ export class Connection {
     this.memory = new Memory(options.memory);
   }
 
-  writeOptions({ fieldManager, dryRun, signal }: ManagerOptions): WriteOptions {
+  writeOptions(options: ManagerOptions): WriteOptions {
+    refuseMisspelt(options);
+    const { fieldManager, dryRun, signal } = options;
     const manager = fieldManager === undefined ? this.settings.fieldManager : checkFieldManager(fieldManager);
     return { fieldManager: manager, dryRun, signal };
   }

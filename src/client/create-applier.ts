@@ -1,10 +1,10 @@
 import { kindConstructor } from "../builder/kind-constructor.js";
-import type { ApiOptions } from "../http/api.js";
+import { InvalidConfigError } from "../merge/invalid-config-error.js";
 import type { Applier } from "./applier.js";
 import { apply } from "./apply/apply.js";
 import { Connection } from "./connection.js";
 import { kindOf } from "./kind-of.js";
-import type { ApplierOptions } from "./options.js";
+import { refuseMisspelt, type ApplierOptions } from "./options.js";
 import { addFinalizer, removeFinalizer } from "./ownership/finalizers.js";
 import { migrate } from "./ownership/migrate.js";
 import { release } from "./ownership/release.js";
@@ -13,12 +13,7 @@ import { applyAll } from "./sets/apply-all.js";
 import { readIntent, type Intent } from "./wire/intent.js";
 
 /** Makes an applier. It connects on first use, by `kubeConfig`, `KUBECONFIG`, `~/.kube/config` or the pod's account. */
-export function createApplier(options: ApplierOptions): Applier {
-  return openApplier(options);
-}
-
-/** The same with the command line's ways to name a cluster. */
-export function openApplier(applierOptions: ApplierOptions & ApiOptions): Applier {
+export function createApplier(applierOptions: ApplierOptions): Applier {
   const connection = new Connection(applierOptions);
   const intentOf = (config: unknown): Intent => readIntent(config, connection.settings.fillAtomicDefaults);
   // Each method is async, so that bad input rejects instead of throwing. A reply is taken to have its kind's type.
@@ -31,7 +26,9 @@ export function openApplier(applierOptions: ApplierOptions & ApiOptions): Applie
       return typed(connection.objects.get(await connection.locate({ ...kind, name, namespace }, kind, signal), signal));
     },
     async *list(constructor, namespace, { labelSelector, signal } = {}) {
-      const { apiVersion, kind, plural } = kindOf(constructor);
+      const { apiVersion, kind, plural, namespaced } = kindOf(constructor);
+      if (!namespaced && namespace !== undefined)
+        throw new InvalidConfigError("namespace", `${kind} is cluster-scoped.`);
       yield* connection.objects.list(
         { apiVersion, kind, plural, namespace },
         labelSelector,
@@ -39,6 +36,7 @@ export function openApplier(applierOptions: ApplierOptions & ApiOptions): Applie
       ) as AsyncIterable<never>;
     },
     async delete(constructor, name, namespace, options = {}) {
+      refuseMisspelt(options);
       const kind = kindOf(constructor);
       return connection.inTurn({ ...kind, name, namespace }, kind, options.signal, (ref) =>
         connection.delete(ref, options),

@@ -60,6 +60,8 @@ export function readSettings(options: Partial<ApplierOptions> = {}): Settings {
   const { strategy = "server-side", force = true, fillAtomicDefaults = true, migrateFrom = [] } = options;
   const { lastAppliedAnnotation = "gen-applyconfig/last-applied" } = options;
   const fieldManager = checkFieldManager(options.fieldManager);
+  if ("dryRun" in options)
+    throw new InvalidConfigError("dryRun", "this is an option of each call, not of the applier.");
   const threeWay = strategy === "three-way";
   if (!threeWay && strategy !== "server-side") {
     throw new InvalidConfigError("strategy", 'expected "server-side" or "three-way".');
@@ -79,6 +81,14 @@ export function readSettings(options: Partial<ApplierOptions> = {}): Settings {
     ...{ fieldManager, force, threeWay, lastAppliedAnnotation, fillAtomicDefaults },
     migrateFrom: checkManagers(migrateFrom, "migrateFrom"),
   };
+}
+
+/** JavaScript callers have no compiler to catch `dryrun`, and ignoring it would make the write real. */
+export function refuseMisspelt(options: object): void {
+  for (const key in options) {
+    if (key !== "dryRun" && /^dry[-_]?run$/i.test(key))
+      throw new InvalidConfigError(key, 'unknown option. Did you mean "dryRun"?');
+  }
 }
 
 export function checkManagers(names: unknown, option: string): string[] {

@@ -1,4 +1,4 @@
-import { isList, member, type Json } from "../schema/json.js";
+import { listMember, member, type Json } from "../schema/json.js";
 
 /** The fields of `metadata` that identify an object, or that its server keeps for itself. Nobody owns them. */
 export const UNOWNED_METADATA: readonly string[] = [
@@ -17,6 +17,5 @@ export function metaList(
   object: Json | undefined,
   field: "finalizers" | "managedFields" | "ownerReferences",
 ): readonly Json[] {
-  const value = member(member(object, "metadata"), field);
-  return isList(value) ? value : [];
+  return listMember(member(object, "metadata"), field);
 }

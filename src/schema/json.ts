@@ -24,6 +24,12 @@ export function member(value: unknown, key: string): Json | undefined {
   return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
+/** A member that is a list; empty if it is absent or anything else. */
+export function listMember(value: unknown, key: string): readonly Json[] {
+  const list = member(value, key);
+  return isList(list) ? list : [];
+}
+
 /** Writes an own property, even one named `__proto__`. */
 export function putMember(target: Record<string, Json>, key: string, value: Json): void {
   if (key !== "__proto__") target[key] = value;

@@ -44,6 +44,28 @@ describeOnCluster("an applier", {}, (cluster) => {
     expect([await remove(true), await remove(false), await remove(false)]).toEqual([true, true, false]);
   });
 
+  test("refuses a misspelt dryRun, and a namespace for a cluster-scoped list", async () => {
+    const world = await World.on(cluster());
+    const applier = world.applier("app");
+    const options = { dryrun: true } as never;
+    await expect(applier.apply(ConfigMap("c", world.ns), options)).rejects.toThrow('Did you mean "dryRun"?');
+    await expect(applier.delete(ConfigMap, "c", world.ns, options)).rejects.toThrow('Did you mean "dryRun"?');
+    await expect(applier.list(Namespace, "prod")[Symbol.asyncIterator]().next()).rejects.toThrow("is cluster-scoped");
+    expect(world.requests).toEqual([]);
+  });
+
+  test("skips by a reply that was changed by its caller, pushed out by newer ones, or built in another order", async () => {
+    const world = await World.onFake();
+    const applier = world.applier("app");
+    const config = (name: string, data: Record<string, string>) => unstructured(ConfigMap(name, "prod").withData(data));
+    const skips = async (name: string) =>
+      (await applier.apply(config(name, { b: "2", a: "1" }), { live: await world.read(ConfigMap, name) })).outcome;
+    for (const name of ["old", "new"]) (await applier.apply(config(name, { a: "1", b: "2" }))).object.data = {};
+    expect(await skips("new")).toBe("skipped");
+    for (const name of ["x", "y", "z"]) await applier.apply(config(name, { filler: "x".repeat(900_000) }));
+    expect(await skips("old")).toBe("skipped");
+  });
+
   test("says when a kind is not served", async () => {
     const world = await World.on(cluster());
     const applier = world.applier("app");
@@ -251,6 +273,7 @@ test.for<[string, object]>([
   ["fieldManager", { fieldManager: undefined }],
   ["fieldManager", { fieldManager: "a\nb" }],
   ["fieldManager", { fieldManager: "é".repeat(65) }],
+  ["dryRun", { dryRun: true }],
   ["strategy", { strategy: "client-side" }],
   ["force", { strategy: "three-way", force: false }],
   ["migrateFrom", { strategy: "three-way", migrateFrom: ["old"] }],

@@ -58,8 +58,8 @@ export const needlessWrites: Scenario[] = [
         Machine("m", world.ns).withSpec({ infrastructureRef: { name: "vm" } }),
         world.web().merge(cpu),
       ]) {
-        await world.applier("one").apply<unknown>(config);
-        expect((await world.applier("two", { force: false }).apply<unknown>(config)).outcome).toBe("applied");
+        await world.applier("one").apply(config);
+        expect((await world.applier("two", { force: false }).apply(config)).outcome).toBe("applied");
       }
     },
   },
@@ -92,12 +92,12 @@ export const needlessWrites: Scenario[] = [
         [Trait, Trait("web", world.ns).withSpec({ auto: false, items: [{ name: "a" }] }), { phase: "Ready" }],
       ] as const;
       for (const [kind, config, status] of cases) {
-        await applier.apply<unknown>(config);
+        await applier.apply(config);
         await world.update(kind, "web", { status }, "controller", "status");
         const live = await world.update(kind, "web", { metadata: { labels: { theirs: "x" } } });
         for (const sender of [applier, world.applier("app")]) {
           const act = async () =>
-            expect(await sender.apply<unknown>(config, { live })).toEqual({ object: live, outcome: "skipped" });
+            expect(await sender.apply(config, { live })).toEqual({ object: live, outcome: "skipped" });
           expect(await world.sentDuring(act)).toEqual([]);
         }
       }

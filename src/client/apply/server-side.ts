@@ -16,8 +16,6 @@ import { targetOf, type ApplyRequest } from "./request.js";
 import { scaleByPatch } from "./scale.js";
 import { sendApply } from "./send-apply.js";
 
-export { hasFieldsToAdopt };
-
 /** An absent object is created whatever version an apply names, and no stored object has this one. */
 const ONLY_IF_ABSENT = "1";
 /** A repair, the adoption of its fields and a lost empty container each take one more apply. */

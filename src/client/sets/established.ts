@@ -1,6 +1,6 @@
 import { pause } from "../../http/abort.js";
 import { ApiError } from "../../http/api-error.js";
-import { isList, member, type Json, type JsonObject } from "../../schema/json.js";
+import { listMember, member, type Json, type JsonObject } from "../../schema/json.js";
 import { printable } from "../../schema/printable.js";
 import type { Connection } from "../connection.js";
 import { describeObject, identityOf } from "../live-object.js";
@@ -20,7 +20,7 @@ export function definedBy(crd: JsonObject): {
   apiVersions: string[];
 } {
   const group = member(crd.spec, "group") as string;
-  const served = listAt(crd.spec, "versions").filter((version) => member(version, "served") === true);
+  const served = listMember(crd.spec, "versions").filter((version) => member(version, "served") === true);
   return {
     group,
     kind: member(member(crd.spec, "names"), "kind") as string,
@@ -39,7 +39,7 @@ export async function untilEstablished(
   const giveUpAt = performance.now() + PATIENCE;
   for (let crd = applied, wait = 20; ; wait = Math.min(wait * 2, 500)) {
     const condition = (type: string): Json | undefined =>
-      listAt(crd.status, "conditions").find((item) => member(item, "type") === type);
+      listMember(crd.status, "conditions").find((item) => member(item, "type") === type);
     const { kind, apiVersions } = definedBy(crd);
     if (member(condition("Established"), "status") === "True") {
       const found = await Promise.all(apiVersions.map((version) => connection.discovery.find(version, kind, signal)));
@@ -56,9 +56,4 @@ export async function untilEstablished(
     await pause(wait, [signal]);
     crd = await reread(connection.objects, ref, applied, signal);
   }
-}
-
-function listAt(object: Json | undefined, field: string): readonly Json[] {
-  const list = member(object, field);
-  return isList(list) ? list : [];
 }

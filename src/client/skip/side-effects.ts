@@ -3,12 +3,11 @@ import { compare } from "../../merge/compare.js";
 import { extractFields } from "../../merge/extract-fields.js";
 import { InvalidConfigError } from "../../merge/invalid-config-error.js";
 import { isOwner, type Entry } from "../../merge/managed-fields.js";
+import { UNOWNED_METADATA } from "../../merge/metadata.js";
 import { applyIntent } from "../../merge/ownership.js";
 import { isEmpty, isList, isObject, jsonEqual, type Json, type JsonObject } from "../../schema/json.js";
 import { bodyText } from "../wire/encode-body.js";
 import type { Intent } from "../wire/intent.js";
-
-const NEVER_OWNED = ["name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "selfLink"];
 
 /**
  * Whether repeating an apply may change what lies outside its footprint, although our own fields are as it left them.
@@ -53,7 +52,7 @@ function hasBlankKey({ children }: FieldSet): boolean {
 }
 
 function holdsOnlyIdentity({ apiVersion, kind, metadata, ...content }: JsonObject): boolean {
-  return isEmpty(content) && isObject(metadata) && Object.keys(metadata).every((key) => NEVER_OWNED.includes(key));
+  return isEmpty(content) && isObject(metadata) && Object.keys(metadata).every((key) => UNOWNED_METADATA.includes(key));
 }
 
 const isEmptyObject = (value: Json): boolean => isObject(value) && isEmpty(value);

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../schema/json.js";
 import { parseJson } from "../../schema/json-text.js";
 import { hasLostEmpty } from "../apply/lost-empties.js";
 import type { ApplyRequest } from "../apply/request.js";
-import { hasFieldsToAdopt } from "../apply/server-side.js";
+import { hasFieldsToAdopt } from "../apply/former-managers.js";
 import { threeWayChangesNothing } from "../apply/three-way.js";
 import { objectKey } from "../connection.js";
 import type { Written } from "../server/objects.js";

@@ -24,7 +24,7 @@ export interface Intent {
   /** In wire form. The preconditions are kept apart, since a new one does not make it a new intent. */
   readonly body: JsonObject;
   readonly preconditions: Preconditions;
-  /** It was extracted from an object without `managedFields`, which may only have been left out. */
+  /** It was extracted from a copy that showed no apply by the manager, which may only have been left out. */
   readonly blind: boolean;
 }
 

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { isList, member, type Json } from "../../schema/json.js";
+import { listMember, member, type Json } from "../../schema/json.js";
 import { textAt } from "../kubeconfig/entries.js";
 import type { KubeConfigCluster } from "../kubeconfig/kube-config-like.js";
 import { errorCode } from "../no-reply.js";
@@ -38,13 +38,13 @@ export async function runExecPlugin(
     spec: { interactive, cluster: member(exec, "provideClusterInfo") ? clusterInfo(cluster, ca) : undefined },
   };
   const env: NodeJS.ProcessEnv = { ...process.env, KUBERNETES_EXEC_INFO: JSON.stringify(info) };
-  for (const variable of listAt(exec, "env")) env[textAt(variable, "name") ?? ""] = textAt(variable, "value") ?? "";
+  for (const variable of listMember(exec, "env")) env[textAt(variable, "name") ?? ""] = textAt(variable, "value") ?? "";
 
   const output = await new Promise<string>((resolve, reject) => {
     const fail = (problem: string): void => reject(credentialsFailed(`${plugin} ${problem}`.trim()));
     // As with kubectl, the plugin talks to the user through standard error: that is where login prompts appear.
     const stdio = [interactive ? "inherit" : "ignore", "pipe", "inherit"] as const;
-    const child = spawn(command, listAt(exec, "args").map(String), { env, stdio: [...stdio], signal });
+    const child = spawn(command, listMember(exec, "args").map(String), { env, stdio: [...stdio], signal });
     let text = "";
     child.stdout?.setEncoding("utf8").on("data", (chunk: string) => {
       text += chunk;
@@ -90,9 +90,4 @@ function clusterInfo(cluster: KubeConfigCluster, ca: string | undefined): object
     "certificate-authority-data": ca && Buffer.from(ca).toString("base64"),
     "proxy-url": cluster.proxyUrl,
   };
-}
-
-function listAt(object: unknown, key: string): readonly Json[] {
-  const value = member(object, key);
-  return isList(value) ? value : [];
 }
