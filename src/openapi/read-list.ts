@@ -15,6 +15,8 @@ export function readList(
 ): Draft<SourceList> {
   const list: Draft<SourceList> = { type: "list", items };
   const [type, keys] = [node[TYPE], node[KEYS]];
+  // A server drops a field that is `null`, but keeps such an item.
+  if (custom && items.type === "any" && type !== "set") list.items = { ...items, nullable: true };
   if (type === "set") list.set = true;
   else if (type === "map") {
     if (!keys?.length) {

@@ -4,7 +4,7 @@ import type { Draft, SourceScalar } from "./source-schema.js";
 
 /** Undefined if the schema is not a scalar's. */
 export function readScalar(node: RawSchema, custom: boolean): Draft<SourceScalar> | undefined {
-  const type = scalarType(node);
+  const type = scalarType(node, custom);
   if (!type) return undefined;
   // Many CRDs mark Go's uint32 as int32, so there the range is left to the server.
   const scalar: Draft<SourceScalar> = { type: custom && type === "int32" ? "integer" : type };
@@ -15,8 +15,10 @@ export function readScalar(node: RawSchema, custom: boolean): Draft<SourceScalar
   return scalar;
 }
 
-function scalarType(node: RawSchema): SourceScalar["type"] | undefined {
-  if (node["x-kubernetes-int-or-string"] || node.format === "int-or-string") return "intOrString";
+function scalarType(node: RawSchema, custom: boolean): SourceScalar["type"] | undefined {
+  if (node["x-kubernetes-int-or-string"]) return "intOrString";
+  // A server holds a CRD's field to its type, whatever the format says.
+  if (node.format === "int-or-string" && !(custom && node.type)) return "intOrString";
   switch (node.type) {
     case "string":
       return node.format === "date-time" || node.format === "datetime" ? "dateTime" : "string";

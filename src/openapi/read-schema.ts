@@ -1,4 +1,4 @@
-import { isEmpty, isObject, type Json } from "../schema/json.js";
+import { canonicalJson, isEmpty, isObject, type Json } from "../schema/json.js";
 import { resourceFields } from "../schema/object-meta.js";
 import { anySchema } from "../schema/schema.js";
 import { checkKeywords } from "./check-keywords.js";
@@ -63,6 +63,7 @@ function readShape(
   }
   const scalar = readScalar(node, context.custom);
   if (scalar) return scalar;
+  if (context.custom && isUnion(node)) return { type: "any" };
   const preserves = keepsUnknown || node["x-kubernetes-preserve-unknown-fields"] === true;
   const child = (key: "items" | "additionalProperties", inherited: boolean): SourceSchema =>
     isObject(node[key])
@@ -84,6 +85,18 @@ function readShape(
   );
   if (embedded) object.required = [...new Set(["apiVersion", "kind", ...(node.required ?? [])])];
   return object;
+}
+
+/**
+ * Leaving out the type is how a CRD says "this shape or another", as in "a string or an object", and a server then takes
+ * any value. The shape is kept only if it has merge rules, which a free-form value would lose.
+ */
+function isUnion(node: RawSchema): boolean {
+  if (node.type || !node["x-kubernetes-preserve-unknown-fields"] || node["x-kubernetes-embedded-resource"])
+    return false;
+  return !/"x-kubernetes-(?:list|map)-type":/.test(
+    canonicalJson([node.properties ?? null, node.additionalProperties ?? null] as Json),
+  );
 }
 
 export function objectOf(node: RawSchema, fields: Map<string, SourceSchema>, open: boolean): Draft<SourceObject> {
