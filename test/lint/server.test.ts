@@ -128,6 +128,19 @@ describeOnCluster("lint, judged by a server", {}, (cluster) => {
       await statusOf(setOf({ ...named, "x-kubernetes-map-type": "atomic" })),
     ]).toEqual([422, 201]);
   });
+
+  test.each([
+    ["Objects", { ...named, "x-kubernetes-map-type": "atomic" }, { name: "a" }],
+    ["Lists", listOf(text), ["a"]],
+  ])("a set of %s cannot be applied, and leaves its object untracked", async (name, items, item) => {
+    const kind = `${name}Set`;
+    await cluster().installCrds([sampleCrd(kind, { a: listOf(items, { "x-kubernetes-list-type": "set" }) })]);
+    const path = `/apis/example.com/v1/namespaces/default/${kind.toLowerCase()}s`;
+    const body = { apiVersion: "example.com/v1", kind, metadata: { name: "a" }, spec: { a: [item] } };
+    const applied = await cluster().request("PATCH", `${path}/a?fieldManager=a`, body, "application/apply-patch+yaml");
+    const created = await cluster().request("POST", path, body);
+    expect([applied.status, created.status, created.body.metadata.managedFields]).toEqual([500, 201, undefined]);
+  });
 });
 
 describeOnCluster("lint, judged by a server that takes v1beta1", { version: "1.21.2" }, (cluster) => {

@@ -31,9 +31,10 @@ export function lintKind(kind: SourceKind, isOff: IsOff): Site[] {
   /** Returns whether `--fix` makes the list granular. */
   const checkList = (list: SourceList, around: Surroundings): boolean => {
     const { items } = list;
-    if (list.set && (items.type === "object" || items.type === "map")) {
-      const kubebuilder = listMarkers(naturalKey(list) ?? "KEY");
-      report(list.place, { rule: "set-of-objects", message: "is a set of objects", kubebuilder });
+    if (list.set && (items.type === "object" || items.type === "map" || items.type === "list")) {
+      const kubebuilder = items.type === "object" ? listMarkers(naturalKey(list) ?? "KEY") : ["+listType=atomic"];
+      const message = `is a set of ${items.type === "list" ? "lists" : "objects"}`;
+      report(list.place, { rule: "set-of-objects", message, kubebuilder });
     }
     if (items.type !== "object") return false;
     for (const key of list.keys?.filter((each) => !isSoundKey(items, each)) ?? []) {

@@ -21,7 +21,7 @@ export const RULES = {
   },
   "set-of-objects": {
     consequence:
-      "An item is known by its whole value, so an edit adds a second item while anyone still owns the first. A server refuses the CRD unless the items are atomic.",
+      "A server cannot merge such a set: an apply that holds an item fails with a 500, and an object that is created with one gets no managedFields. It refuses the CRD unless the items are atomic.",
     cure: "Use x-kubernetes-list-type: map with keys, or x-kubernetes-list-type: atomic.",
   },
 } as const;
