@@ -51,6 +51,8 @@ export class Outline {
     for (let line = first - indent; line < end; line = text.indexOf("\n", line) + 1 || end) {
       const at = line + indent;
       if (last) {
+        // Most lines are deeper, and this tells so without counting their spaces.
+        if (text.charCodeAt(at) === 0x20) continue;
         let content = line;
         while (content <= at && text.charCodeAt(content) === 0x20) content++;
         if (content > at || "#\r\n".includes(text.charAt(content))) continue;

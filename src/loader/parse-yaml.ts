@@ -13,6 +13,7 @@ export interface TextFault {
 
 const HELM =
   "this is a Helm template, not YAML. Render it first: helm template CHART --include-crds | gen-applyconfig -";
+const NO_BREAK_SPACE = "invalid YAML: this is a no-break space, as in text copied from a web page. Use plain spaces.";
 const TOO_DEEP = `nested more than ${MAX_NESTING} deep, which is the limit.`;
 const TOO_MANY = `aliases expand to more than ${MAX_ALIAS_VALUES.toLocaleString("en-US")} values, which is the limit.`;
 /** An action that starts a line or a value, as opposed to one that a description quotes. */
@@ -58,7 +59,7 @@ export function parseYaml(text: string): { value: Json } | { fault: TextFault } 
     if (!(error instanceof YAMLException)) throw error;
     return { fault: explain(error, text) };
   }
-  const fault = inspect(value);
+  const fault = inspect(value, text.includes("&") && text.includes("*"));
   return fault ? { fault } : { value };
 }
 
@@ -78,8 +79,11 @@ function explain({ reason, mark }: YAMLException, text: string): TextFault {
   // The reader stumbles on an action's line or on the next, so one that stands far off is not the cause.
   const start = text.lastIndexOf("\n", text.lastIndexOf("\n", at - 1) - 1) + 1;
   const end = text.indexOf("\n", at);
-  const action = text.slice(start, end < 0 ? undefined : end).search(TEMPLATE_ACTION);
+  const lines = text.slice(start, end < 0 ? undefined : end);
+  const action = lines.search(TEMPLATE_ACTION);
   if (action >= 0) return { message: HELM, at: start + action };
+  const space = lines.search(/(?<=^[ -]*|:)\u00a0/m);
+  if (space >= 0) return { message: NO_BREAK_SPACE, at: start + space };
   const named = QUOTES_VALUE.exec(reason);
   if (named) return { message: `invalid YAML: ${named[0]}. Quote the value if it is text.`, at };
   const first = /^(?:\s*(?:#.*|---)\n)*\s*(?=\{\{)/.exec(text.slice(0, 4096));
@@ -87,7 +91,7 @@ function explain({ reason, mark }: YAMLException, text: string): TextFault {
 }
 
 /** Aliases share their values, so a small text can stand for an endless tree. This walk gives up at the limits. */
-function inspect(root: Json): TextFault | undefined {
+function inspect(root: Json, mayHaveAliases: boolean): TextFault | undefined {
   const seen = new Set<object>();
   const path: (string | number)[] = [];
   let repeated = 0;
@@ -96,7 +100,7 @@ function inspect(root: Json): TextFault | undefined {
     if (Number.isNaN(value)) return "JSON has no .inf or .nan. Quote it if it is text.";
     if (typeof value !== "object" || value === null) return undefined;
     if (path.length >= MAX_NESTING) return TOO_DEEP;
-    const again = aliased || seen.size === seen.add(value).size;
+    const again = aliased || (mayHaveAliases && seen.size === seen.add(value).size);
     for (const key of Object.keys(value)) {
       // This is what `{{ .Values.name }}` parses as: a map whose key is a map.
       if (key === "[object Object]") return HELM;

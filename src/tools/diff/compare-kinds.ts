@@ -3,7 +3,7 @@ import { isList, member } from "../../schema/json.js";
 import { splitApiVersion } from "../../schema/kind.js";
 import type { Difference, Verdict } from "./change.js";
 import { compareLimits } from "./compare-limits.js";
-import { compareTypeNames } from "./compare-names.js";
+import { compareTypeNames, keepsTypeNames } from "./compare-names.js";
 import { compareSchemas, isSameText } from "./compare-schemas.js";
 
 /** OpenAPI v2 leaves out defaults, the enums of built-ins, and all that is nullable or free-form in a CRD. */
@@ -18,7 +18,9 @@ export function compareKinds(before: SourceKind, after: SourceKind): Difference[
   if (inline && isSameText(before.schema, after.schema)) return facts;
   const lossy = isFromV2(before) === isFromV2(after) ? undefined : isFromV2(before) ? "before" : "after";
   const { differences, objects } = compareSchemas(before.schema, after.schema, { lossy, inline });
-  const names = lossy && after.custom ? [] : compareTypeNames(before, after, objects);
+  const retyped = differences.some(({ verdict }) => verdict[0] === "type-changed");
+  const stay = inline && !retyped && before.status === after.status && keepsTypeNames(objects);
+  const names = stay || (lossy && after.custom) ? [] : compareTypeNames(before, after, objects);
   return [...facts, ...compareObjectNames(before, after), ...differences, ...names];
 }
 

@@ -1,6 +1,7 @@
+import { groupBy } from "../../model/group-by.js";
 import { kindModule } from "../../model/kind-module.js";
 import { splitDefinitionName } from "../../model/module-paths.js";
-import { runtimeType } from "../../model/nested-objects.js";
+import { nestedObjects, runtimeType } from "../../model/nested-objects.js";
 import { fieldPath } from "../../openapi/place.js";
 import type { SourceKind, SourceObject } from "../../openapi/source-schema.js";
 import { hasObjectMeta, objectMetaSchema } from "../../schema/object-meta.js";
@@ -24,6 +25,26 @@ export function* compareSetters(before: SourceObject, after: SourceObject): Gene
     const field = serverOwned || taken.has(setter) ? undefined : added.find((each) => plainSetterName(each) === setter);
     if (field !== undefined) yield [field, ["name-changed", `takes the name ${setter} from metadata.${name}.`]];
   }
+}
+
+/**
+ * A cheap proof that no type is renamed, which spares naming them all twice. Names follow from where the objects are and
+ * which of them are equal. Neither changes if each edited object holds the same objects, and none other has its fields.
+ */
+export function keepsTypeNames(objects: readonly Pair<SourceObject>[]): boolean {
+  const edited = objects.filter(({ before, after, same }) => !same || before.open !== after.open);
+  const held = (schema: SourceObject): string =>
+    JSON.stringify([runtimeType(schema), ...nestedObjects(schema).map(([field]) => field)]);
+  const areUnique = (side: "before" | "after"): boolean => {
+    const sizes = new Set(edited.map((pair) => pair[side].fields().size));
+    const fieldsOf = (pair: Pair<SourceObject>): string => [...pair[side].fields().keys()].join();
+    const alike = groupBy(
+      objects.filter((pair) => sizes.has(pair[side].fields().size)),
+      fieldsOf,
+    );
+    return edited.every((pair) => alike.get(fieldsOf(pair))?.length === 1);
+  };
+  return edited.every(({ before, after }) => held(before) === held(after)) && areUnique("before") && areUnique("after");
 }
 
 /** The nested types whose names no longer stand for any of the fields that had them. */

@@ -65,7 +65,7 @@ export function compareSchemas(
     if (before.type === "list" && after.type === "list") descend(["items"], before.items, after.items);
     if (before.type === "map" && after.type === "map") descend(["additionalProperties"], before.values, after.values);
     if (before.type !== "object" || after.type !== "object" || before.fields === after.fields) continue;
-    objects.push({ before, after, route });
+    objects.push({ before, after, route, same });
     const partners = compared.get(before.fields) ?? new Set();
     if (partners.has(after.fields)) continue;
     compared.set(before.fields, partners.add(after.fields));

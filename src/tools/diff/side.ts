@@ -20,7 +20,8 @@ export class Side {
   /** The kinds that the other side has not shown yet, by `apiVersion kind`. */
   readonly waiting = new Map<string, Document>();
   readonly #selects: Selects;
-  readonly #parsed = new Map<Document, LoadedKind[]>();
+  /** The latest first. Not a `Map`, whose discarded tables would keep parsed documents until a full collection. */
+  #parsed: { document: Document; kinds: LoadedKind[] }[] = [];
   #ahead: Document[] | undefined;
 
   constructor(source: string, options: LoadOptions & ClusterAccess, selects: Selects) {
@@ -49,7 +50,7 @@ export class Side {
   /** Empty if the document is at fault, which `load.problems` then says. */
   async kindsIn(document: Document): Promise<LoadedKind[]> {
     const kinds =
-      this.#parsed.get(document) ?? (await collect(this.load.problems, () => kindsIn(document, this.#selects))) ?? [];
+      this.#parsed.find((each) => each.document === document)?.kinds ?? (await collect(this.load.problems, () => kindsIn(document, this.#selects))) ?? [];
     return this.#keep(document, kinds);
   }
 
@@ -69,12 +70,8 @@ export class Side {
   }
 
   #keep(document: Document, kinds: LoadedKind[]): LoadedKind[] {
-    this.#parsed.delete(document);
-    this.#parsed.set(document, kinds);
-    for (const oldest of [...this.#parsed.keys()].slice(0, -PARSED_KEPT)) {
-      this.#parsed.delete(oldest);
-      oldest.forget();
-    }
+    this.#parsed = [{ document, kinds }, ...this.#parsed.filter((each) => each.document !== document)];
+    for (const oldest of this.#parsed.splice(PARSED_KEPT)) oldest.document.forget();
     return kinds;
   }
 }
