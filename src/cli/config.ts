@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { documentsOf } from "../loader/document.js";
 import { displayPath } from "../loader/find-sources.js";
-import { InputError, systemFault } from "../loader/input-error.js";
+import { guardFile, InputError } from "../loader/input-error.js";
 import { isUrl } from "../loader/url-source.js";
 import type { LintSettings } from "../tools/lint/settings.js";
 import { checkSettings } from "./config-schema.js";
@@ -23,13 +23,7 @@ export function configFile(flag: string | undefined): string | undefined {
 /** Reads and checks a config, and makes its paths absolute. */
 export async function readConfig(file: string): Promise<Config> {
   const name = displayPath(resolve(file));
-  const read = (): Buffer => {
-    try {
-      return readFileSync(file);
-    } catch (error) {
-      throw new InputError([{ file: name, message: `the config cannot be read: ${systemFault(error)}.` }]);
-    }
-  };
+  const read = (): Buffer => guardFile(name, "the config cannot be read", () => readFileSync(file));
   const [document, extra] = (await documentsOf({ name, read })).filter((each) => each.parse() !== null);
   if (!document) return {};
   if (extra) throw new InputError([{ ...extra.locate(0), message: "a config holds one document." }]);

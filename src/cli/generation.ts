@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { emitExtras, emitIndexes, emitKind, type Files } from "../emit/emit.js";
 import type { EmitOptions } from "../emit/module-context.js";
+import { digest } from "../loader/digest.js";
 import { reopen, type Document, type DocumentRef } from "../loader/document.js";
 import { kindsIn } from "../loader/document-kinds.js";
 import { collect } from "../loader/input-error.js";
@@ -10,7 +11,6 @@ import type { IndexedKind, SourceKind } from "../model/type-model.js";
 import type { GenerateOptions, GenerateResult } from "./options.js";
 import { Cache } from "./output/cache.js";
 import { contentOf, digestsOf, type Content, type Digests } from "./output/content.js";
-import { digest } from "./output/digest.js";
 import { findFormatter, type Formatter } from "./output/formatter.js";
 import { OutputFolder } from "./output/output-folder.js";
 import { Stamps } from "./output/stamps.js";

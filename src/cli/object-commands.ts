@@ -2,6 +2,7 @@ import { Option, type Command } from "commander";
 import type { ConvertFlags } from "./convert-command.js";
 import type { MigrateFlags } from "./migrate-command.js";
 import type { OwnersFlags } from "./owners-command.js";
+import { addClusterFlags } from "./source-flags.js";
 
 const CONVERT_EXAMPLES = `
 Examples:
@@ -35,9 +36,11 @@ export function addObjectCommands(program: Command): void {
     .option("-n, --namespace <name>", "for objects that name none")
     .option("--no-format", "do not run prettier")
     .option("--config <file>", "flags win over it (default: gen-applyconfig.yaml)");
-  withClusterFlags(convert, CONVERT_EXAMPLES).action(async (sources: string[], flags: ConvertFlags) => {
-    process.exitCode = await (await import("./convert-command.js")).convertCommand(sources, flags);
-  });
+  addClusterFlags(convert, "--schemas cluster")
+    .addHelpText("after", CONVERT_EXAMPLES)
+    .action(async (sources: string[], flags: ConvertFlags) => {
+      process.exitCode = await (await import("./convert-command.js")).convertCommand(sources, flags);
+    });
 
   const owners = program
     .command("owners")
@@ -52,9 +55,11 @@ export function addObjectCommands(program: Command): void {
       ]),
     )
     .option("--json", "print the report as JSON");
-  withClusterFlags(owners, OWNERS_EXAMPLES).action(async (target: string | undefined, flags: OwnersFlags) => {
-    process.exitCode = await (await import("./owners-command.js")).ownersCommand(target, flags);
-  });
+  addClusterFlags(owners)
+    .addHelpText("after", OWNERS_EXAMPLES)
+    .action(async (target: string | undefined, flags: OwnersFlags) => {
+      process.exitCode = await (await import("./owners-command.js")).ownersCommand(target, flags);
+    });
 
   const migrate = program
     .command("migrate")
@@ -67,14 +72,9 @@ export function addObjectCommands(program: Command): void {
     .option("-l, --selector <labels>", "only objects with these labels, as in app=web")
     .option("--dry-run", "change nothing; list what the next apply would remove unless it sets it")
     .option("--json", "print the report as JSON");
-  withClusterFlags(migrate, MIGRATE_EXAMPLES).action(async (target: string, flags: MigrateFlags) => {
-    process.exitCode = await (await import("./migrate-command.js")).migrateCommand(target, flags);
-  });
-}
-
-function withClusterFlags(command: Command, examples: string): Command {
-  return command
-    .option("--kubeconfig <file>", "the kubeconfig file")
-    .option("--context <name>", "the kubeconfig context")
-    .addHelpText("after", examples);
+  addClusterFlags(migrate)
+    .addHelpText("after", MIGRATE_EXAMPLES)
+    .action(async (target: string, flags: MigrateFlags) => {
+      process.exitCode = await (await import("./migrate-command.js")).migrateCommand(target, flags);
+    });
 }

@@ -3,9 +3,9 @@ import { ApiError } from "../http/api-error.js";
 import { InputError, type Problem } from "../loader/input-error.js";
 import { readManifests } from "../loader/manifests.js";
 import { InvalidConfigError } from "../merge/invalid-config-error.js";
-import { shippedKind } from "../tools/convert/find-kinds.js";
 import { reportData, reportOwners, type Report } from "../tools/owners/report.js";
 import { reportText } from "../tools/owners/report-text.js";
+import { shippedKind } from "../tools/shipped-kinds.js";
 import { readTarget, withTarget, type TargetFlags } from "./cluster-target.js";
 import { colorsFor, EXIT, printJson, warn } from "./terminal.js";
 

@@ -3,7 +3,7 @@ import { dirname, relative, resolve, sep } from "node:path";
 import { watch } from "chokidar";
 import { isGlob, isInside, SCHEMA_FILE, splitGlob } from "../loader/find-sources.js";
 import { systemFault } from "../loader/input-error.js";
-import { ancestors } from "./output/cache.js";
+import { ancestors } from "./ancestors.js";
 import { warn } from "./terminal.js";
 
 /** Calls `changed` when a file that the patterns could name is written, added or removed. Resolves with the way to stop. */

@@ -1,6 +1,7 @@
 import { Api } from "../http/api.js";
 import { ApiError } from "../http/api-error.js";
 import { isList, member, type Json } from "../schema/json.js";
+import { stringifyJson } from "../schema/json-text.js";
 import { InputError } from "./input-error.js";
 import { MAX_SOURCE_BYTES } from "./limits.js";
 
@@ -59,7 +60,7 @@ export class ClusterApi {
       marks.push(member(member(crd, "metadata"), "resourceVersion")),
     );
     if (index === undefined && !listed) marks.push(await this.get("/openapi/v2"));
-    return JSON.stringify(marks, (_key, value: unknown) => (typeof value === "bigint" ? String(value) : value));
+    return stringifyJson(marks as Json);
   }
 
   close(): Promise<void> {

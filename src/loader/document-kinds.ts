@@ -45,11 +45,12 @@ export function kindsIn(document: Document, selects: (apiVersion: string, kind: 
 }
 
 function readObject(object: JsonObject, options: ReadOptions): SourceKind[] {
-  // A kustomize patch has the type of a CRD, but no names.
-  const isPatch =
-    isCrd(object) &&
-    !(isObject(object.spec) && ("names" in object.spec || "group" in object.spec || "versions" in object.spec));
-  if (isCrd(object)) return isPatch ? [] : readCrd(object, options);
+  if (isCrd(object)) return isPatch(object) ? [] : readCrd(object, options);
   if (isXrd(object)) return readXrd(object, options);
   return isOpenApiDocument(object) ? readOpenApiDocument(object, options) : [];
+}
+
+/** A kustomize patch has the type of a CRD, but no names. */
+function isPatch({ spec }: JsonObject): boolean {
+  return !isObject(spec) || !["names", "group", "versions"].some((key) => key in spec);
 }

@@ -69,3 +69,13 @@ export function systemFault(error: unknown): string {
   const { code = "", message } = error as NodeJS.ErrnoException;
   return SYSTEM_FAULTS[code] ?? message;
 }
+
+/** Runs a step on a file. A fault of the system becomes an `InputError` that starts with `failure`. */
+export function guardFile<Result>(file: string, failure: string, step: () => Result): Result {
+  try {
+    return step();
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    throw new InputError([{ file, message: `${failure}: ${systemFault(error)}.` }]);
+  }
+}

@@ -1,5 +1,8 @@
 import { splitApiVersion } from "../schema/kind.js";
 import { InputError, type Problem } from "./input-error.js";
+import { wildcards } from "./wildcards.js";
+
+export const ALL_EXCLUDED = "--exclude leaves nothing: every kind is left out.";
 
 interface Pattern {
   readonly text: string;
@@ -56,8 +59,7 @@ function compile(text: string): Pattern {
       `${JSON.stringify(text)} is not a pattern. Write group, group/version or group/version/Kind; the empty group is core.`,
     );
   }
-  const source = (part: string): string => part.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*");
-  return { text, parts: parts.map((part) => new RegExp(`^${source(part)}$`, "i")), used: false };
+  return { text, parts: parts.map((part) => new RegExp(`^${wildcards(part)}$`, "i")), used: false };
 }
 
 function matches({ parts }: Pattern, names: readonly string[]): boolean {

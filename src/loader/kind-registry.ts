@@ -3,7 +3,7 @@ import { isList, member } from "../schema/json.js";
 import { splitApiVersion } from "../schema/kind.js";
 import { documentsOf, reopen, type DocumentRef, type Position } from "./document.js";
 import { kindsIn, type LoadedKind } from "./document-kinds.js";
-import { formatProblem, InputError } from "./input-error.js";
+import { formatPosition, InputError } from "./input-error.js";
 import { sameKind } from "./same-kind.js";
 
 /** What tells one definition from another, short of its schema. */
@@ -78,7 +78,7 @@ export class KindRegistry {
     const position = ({ document, base }: LoadedKind): Position => document.locate(base);
     const [kept] = await this.#find(first);
     const repeats = await this.#find(second);
-    const other = formatProblem({ ...position(kept), message: "" }).slice(0, -2);
+    const other = formatPosition(position(kept));
     const message = `${second.apiVersion} ${second.kind} ${complaint} the one at ${other}. Leave one of the two out.`;
     throw new InputError([{ ...position(repeats.at(-1) ?? repeats[0]), message }]);
   }

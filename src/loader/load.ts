@@ -1,10 +1,10 @@
 import type { ClusterAccess } from "./cluster-api.js";
 import { documentsOf, type Document } from "./document.js";
-import { kindsIn, type LoadedKind } from "./document-kinds.js";
 import { findSources, type FindOptions } from "./find-sources.js";
 import { collect, InputError, type Problem } from "./input-error.js";
-import { KindFilter } from "./kind-filter.js";
-import { identityOf, KindRegistry } from "./kind-registry.js";
+import { ALL_EXCLUDED, KindFilter } from "./kind-filter.js";
+import { KindRegistry } from "./kind-registry.js";
+import { displayUrl, isUrl } from "./url-source.js";
 
 export interface LoadOptions extends FindOptions {
   /** Files, folders, globs, URLs, or `-`. */
@@ -67,7 +67,7 @@ export class Load {
     if (this.problems.length > 0) throw new InputError(this.problems);
     if (!this.#offered) {
       const where = sources.map((source) =>
-        source === "-" ? "standard input" : source.replace(/\?.*|(?<=\/\/)[^/]*@/gs, ""),
+        source === "-" ? "standard input" : isUrl(source) ? displayUrl(source) : source,
       );
       throw new InputError(
         `No schema found in ${where.slice(0, 5).join(", ")}${where.length > 5 ? " and the rest" : ""}. ` +
@@ -76,18 +76,7 @@ export class Load {
     }
     const unmatched = this.#filter.unused("include");
     if (unmatched.length > 0) throw new InputError(unmatched);
-    if (!this.#selected) throw new InputError("--exclude leaves nothing: every kind is left out.");
+    if (!this.#selected) throw new InputError(ALL_EXCLUDED);
     for (const { message } of this.#filter.unused("exclude")) onWarning?.(message);
   }
-}
-
-/** Every selected kind, once, with only one document in memory at a time. At the end it throws what `finish` throws. */
-export async function* loadKinds(options: LoadOptions): AsyncGenerator<LoadedKind> {
-  const load = new Load(options);
-  for await (const document of load.documents()) {
-    for (const loaded of (await collect(load.problems, () => kindsIn(document, load.selects))) ?? []) {
-      if (await collect(load.problems, () => load.registry.add(identityOf(loaded.kind), document.ref))) yield loaded;
-    }
-  }
-  load.finish();
 }

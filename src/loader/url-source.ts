@@ -8,9 +8,13 @@ export function isUrl(source: string): boolean {
   return /^https?:\/\//i.test(source);
 }
 
+/** A password or a signed query must not reach a message. */
+export function displayUrl(address: string): string {
+  return address.replace(/[?#].*|(?<=\/\/)[^/]*@/gs, "");
+}
+
 export function urlSource(address: string, signal: AbortSignal | undefined): Source {
-  // A password or a signed query must not reach a message.
-  const name = address.replace(/[?#].*|(?<=\/\/)[^/]*@/gs, "");
+  const name = displayUrl(address);
   const refuse = (message: string): never => {
     throw new InputError([{ file: name, message }]);
   };

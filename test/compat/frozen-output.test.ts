@@ -3,8 +3,8 @@ import { join } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";
 import { PROJECT_ROOT } from "../support/run-program.js";
+import { STRICT_OPTIONS } from "../support/strict-options.js";
 import { depot, gadget, scale, status } from "./fixtures/gadget.js";
-import { STRICT_OPTIONS } from "./strict-options.js";
 
 test("old output, and the code that uses it, still compiles", () => {
   const paths = { "gen-applyconfig/*": [join(PROJECT_ROOT, "src/*.ts")] };

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Project, STRICT } from "../support/project.js";
+import { Project } from "../support/project.js";
+import { STRICT_OPTIONS } from "../support/strict-options.js";
 import { everyShape, keyedList, object, sampleCrd, text } from "../support/sample-crds.js";
 import { generateIn, yamlOf } from "../support/test-project.js";
 
@@ -87,7 +88,7 @@ test("hovering shows the description, the default, the merge rule and a deprecat
   const service = ts.createLanguageService({
     ...ts.sys,
     useCaseSensitiveFileNames: () => true,
-    getCompilationSettings: () => ts.convertCompilerOptionsFromJson(STRICT, project.folder).options,
+    getCompilationSettings: () => ts.convertCompilerOptionsFromJson(STRICT_OPTIONS, project.folder).options,
     getScriptFileNames: () => [file],
     getScriptVersion: () => "1",
     getScriptSnapshot: (name) => ts.ScriptSnapshot.fromString(ts.sys.readFile(name) ?? ""),

@@ -1,9 +1,8 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { promisify } from "node:util";
+import { outputOf } from "./run-program.js";
 
 const INSTALLERS = ["micromamba", "mamba", "conda"];
 
@@ -25,7 +24,7 @@ export async function install(installer: string, packages: readonly string[], pr
   try {
     const target = join(staging, "env");
     const args = ["create", "-q", "-y", "-p", target, "--override-channels", "-c", "conda-forge", ...packages];
-    await promisify(execFile)(installer, args);
+    await outputOf(installer, args);
     await rename(target, prefix);
   } catch (error) {
     if (!existsSync(prefix)) throw error;

@@ -1,4 +1,3 @@
-import { execFile, type ChildProcess } from "node:child_process";
 import {
   mkdirSync,
   mkdtempSync,
@@ -11,25 +10,11 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import { PROJECT_ROOT, type CommandResult } from "./run-program.js";
+import { PROJECT_ROOT, startCommand, type CommandResult } from "./run-program.js";
+import { STRICT_OPTIONS } from "./strict-options.js";
 
 export const CLI = join(PROJECT_ROOT, "dist/src/cli/main.js");
 export const TSC = join(PROJECT_ROOT, "node_modules/typescript/bin/tsc");
-
-/** All that generated code promises to compile under, and more. */
-export const STRICT = {
-  target: "es2022",
-  lib: ["es2022"],
-  module: "nodenext",
-  types: [],
-  noEmit: true,
-  strict: true,
-  exactOptionalPropertyTypes: true,
-  noUncheckedIndexedAccess: true,
-  noUnusedLocals: true,
-  verbatimModuleSyntax: true,
-  erasableSyntaxOnly: true,
-};
 
 export interface RunOptions {
   readonly input?: string | Buffer;
@@ -71,23 +56,12 @@ export class Project {
   }
 
   /** Starts Node in the project. KUBECONFIG names no cluster unless `env` does. */
-  start(
-    args: readonly string[],
-    { input, env }: RunOptions = {},
-  ): { child: ChildProcess; result: Promise<CommandResult> } {
-    const options = {
+  start(args: readonly string[], { input, env }: RunOptions = {}): ReturnType<typeof startCommand> {
+    return startCommand(process.execPath, args, {
       cwd: this.folder,
-      maxBuffer: 2 ** 28,
+      input,
       env: { ...process.env, KUBECONFIG: this.path("no-kubeconfig"), ...env },
-    };
-    let child!: ChildProcess;
-    const result = new Promise<CommandResult>((resolve) => {
-      child = execFile(process.execPath, args, options, (_error, stdout, stderr) =>
-        resolve({ code: child.exitCode ?? -1, stdout, stderr }),
-      );
     });
-    child.stdin!.on("error", () => {}).end(input);
-    return { child, result };
   }
 
   cli(args: readonly string[], options?: RunOptions): Promise<CommandResult> {
@@ -96,7 +70,12 @@ export class Project {
 
   /** Resolves with the compiler's errors, which are empty if all is well. */
   async tsc(include: readonly string[], compilerOptions: object = {}): Promise<string> {
-    this.write({ "tsconfig.json": JSON.stringify({ compilerOptions: { ...STRICT, ...compilerOptions }, include }) });
+    this.write({
+      "tsconfig.json": JSON.stringify({
+        compilerOptions: { ...STRICT_OPTIONS, lib: ["es2022"], noEmit: true, ...compilerOptions },
+        include,
+      }),
+    });
     const { code, stdout, stderr } = await this.start([TSC]).result;
     return code === 0 ? "" : stdout + stderr || `tsc ended with ${code}`;
   }

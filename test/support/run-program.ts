@@ -1,4 +1,4 @@
-import { execFile, type ExecFileOptions } from "node:child_process";
+import { execFile, type ChildProcess, type ExecFileOptions } from "node:child_process";
 import { join } from "node:path";
 
 export const PROJECT_ROOT = join(import.meta.dirname, "..", "..");
@@ -9,26 +9,32 @@ export interface CommandResult {
   readonly stderr: string;
 }
 
-/** Resolves with any exit code, and rejects if the program could not start or was killed. */
-export function runCommand(
+/** `result` resolves with any exit code, which is -1 if a signal ended the program, and rejects if it could not start. */
+export function startCommand(
   program: string,
   args: readonly string[],
-  { input, ...options }: ExecFileOptions & { input?: string | undefined } = {},
-): Promise<CommandResult> {
-  return new Promise((resolve, reject) => {
-    const child = execFile(
-      program,
-      args,
-      { maxBuffer: 2 ** 29, ...options, encoding: "utf8" },
-      (error, stdout, stderr) => {
-        const code = error ? error.code : 0;
-        if (typeof code === "number") resolve({ code, stdout, stderr });
-        else reject(error);
-      },
-    );
-    // A program that fails before it reads its input is reported by its exit code.
-    child.stdin!.on("error", () => {}).end(input);
+  { input, ...options }: ExecFileOptions & { input?: string | Buffer | undefined } = {},
+): { child: ChildProcess; result: Promise<CommandResult> } {
+  let child!: ChildProcess;
+  const result = new Promise<CommandResult>((resolve, reject) => {
+    child = execFile(program, args, { maxBuffer: 2 ** 29, ...options, encoding: "utf8" }, (error, stdout, stderr) => {
+      if (typeof error?.code === "string") reject(error);
+      else resolve({ code: child.exitCode ?? -1, stdout, stderr });
+    });
   });
+  // A program that fails before it reads its input is reported by its exit code.
+  child.stdin!.on("error", () => {}).end(input);
+  return { child, result };
+}
+
+/** Resolves with any exit code, and rejects if the program could not start or was killed. */
+export async function runCommand(...command: Parameters<typeof startCommand>): Promise<CommandResult> {
+  const { child, result } = startCommand(...command);
+  const ended = await result;
+  if (child.signalCode)
+    throw new Error(`${command[0]} was ended by ${child.signalCode}:
+${ended.stderr}`);
+  return ended;
 }
 
 /** Resolves with standard output, and rejects with all the output unless the exit code is 0. */

@@ -3,7 +3,8 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { PACKAGE_FOLDER } from "../../emit/templates.js";
-import { digest } from "./digest.js";
+import { digest } from "../../loader/digest.js";
+import { ancestors } from "../ancestors.js";
 
 /**
  * What earlier runs into one output folder worked out, by the digest of what it came from. It only saves time: it is
@@ -52,11 +53,6 @@ export class Cache {
       return new Map();
     }
   }
-}
-
-/** A folder and those above it, nearest first. */
-export function ancestors(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))];
 }
 
 function cacheFolder(out: string): string {

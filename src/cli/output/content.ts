@@ -1,4 +1,4 @@
-import { digest } from "./digest.js";
+import { digest } from "../../loader/digest.js";
 
 /** A file's bytes, which wait outside the heap until they are written. */
 export interface Content {

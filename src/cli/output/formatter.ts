@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { displayPath } from "../../loader/find-sources.js";
 import { InputError } from "../../loader/input-error.js";
-import { ancestors } from "./cache.js";
+import { ancestors } from "../ancestors.js";
 
 export interface Formatter {
   /** All that the formatting depends on, for the cache. */

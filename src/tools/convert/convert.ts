@@ -3,8 +3,9 @@ import { collect, InputError, type Problem } from "../../loader/input-error.js";
 import { readManifests } from "../../loader/manifests.js";
 import { indexModulePath } from "../../model/module-paths.js";
 import type { Kind } from "../../schema/kind.js";
-import { findKinds, shippedModule, typeKey, type SchemaOptions } from "./find-kinds.js";
-import { readConfig } from "./read-config.js";
+import { shippedModule } from "../shipped-kinds.js";
+import { desiredState } from "./desired-state.js";
+import { findKinds, typeKey, type SchemaOptions } from "./find-kinds.js";
 
 export interface ConvertOptions {
   readonly schemas: SchemaOptions;
@@ -32,9 +33,9 @@ export async function convert(sources: readonly string[], options: ConvertOption
   const leftOut = new Map<string, number>();
   for (const manifest of manifests) {
     const kind = kinds?.get(typeKey(manifest))?.table;
-    const config = await collect(problems, () => readConfig(manifest, kind, options.namespace));
-    if (config) states.push(config.state);
-    for (const path of config?.lost ?? []) leftOut.set(path, (leftOut.get(path) ?? 0) + 1);
+    const desired = await collect(problems, () => desiredState(manifest, kind, options.namespace));
+    if (desired) states.push(desired.state);
+    for (const path of desired?.lost ?? []) leftOut.set(path, (leftOut.get(path) ?? 0) + 1);
   }
   if (problems.length > 0) throw new InputError(problems);
 

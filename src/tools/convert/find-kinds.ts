@@ -1,10 +1,10 @@
-import type { KindConstructor } from "../../builder/resource-types.js";
 import { kindsIn } from "../../loader/document-kinds.js";
 import { collect, InputError } from "../../loader/input-error.js";
 import { identityOf } from "../../loader/kind-registry.js";
 import { Load, type LoadOptions } from "../../loader/load.js";
 import { versionFolder } from "../../model/module-paths.js";
 import type { Kind } from "../../schema/kind.js";
+import { shippedKind } from "../shipped-kinds.js";
 
 /** A kind that has builders. */
 export interface KnownKind {
@@ -22,22 +22,6 @@ type Type = Pick<Kind, "apiVersion" | "kind">;
 
 export function typeKey({ apiVersion, kind }: Type): string {
   return `${apiVersion} ${kind}`;
-}
-
-export function shippedModule(apiVersion: string): string {
-  return `gen-applyconfig/k8s/${versionFolder(apiVersion)}`;
-}
-
-/** The table of a built-in kind. `apiVersion` must be a valid one, since it becomes a path. */
-export async function shippedKind({ apiVersion, kind }: Type): Promise<Kind | undefined> {
-  try {
-    const module = (await import(shippedModule(apiVersion))) as Record<string, Partial<KindConstructor> | undefined>;
-    const table = module[kind]?.["~kind"];
-    return table?.apiVersion === apiVersion ? table : undefined;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ERR_MODULE_NOT_FOUND") return undefined;
-    throw error;
-  }
 }
 
 /** Those of the types that have a schema, by `typeKey`. */

@@ -1,7 +1,7 @@
 import type { ClusterAccess } from "../../loader/cluster-api.js";
 import { detached, type Document } from "../../loader/document.js";
 import { collect, InputError, type Problem } from "../../loader/input-error.js";
-import { KindFilter } from "../../loader/kind-filter.js";
+import { ALL_EXCLUDED, KindFilter } from "../../loader/kind-filter.js";
 import type { LoadOptions } from "../../loader/load.js";
 import { groupBy } from "../../model/group-by.js";
 import type { Change } from "./change.js";
@@ -85,8 +85,6 @@ async function throwFaults(sides: readonly Side[], filter: KindFilter, { onWarni
   if (problems.length === 0) problems.push(...filter.unused("include"));
   if (problems.length > 0)
     throw new InputError([...new Map(problems.map((each) => [JSON.stringify(each), each])).values()]);
-  if (sides.every(({ load }) => load.registry.size === 0)) {
-    throw new InputError("--exclude leaves nothing: every kind is left out.");
-  }
+  if (sides.every(({ load }) => load.registry.size === 0)) throw new InputError(ALL_EXCLUDED);
   for (const { message } of filter.unused("exclude")) onWarning?.(message);
 }

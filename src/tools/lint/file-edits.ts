@@ -1,9 +1,10 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { digest } from "../../loader/digest.js";
 import type { Document } from "../../loader/document.js";
 import { encodingOf, toUtf8 } from "../../loader/encoding.js";
-import { InputError, systemFault } from "../../loader/input-error.js";
+import { guardFile } from "../../loader/input-error.js";
 import type { Insertion } from "./mark-lists.js";
 
 /** The insertions into one document, with what it takes to know that document again. */
@@ -91,14 +92,6 @@ function writeLike(model: string, path: string, content: Buffer): void {
   }
 }
 
-function digest(bytes: Buffer): string {
-  return createHash("sha256").update(bytes).digest("hex");
-}
-
 function guard<Result>(file: string, step: () => Result): Result {
-  try {
-    return step();
-  } catch (error) {
-    throw new InputError([{ file, message: `cannot be fixed: ${systemFault(error)}.` }]);
-  }
+  return guardFile(file, "cannot be fixed", step);
 }

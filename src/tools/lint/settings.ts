@@ -1,3 +1,4 @@
+import { wildcards } from "../../loader/wildcards.js";
 import type { RuleName } from "./rules.js";
 
 /** The `lint` key of the config. */
@@ -22,8 +23,4 @@ export function turnedOff({ disable = [], ignore = [] }: LintSettings): IsOff {
   return (rule, kind, path) =>
     disable.includes(rule) ||
     entries.some(({ rules, kinds, paths }) => (rules?.includes(rule) ?? true) && kinds.test(kind) && paths.test(path));
-}
-
-function wildcards(pattern: string): string {
-  return pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*");
 }

@@ -12,7 +12,7 @@ import { loadAll } from "js-yaml";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { describeOnCluster } from "../../support/describe-cluster.js";
 import { outputOf } from "../../support/run-program.js";
-import { STRICT_OPTIONS } from "../strict-options.js";
+import { STRICT_OPTIONS } from "../../support/strict-options.js";
 import {
   createProject,
   findNode,

@@ -1,10 +1,11 @@
-/** The strictest `compilerOptions` under which generated code is promised to compile. */
+/** All the `compilerOptions` that generated code promises to compile under, and more. */
 export const STRICT_OPTIONS = {
   target: "es2022",
   module: "nodenext",
   types: [],
   strict: true,
   exactOptionalPropertyTypes: true,
+  noUncheckedIndexedAccess: true,
   noUnusedLocals: true,
   verbatimModuleSyntax: true,
   erasableSyntaxOnly: true,

@@ -11,14 +11,14 @@ import type { Kind } from "../../schema/kind.js";
 import { withoutServerOwned } from "./server-owned.js";
 
 /** What the code for a manifest must build. */
-export interface Config {
+export interface Desired {
   readonly state: State;
   /** The paths of what the server owns, which are left out. */
   readonly lost: readonly string[];
 }
 
 /** Takes a manifest through the builders' own checks, so that the code cannot throw when it runs. */
-export function readConfig(manifest: Manifest, kind: Kind | undefined, namespace: string | undefined): Config {
+export function desiredState(manifest: Manifest, kind: Kind | undefined, namespace: string | undefined): Desired {
   const { kept, lost } = withoutServerOwned(manifest.object, kind);
   const object = isObject(kept.metadata) ? { ...kept, metadata: tidy(kept.metadata, kind, namespace) } : kept;
   try {
