@@ -1,6 +1,6 @@
 import { Api } from "../http/api.js";
 import { ApiError } from "../http/api-error.js";
-import { isList, member, type Json } from "../schema/json.js";
+import { listMember, member, type Json } from "../schema/json.js";
 import { stringifyJson } from "../schema/json-text.js";
 import { InputError } from "./input-error.js";
 import { MAX_SOURCE_BYTES } from "./limits.js";
@@ -43,9 +43,8 @@ export class ClusterApi {
     for (let next: Json | undefined = ""; typeof next === "string";) {
       const query = `?limit=${limit}${next && `&continue=${encodeURIComponent(next)}`}`;
       const page: Json | undefined = await this.get(CRDS + query, next ? [] : [403, 404], accept);
-      const items = member(page, "items");
       if (page === undefined) return false;
-      if (isList(items)) items.forEach(visit);
+      listMember(page, "items").forEach(visit);
       next = member(member(page, "metadata"), "continue") || undefined;
     }
     return true;

@@ -1,4 +1,4 @@
-import { isList, isObject, member, type Json } from "../schema/json.js";
+import { isObject, listMember, member, textMember, type Json } from "../schema/json.js";
 import { stringifyJson } from "../schema/json-text.js";
 import { splitApiVersion } from "../schema/kind.js";
 import { ClusterApi, type ClusterAccess } from "./cluster-api.js";
@@ -21,8 +21,8 @@ export async function clusterSources(
 ): Promise<Source[]> {
   const api = new ClusterApi(access, signal);
   try {
-    const served = list(await api.get("/apis"), "groups").flatMap((group) => list(group, "versions"));
-    const versions = ["v1", ...served.map((version) => text(version, "groupVersion"))].filter((each) =>
+    const served = listMember(await api.get("/apis"), "groups").flatMap((group) => listMember(group, "versions"));
+    const versions = ["v1", ...served.map((version) => textMember(version, "groupVersion"))].filter((each) =>
       filter.mayMatch(each),
     );
     const { sources, shadowed } = await readCrds(api, filter, onWarning);
@@ -60,12 +60,14 @@ async function readCrds(
   const allowed = await api.forEachCrd("whole", (crd) => {
     const spec = member(crd, "spec") ?? {};
     const refused = (condition: Json): boolean =>
-      text(condition, "type") === "NamesAccepted" && text(condition, "status") === "False";
-    if (list(member(crd, "status"), "conditions").some(refused)) return;
-    const apiVersions = list(spec, "versions").map((version) => `${text(spec, "group")}/${text(version, "name")}`);
-    shadowed.push(...apiVersions.map((apiVersion) => `${apiVersion} ${text(member(spec, "names"), "kind")}`));
+      textMember(condition, "type") === "NamesAccepted" && textMember(condition, "status") === "False";
+    if (listMember(member(crd, "status"), "conditions").some(refused)) return;
+    const apiVersions = listMember(spec, "versions").map(
+      (version) => `${textMember(spec, "group")}/${textMember(version, "name")}`,
+    );
+    shadowed.push(...apiVersions.map((apiVersion) => `${apiVersion} ${textMember(member(spec, "names"), "kind")}`));
     if (!apiVersions.some((apiVersion) => filter.mayMatch(apiVersion))) return;
-    const name = text(member(crd, "metadata"), "name");
+    const name = textMember(member(crd, "metadata"), "name");
     // Its status and the rest of its metadata change without changing its kinds.
     sources.push(liveSource(name, { kind: "CustomResourceDefinition", metadata: { name }, spec }));
   });
@@ -76,11 +78,11 @@ async function readCrds(
 
 /** Whether a version serves something that can be applied and that no CRD defines. A broken aggregated API fails here. */
 async function needsOpenApi(api: ClusterApi, apiVersion: string, shadowed: readonly string[]): Promise<boolean> {
-  return list(await api.get(`/${apiPath(apiVersion)}`, [404]), "resources").some(
+  return listMember(await api.get(`/${apiPath(apiVersion)}`, [404]), "resources").some(
     (resource) =>
-      !text(resource, "name").includes("/") &&
-      list(resource, "verbs").includes("patch") &&
-      !shadowed.includes(`${apiVersion} ${text(resource, "kind")}`),
+      !textMember(resource, "name").includes("/") &&
+      listMember(resource, "verbs").includes("patch") &&
+      !shadowed.includes(`${apiVersion} ${textMember(resource, "kind")}`),
   );
 }
 
@@ -111,14 +113,4 @@ function apiPath(apiVersion: string): string {
 
 function excludable(apiVersion: string): string {
   return apiVersion.includes("/") ? apiVersion : `core/${apiVersion}`;
-}
-
-function list(object: Json | undefined, key: string): readonly Json[] {
-  const value = member(object, key);
-  return isList(value) ? value : [];
-}
-
-function text(object: Json | undefined, key: string): string {
-  const value = member(object, key);
-  return typeof value === "string" ? value : "";
 }

@@ -1,5 +1,5 @@
 import type { SourceKind } from "../openapi/source-schema.js";
-import { isList, member } from "../schema/json.js";
+import { listMember, member } from "../schema/json.js";
 import { splitApiVersion } from "../schema/kind.js";
 import { documentsOf, reopen, type DocumentRef, type Position } from "./document.js";
 import { kindsIn, type LoadedKind } from "./document-kinds.js";
@@ -20,8 +20,7 @@ interface Entry extends KindIdentity {
 
 export function identityOf({ apiVersion, kind, crd }: SourceKind): KindIdentity {
   if (!crd) return { apiVersion, kind };
-  const versions = member(crd.spec, "versions");
-  const served = isList(versions) ? versions.filter((version) => member(version, "served")) : [];
+  const served = listMember(crd.spec, "versions").filter((version) => member(version, "served"));
   const names = served.map((version) => member(version, "name") as string).sort();
   return { apiVersion, kind, served: names.join() || splitApiVersion(apiVersion).version };
 }

@@ -1,4 +1,4 @@
-import { isList, isObject, member, type Json } from "../schema/json.js";
+import { isObject, listMember, member, textMember, type Json } from "../schema/json.js";
 import { Definitions } from "./definitions.js";
 import { nameFault } from "./kind-names.js";
 import { readRoot } from "./read-schema.js";
@@ -62,18 +62,13 @@ export function readOpenApiDocument(document: unknown, options: ReadOptions = {}
 function rootsByKind(definitions: Definitions): Map<string, [name: string, raw: Json]> {
   const roots = new Map<string, [string, Json]>();
   for (const entry of definitions.entries()) {
-    const marks = member(entry[1], GVK);
-    if (isList(marks)) for (const gvk of marks) roots.set(identify(gvk).id, entry);
+    for (const gvk of listMember(entry[1], GVK)) roots.set(identify(gvk).id, entry);
   }
   return roots;
 }
 
 function identify(gvk: Json): Record<"group" | "version" | "kind" | "apiVersion" | "id", string> {
-  const text = (key: string): string => {
-    const value = member(gvk, key);
-    return typeof value === "string" ? value : "";
-  };
-  const [group, version, kind] = [text("group"), text("version"), text("kind")];
+  const [group, version, kind] = [textMember(gvk, "group"), textMember(gvk, "version"), textMember(gvk, "kind")];
   const apiVersion = group ? `${group}/${version}` : version;
   return { group, version, kind, apiVersion, id: `${apiVersion} ${kind}` };
 }

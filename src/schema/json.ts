@@ -30,6 +30,12 @@ export function listMember(value: unknown, key: string): readonly Json[] {
   return isList(list) ? list : [];
 }
 
+/** A member that is a string; empty if it is absent or anything else. */
+export function textMember(value: unknown, key: string): string {
+  const text = member(value, key);
+  return typeof text === "string" ? text : "";
+}
+
 /** Writes an own property, even one named `__proto__`. */
 export function putMember(target: Record<string, Json>, key: string, value: Json): void {
   if (key !== "__proto__") target[key] = value;

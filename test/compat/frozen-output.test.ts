@@ -8,23 +8,11 @@ import { depot, gadget, scale, status } from "./fixtures/gadget.js";
 
 test("old output, and the code that uses it, still compiles", () => {
   const paths = { "gen-applyconfig/*": [join(PROJECT_ROOT, "src/*.ts")] };
-  const { options } = ts.convertCompilerOptionsFromJson(
-    { ...STRICT_OPTIONS, paths },
-    PROJECT_ROOT,
-  );
-  const program = ts.createProgram(
-    [join(import.meta.dirname, "fixtures/gadget.ts")],
-    options,
-  );
-  const files = program
-    .getSourceFiles()
-    .filter(({ fileName }) => fileName.includes("/compat/fixtures/"));
-  const diagnostics = files.flatMap((file) =>
-    ts.getPreEmitDiagnostics(program, file),
-  );
-  expect(
-    ts.formatDiagnostics(diagnostics, ts.createCompilerHost(options)),
-  ).toBe("");
+  const { options } = ts.convertCompilerOptionsFromJson({ ...STRICT_OPTIONS, paths }, PROJECT_ROOT);
+  const program = ts.createProgram([join(import.meta.dirname, "fixtures/gadget.ts")], options);
+  const files = program.getSourceFiles().filter(({ fileName }) => fileName.includes("/compat/fixtures/"));
+  const diagnostics = files.flatMap((file) => ts.getPreEmitDiagnostics(program, file));
+  expect(ts.formatDiagnostics(diagnostics, ts.createCompilerHost(options))).toBe("");
   expect(files).toHaveLength(4);
 });
 

@@ -2,7 +2,7 @@ import { groupVersionPath, type Resource } from "../../client/server/discovery.j
 import { inParallel } from "../../client/sets/in-parallel.js";
 import type { Api } from "../../http/api.js";
 import { ApiError } from "../../http/api-error.js";
-import { isList, member, type Json } from "../../schema/json.js";
+import { listMember, member, textMember, type Json } from "../../schema/json.js";
 
 /** A resource with the other names that kubectl accepts for it. */
 export interface NamedResource extends Resource {
@@ -24,24 +24,24 @@ const AGGREGATED = ["v2", "v2beta1"]
 export async function servedVersions(api: Api): Promise<ServedVersion[]> {
   const read = async (path: string): Promise<ServedVersion[]> => {
     const { body } = await api.send({ method: "GET", path, accept: `${AGGREGATED}application/json` });
-    if (member(body, "kind") === "APIGroupDiscoveryList") return listAt(body, "items").flatMap(aggregatedVersions);
-    const ofGroups = listAt(body, "groups").flatMap((group) => listAt(group, "versions"));
-    return askEach(api, path === "/api" ? ["v1"] : ofGroups.map((version) => textAt(version, "groupVersion")));
+    if (member(body, "kind") === "APIGroupDiscoveryList") return listMember(body, "items").flatMap(aggregatedVersions);
+    const ofGroups = listMember(body, "groups").flatMap((group) => listMember(group, "versions"));
+    return askEach(api, path === "/api" ? ["v1"] : ofGroups.map((version) => textMember(version, "groupVersion")));
   };
   return [...(await read("/api")), ...(await read("/apis"))];
 }
 
 function aggregatedVersions(group: Json): ServedVersion[] {
-  const name = textAt(member(group, "metadata"), "name");
-  return listAt(group, "versions").map((version) => {
-    const apiVersion = `${name && `${name}/`}${textAt(version, "version")}`;
-    const resources = listAt(version, "resources").map((resource) => ({
+  const name = textMember(member(group, "metadata"), "name");
+  return listMember(group, "versions").map((version) => {
+    const apiVersion = `${name && `${name}/`}${textMember(version, "version")}`;
+    const resources = listMember(version, "resources").map((resource) => ({
       apiVersion,
-      kind: textAt(member(resource, "responseKind"), "kind"),
-      plural: textAt(resource, "resource"),
+      kind: textMember(member(resource, "responseKind"), "kind"),
+      plural: textMember(resource, "resource"),
       namespaced: member(resource, "scope") === "Namespaced",
-      singular: textAt(resource, "singularResource"),
-      shortNames: listAt(resource, "shortNames") as string[],
+      singular: textMember(resource, "singularResource"),
+      shortNames: listMember(resource, "shortNames") as string[],
     }));
     return { apiVersion, resources: member(version, "freshness") === "Stale" ? undefined : resources };
   });
@@ -53,13 +53,13 @@ async function askEach(api: Api, apiVersions: readonly string[]): Promise<Served
   await inParallel(apiVersions, 16, async (apiVersion) => {
     try {
       const { body } = await api.send({ method: "GET", path: groupVersionPath(apiVersion) });
-      const resources = listAt(body, "resources").map((resource) => ({
+      const resources = listMember(body, "resources").map((resource) => ({
         apiVersion,
-        kind: textAt(resource, "kind"),
-        plural: textAt(resource, "name"),
+        kind: textMember(resource, "kind"),
+        plural: textMember(resource, "name"),
         namespaced: member(resource, "namespaced") === true,
-        singular: textAt(resource, "singularName"),
-        shortNames: listAt(resource, "shortNames") as string[],
+        singular: textMember(resource, "singularName"),
+        shortNames: listMember(resource, "shortNames") as string[],
       }));
       answers.set(
         apiVersion,
@@ -70,14 +70,4 @@ async function askEach(api: Api, apiVersions: readonly string[]): Promise<Served
     }
   });
   return apiVersions.map((apiVersion) => ({ apiVersion, resources: answers.get(apiVersion) }));
-}
-
-function listAt(value: Json | undefined, field: string): readonly Json[] {
-  const list = member(value, field);
-  return isList(list) ? list : [];
-}
-
-function textAt(value: Json | undefined, field: string): string {
-  const text = member(value, field);
-  return typeof text === "string" ? text : "";
 }

@@ -50,7 +50,9 @@ export class Side {
   /** Empty if the document is at fault, which `load.problems` then says. */
   async kindsIn(document: Document): Promise<LoadedKind[]> {
     const kinds =
-      this.#parsed.find((each) => each.document === document)?.kinds ?? (await collect(this.load.problems, () => kindsIn(document, this.#selects))) ?? [];
+      this.#parsed.find((each) => each.document === document)?.kinds ??
+      (await collect(this.load.problems, () => kindsIn(document, this.#selects))) ??
+      [];
     return this.#keep(document, kinds);
   }
 
