@@ -24,7 +24,8 @@ const layers = {
 
 /** Builders run in any JavaScript runtime, so these folders import no package and no Node module. */
 const portable = [...engine, "builder"];
-const generatorPackages = "^(ts-morph|code-block-writer|prettier|js-yaml|commander|chokidar|tinyglobby|picocolors)(/|$)";
+const generatorPackages =
+  "^(ts-morph|code-block-writer|prettier|js-yaml|commander|chokidar|tinyglobby|picocolors)(/|$)";
 
 function importRules(layer) {
   const forbidden = Object.keys(layers).filter((other) => other !== layer && !layers[layer].includes(other));

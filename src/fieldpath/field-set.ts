@@ -73,10 +73,11 @@ export function setsEqual(a: FieldSet, b: FieldSet): boolean {
   return true;
 }
 
-/** Every member, parents first. */
+/** Every member, parents first, in an order that does not depend on how the set was made. */
 export function* pathsOf(set: FieldSet, prefix: Path = []): Generator<Path> {
   if (set.member) yield prefix;
-  for (const [step, child] of set.children) yield* pathsOf(child, [...prefix, step]);
+  for (const step of [...set.children.keys()].sort())
+    yield* pathsOf(set.children.get(step) ?? EMPTY, [...prefix, step]);
 }
 
 /** The members that have none below them. */

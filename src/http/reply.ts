@@ -1,4 +1,4 @@
-import { isList, isObject, member, type Json } from "../schema/json.js";
+import { isList, isObject, member, textMember, type Json } from "../schema/json.js";
 import { parseJson } from "../schema/json-text.js";
 import { printable } from "../schema/printable.js";
 import { ApiError, type ApiErrorCause } from "./api-error.js";
@@ -61,8 +61,8 @@ export function oversizedReply(label: string, status: number, limit: number): Ap
 
 function refusal(label: string, response: TransportResponse, body: Json | undefined): ApiError {
   const { status } = response;
-  const reason = printable(text(body, "reason")) || (REASONS[status] ?? "Unknown");
-  const said = printable(text(body, "message").replaceAll("\n", " ")) || excerpt(response.body);
+  const reason = printable(textMember(body, "reason")) || (REASONS[status] ?? "Unknown");
+  const said = printable(textMember(body, "message").replaceAll("\n", " ")) || excerpt(response.body);
   const details = member(body, "details");
   const causes = member(details, "causes");
   const retryable =
@@ -87,12 +87,11 @@ function redirected(label: string, response: TransportResponse): ApiError {
 }
 
 function readCause(cause: Json): ApiErrorCause {
-  return { reason: text(cause, "reason"), message: text(cause, "message"), field: text(cause, "field") };
-}
-
-function text(object: Json | undefined, key: string): string {
-  const value = member(object, key);
-  return typeof value === "string" ? value : "";
+  return {
+    reason: textMember(cause, "reason"),
+    message: textMember(cause, "message"),
+    field: textMember(cause, "field"),
+  };
 }
 
 function tryParse(body: string): Json | undefined {

@@ -55,6 +55,18 @@ describeOnCluster("plan and diff", {}, (cluster) => {
     expect(await world.read(Trait, "t")).toEqual(live);
   });
 
+  test("name a field's owners in one order, whoever wrote last", async () => {
+    const world = await World.on(cluster());
+    const config = ConfigMap("c", world.ns).withData({ a: "1" });
+    await world.create(ConfigMap, config.toJSON(), "early");
+    const { object } = await world.applier("late").apply(config);
+    expect(
+      owners(object)
+        .at(-1)
+        ?.owners.map((owner) => owner.manager),
+    ).toEqual(["early", "late"]);
+  });
+
   test("agree on a creation and on a no-op", async () => {
     const world = await World.on(cluster());
     const applier = world.applier("app");

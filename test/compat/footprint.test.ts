@@ -19,25 +19,14 @@ async function packagesOf(entry: string): Promise<string[]> {
     packages: "external",
     metafile: true,
   });
-  const imports = Object.values(metafile.outputs).flatMap((output) =>
-    output.imports.map(({ path }) => path),
-  );
+  const imports = Object.values(metafile.outputs).flatMap((output) => output.imports.map(({ path }) => path));
   return [...new Set(imports.filter((path) => !path.startsWith("node:")))];
 }
 
 test("the runtime can load none of the generator's dependencies", async () => {
-  const runtime = new Set([
-    ...(await packagesOf("src/index.ts")),
-    ...(await packagesOf("src/testing.ts")),
-  ]);
+  const runtime = new Set([...(await packagesOf("src/index.ts")), ...(await packagesOf("src/testing.ts"))]);
   // Each of these serves kubeconfigs, the memory of applies or `toYaml`.
-  expect([...runtime].sort()).toEqual([
-    "@kubernetes/client-node",
-    "hpagent",
-    "lru-cache",
-    "socks-proxy-agent",
-    "yaml",
-  ]);
+  expect([...runtime].sort()).toEqual(["@kubernetes/client-node", "hpagent", "lru-cache", "socks-proxy-agent", "yaml"]);
   expect(await packagesOf("src/generator.ts")).toContain("js-yaml");
 });
 

@@ -15,9 +15,7 @@ test("every export has hover text", () => {
 });
 
 test("the public types hold no `any`", () => {
-  expect(
-    report.text.split("\n").filter((line) => /\bany\b(?!")/.test(line)),
-  ).toEqual([]);
+  expect(report.text.split("\n").filter((line) => /\bany\b(?!")/.test(line))).toEqual([]);
 });
 
 test("the declarations need no other package, not even Node's types", () => {

@@ -1,6 +1,6 @@
 import { at, pathsOf, unionOf } from "../../fieldpath/field-set.js";
 import { formatPath, type Path } from "../../fieldpath/path.js";
-import { isOwner, ownerOf, readEntries, type Entry, type Owner } from "../../merge/managed-fields.js";
+import { ownerOf, readEntries, type Entry, type Owner } from "../../merge/managed-fields.js";
 import { readLive, type LiveObject } from "../live-object.js";
 
 /** A path and who owns it. */
@@ -18,7 +18,9 @@ export function owners(live: LiveObject): OwnedPath[] {
   return Array.from(owned, (path) => ({ path: formatPath(path), owners: ownersAt(entries, path) }));
 }
 
+/** By name: a server orders entries by time, so their order would differ from one second to the next. */
 export function ownersAt(entries: readonly Entry[], path: Path): Owner[] {
-  const owning = entries.filter((entry) => at(entry.fields, path).member);
-  return owning.filter((entry, index) => owning.findIndex((other) => isOwner(entry, other)) === index).map(ownerOf);
+  const owning = entries.filter((entry) => at(entry.fields, path).member).map(ownerOf);
+  const byName = new Map(owning.map((owner) => [Object.values(owner).join("\0"), owner]));
+  return [...byName].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, owner]) => owner);
 }
