@@ -89,7 +89,7 @@ describe("what is retried", () => {
       retry: { maxDelay: 200 },
     });
     await api.send(GET);
-    expect(await inFakeTime(api.send(GET))).toEqual({ status: 200, body: {} });
+    expect(await inFakeTime(api.send(GET))).toEqual({ status: 200, body: {}, text: "{}" });
     const start = Date.now();
     expect(await inFakeTime(failure(api.send(GET)))).toMatchObject({ status: 403, retryable: false });
     expect(Date.now() - start).toBeLessThan(12_000);
