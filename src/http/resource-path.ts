@@ -15,13 +15,22 @@ const PLAIN = /^[a-z0-9][a-z0-9.-]*$/;
 
 /** The URL path of a resource. No part can add a segment, remove one, or start a query. */
 export function resourcePath({ apiVersion, plural, namespace, name, subresource }: ResourceAddress): string {
-  const { group, version } = splitApiVersion(apiVersion);
-  let path = apiVersion.includes("/") ? `/apis${segment("apiVersion", group)}` : "/api";
-  path += segment("apiVersion", version);
+  let path = groupVersionPath(apiVersion);
   if (namespace !== undefined) path += `/namespaces${segment("metadata.namespace", namespace)}`;
   path += segment("plural", plural);
   if (name !== undefined || subresource !== undefined) path += segment("metadata.name", name);
   return subresource === undefined ? path : path + segment("subresource", subresource);
+}
+
+/** As in `/apis/apps/v1`, or `/api/v1` for the core group. */
+export function groupVersionPath(apiVersion: string): string {
+  const { group, version } = splitApiVersion(apiVersion);
+  return (apiVersion.includes("/") ? groupPath(group) : "/api") + segment("apiVersion", version);
+}
+
+/** As in `/apis/apps`. */
+export function groupPath(group: string): string {
+  return `/apis${segment("apiVersion", group)}`;
 }
 
 function segment(path: string, text: unknown): string {

@@ -1,7 +1,7 @@
 import type { Applicable } from "../../builder/resource-types.js";
 import { stateOf } from "../../builder/state.js";
 import { InvalidConfigError } from "../../merge/invalid-config-error.js";
-import { isList, member, type Json, type JsonObject } from "../../schema/json.js";
+import { listMember, member, type Json, type JsonObject } from "../../schema/json.js";
 import { isAtomic, memberSchema } from "../../schema/schema.js";
 import { metaText, readLiveAs, type LiveObject } from "../live-object.js";
 import { readIntent } from "../wire/intent.js";
@@ -66,6 +66,5 @@ export function setCondition<Config extends Applicable<unknown>>(
 }
 
 function conditionsOf(object: JsonObject): readonly Json[] {
-  const conditions = member(object.status, "conditions");
-  return isList(conditions) ? conditions : [];
+  return listMember(object.status, "conditions");
 }

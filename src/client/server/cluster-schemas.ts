@@ -2,10 +2,11 @@ import { LRUCache } from "lru-cache";
 import { pause } from "../../http/abort.js";
 import type { Api } from "../../http/api.js";
 import { ApiError } from "../../http/api-error.js";
+import { groupVersionPath } from "../../http/resource-path.js";
 import type { Json } from "../../schema/json.js";
 import type { Kind } from "../../schema/kind.js";
 import { printable } from "../../schema/printable.js";
-import { groupVersionPath, type Discovery } from "./discovery.js";
+import type { Discovery } from "./discovery.js";
 import { hasStatus } from "./refusals.js";
 import { SharedLookup } from "./shared-lookup.js";
 

@@ -1,6 +1,6 @@
 import type { Api } from "../../http/api.js";
-import { resourcePath } from "../../http/resource-path.js";
-import { isList, member, type Json } from "../../schema/json.js";
+import { groupPath, groupVersionPath } from "../../http/resource-path.js";
+import { listMember, member, type Json } from "../../schema/json.js";
 import { hasStatus, notServed } from "./refusals.js";
 import { SharedLookup } from "./shared-lookup.js";
 
@@ -10,11 +10,6 @@ export interface Resource {
   readonly kind: string;
   readonly plural: string;
   readonly namespaced: boolean;
-}
-
-/** As in `/apis/apps/v1`. */
-export function groupVersionPath(apiVersion: string): string {
-  return resourcePath({ apiVersion, plural: "x" }).slice(0, -"/x".length);
 }
 
 /** Asks the server where kinds live. Answers are kept; a miss asks again, as a CRD may have been installed since. */
@@ -52,8 +47,7 @@ export class Discovery {
 
   /** The kind at the most preferred version that serves it now. */
   async findInGroup(group: string, kind: string, signal?: AbortSignal): Promise<Resource | undefined> {
-    const groupPath = (): string => groupVersionPath(`${group}/x`).slice(0, -"/x".length);
-    const versions = group === "" ? [{ groupVersion: "v1" }] : await this.#listAt(groupPath(), "versions", signal);
+    const versions = group === "" ? [{ groupVersion: "v1" }] : await this.#listAt(groupPath(group), "versions", signal);
     for (const version of versions) {
       const resource = await this.find(member(version, "groupVersion") as string, kind, signal, true);
       if (resource) return resource;
@@ -63,8 +57,7 @@ export class Discovery {
 
   async #listAt(path: string, field: string, signal: AbortSignal | undefined): Promise<readonly Json[]> {
     try {
-      const list = member((await this.#api.send({ method: "GET", path, signal })).body, field);
-      return isList(list) ? list : [];
+      return listMember((await this.#api.send({ method: "GET", path, signal })).body, field);
     } catch (error) {
       if (hasStatus(error, 404)) return [];
       throw error;

@@ -1,7 +1,7 @@
 import type { Api, ApiCall } from "../../http/api.js";
 import { ApiError } from "../../http/api-error.js";
 import { resourcePath } from "../../http/resource-path.js";
-import { isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
+import { isObject, listMember, member, type Json, type JsonObject } from "../../schema/json.js";
 import { stringifyJson } from "../../schema/json-text.js";
 import { metaText, withType, type Identity } from "../live-object.js";
 import { encodeApplyBody } from "../wire/encode-body.js";
@@ -56,7 +56,7 @@ export class Objects {
     do {
       const query = { labelSelector, limit: String(PAGE_SIZE), continue: token };
       const { object: page } = await this.#send(ref, { method: "GET", query, signal });
-      for (const item of isList(page.items) ? page.items : []) yield withType(item as JsonObject, ref);
+      for (const item of listMember(page, "items")) yield withType(item as JsonObject, ref);
       token = metaText(page, "continue");
     } while (token !== undefined);
   }

@@ -1,4 +1,5 @@
-import { groupVersionPath, type Resource } from "../../client/server/discovery.js";
+import type { Resource } from "../../client/server/discovery.js";
+import { groupVersionPath } from "../../http/resource-path.js";
 import { inParallel } from "../../client/sets/in-parallel.js";
 import type { Api } from "../../http/api.js";
 import { ApiError } from "../../http/api-error.js";
