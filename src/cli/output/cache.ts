@@ -65,11 +65,10 @@ function cacheFolder(out: string): string {
 
 /** The code itself counts beside the version, since a git dependency or a patch changes one and not the other. */
 function generatorDigest(): string {
-  const code = ["schema", "openapi", "loader", "model", "emit", "cli", "cli/output"].map((name) =>
-    fileURLToPath(new URL(`../../${name}`, import.meta.url)),
-  );
-  const files = [...code, join(PACKAGE_FOLDER, "templates")].flatMap((folder) =>
-    readdirSync(folder)
+  // All of it, so that no folder can be forgotten.
+  const code = fileURLToPath(new URL("../..", import.meta.url));
+  const files = [code, join(PACKAGE_FOLDER, "templates")].flatMap((folder) =>
+    readdirSync(folder, { recursive: true, encoding: "utf8" })
       .filter((name) => name.includes(".") && !name.endsWith(".d.ts"))
       .map((name) => join(folder, name)),
   );
