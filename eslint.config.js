@@ -2,24 +2,24 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
 
-const engine = ["schema", "fieldpath", "merge"];
-const runtime = [...engine, "builder", "openapi", "http", "client"];
+const engine = ["base", "schema", "fieldpath", "merge"];
+const runtime = [...engine, "builder", "openapi", "http", "cluster", "runtime"];
 
 /** Imports go one way: each folder of `src` and the folders that it may import. */
 const layers = {
-  schema: [],
-  fieldpath: ["schema"],
-  merge: ["schema", "fieldpath"],
+  base: [],
+  schema: ["base"],
+  fieldpath: ["base", "schema"],
+  merge: ["base", "schema", "fieldpath"],
   builder: engine,
-  openapi: ["schema"],
+  openapi: ["base", "schema"],
   http: engine,
-  client: runtime,
+  cluster: [...engine, "openapi", "http"],
+  runtime: runtime,
   testing: runtime,
-  loader: ["schema", "openapi", "http"],
-  model: ["schema", "openapi", "loader"],
-  emit: ["schema", "model"],
-  tools: [...runtime, "loader", "model", "emit"],
-  cli: [...runtime, "loader", "model", "emit", "tools"],
+  generator: [...runtime, "tools"],
+  tools: [...runtime, "generator"],
+  cli: [...runtime, "generator", "tools"],
 };
 
 /** Builders run in any JavaScript runtime, so these folders import no package and no Node module. */

@@ -1,9 +1,9 @@
-import { resolveOptions } from "./cli/config.js";
-import { runGeneration } from "./cli/generation.js";
-import type { GenerateOptions, GenerateResult } from "./cli/options.js";
+import { resolveOptions } from "./generator/config/config.js";
+import { runGeneration } from "./generator/generate.js";
+import type { GenerateOptions, GenerateResult } from "./generator/config/options.js";
 
 export type { GenerateOptions, GenerateResult };
-export { InputError, type Problem } from "./loader/input-error.js";
+export { InputError, type Problem } from "./generator/loader/input-error.js";
 
 /**
  * Generates builders, as the command line does. Only changed files are written, and only generated ones are removed.

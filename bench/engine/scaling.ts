@@ -1,7 +1,7 @@
 import { integer, keyed, object, string } from "../../src/builder/table.js";
 import { readEntries, writeEntries } from "../../src/merge/managed-fields.js";
 import { applyIntent, recordUpdate, type Owned } from "../../src/merge/ownership.js";
-import type { JsonObject } from "../../src/schema/json.js";
+import type { JsonObject } from "../../src/base/json.js";
 import type { Kind } from "../../src/schema/kind.js";
 import { median, type Suite } from "../suite.js";
 

@@ -2,7 +2,7 @@ import { fieldStep } from "../fieldpath/path.js";
 import { overlay } from "../merge/overlay.js";
 import { refuseUnknownField, validate } from "../merge/validate.js";
 import { refuseType } from "../merge/validate-scalar.js";
-import { deepFreeze, isObject, member, withMember, type Json, type JsonObject } from "../schema/json.js";
+import { deepFreeze, isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
 import { hasObjectMeta, objectMetaSchema } from "../schema/object-meta.js";
 import { anySchema, memberSchema, type ObjectSchema } from "../schema/schema.js";
 import { plainSetterName, setterNames } from "../schema/setter-names.js";

@@ -1,6 +1,5 @@
-import { fieldStep } from "../fieldpath/path.js";
-import { refuse } from "../merge/invalid-config-error.js";
-import { member, type JsonObject } from "../schema/json.js";
+import { fieldStep, refuse } from "../fieldpath/path.js";
+import { member, type JsonObject } from "../base/json.js";
 import type { Kind, Subresource } from "../schema/kind.js";
 import { resourceFields } from "../schema/object-meta.js";
 import { objectSchema, type ObjectSchema } from "../schema/schema.js";

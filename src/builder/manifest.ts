@@ -1,7 +1,6 @@
-import { fieldStep } from "../fieldpath/path.js";
-import { refuse } from "../merge/invalid-config-error.js";
+import { fieldStep, refuse } from "../fieldpath/path.js";
 import { validate } from "../merge/validate.js";
-import { isObject, member, withMember, type Json, type JsonObject } from "../schema/json.js";
+import { isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
 import { acceptBuilders, stateOf, type State, type Target } from "./state.js";
 
 export const READ_FROM_SERVER =

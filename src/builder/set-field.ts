@@ -1,8 +1,7 @@
-import type { Path } from "../fieldpath/path.js";
-import { refuse } from "../merge/invalid-config-error.js";
+import { refuse, type Path } from "../fieldpath/path.js";
 import { overlay } from "../merge/overlay.js";
 import { validate, validateItem, type ValidateOptions } from "../merge/validate.js";
-import { isEmpty, isList, isObject, type Json } from "../schema/json.js";
+import { isEmpty, isList, isObject, type Json } from "../base/json.js";
 import { isAtomic, type ListSchema, type ObjectSchema, type Schema } from "../schema/schema.js";
 import { acceptBuilders, type State } from "./state.js";
 

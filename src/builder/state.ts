@@ -1,6 +1,6 @@
 import type { Path } from "../fieldpath/path.js";
 import type { ValidateOptions } from "../merge/validate.js";
-import type { JsonObject } from "../schema/json.js";
+import type { JsonObject } from "../base/json.js";
 import type { Kind, Subresource } from "../schema/kind.js";
 import type { ObjectSchema } from "../schema/schema.js";
 

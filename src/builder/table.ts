@@ -1,5 +1,5 @@
 // The words of a generated schema table. They keep generated code apart from the schema's form in memory.
-import type { Json } from "../schema/json.js";
+import type { Json } from "../base/json.js";
 import { objectSchema, type ObjectSchema, type Schema } from "../schema/schema.js";
 
 /** Text. */

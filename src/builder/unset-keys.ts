@@ -1,8 +1,7 @@
-import { fieldStep, itemStep, type Path, type Step } from "../fieldpath/path.js";
-import { refuse } from "../merge/invalid-config-error.js";
+import { fieldStep, itemStep, refuse, type Path, type Step } from "../fieldpath/path.js";
 import { refuseUnknownField, validateItem } from "../merge/validate.js";
 import { refuseType } from "../merge/validate-scalar.js";
-import { isList, isObject, member, type Json } from "../schema/json.js";
+import { isList, isObject, member, type Json } from "../base/json.js";
 import { isAtomic, memberSchema, type ListSchema } from "../schema/schema.js";
 import { unlessEmptied, type Slot } from "./set-field.js";
 import { acceptBuilders } from "./state.js";

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
-import { isSecret } from "../client/wire/rewrite.js";
-import type { ClusterAccess } from "../loader/cluster-api.js";
-import { InputError } from "../loader/input-error.js";
+import { isSecret } from "../runtime/wire/rewrite.js";
+import type { ClusterAccess } from "../generator/loader/cluster-api.js";
+import { InputError } from "../generator/loader/input-error.js";
 import { convert, type Conversion, type ConvertOptions } from "../tools/convert/convert.js";
 import type { SchemaOptions } from "../tools/convert/find-kinds.js";
-import { configFile, readConfig, type Config } from "./config.js";
-import { findFormatter } from "./output/formatter.js";
+import { configFile, readConfig, type Config } from "../generator/config/config.js";
+import { findFormatter } from "../generator/output/formatter.js";
 import { count, EXIT, say, warn } from "./terminal.js";
 
 export interface ConvertFlags extends ClusterAccess {

@@ -1,6 +1,6 @@
-import { formatPosition, InputError } from "../loader/input-error.js";
-import { groupBy } from "../model/group-by.js";
-import { printable } from "../schema/printable.js";
+import { formatPosition, InputError } from "../generator/loader/input-error.js";
+import { groupBy } from "../generator/model/group-by.js";
+import { printable } from "../base/printable.js";
 import type { Change } from "../tools/diff/change.js";
 import { diff, type DiffOptions } from "../tools/diff/diff.js";
 import { CLUSTER } from "../tools/diff/side.js";

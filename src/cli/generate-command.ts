@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { displayPath } from "../loader/find-sources.js";
-import { printable } from "../schema/printable.js";
-import { configFile, resolveOptions } from "./config.js";
-import { runGeneration } from "./generation.js";
-import type { GenerateOptions } from "./options.js";
+import { displayPath } from "../generator/loader/find-sources.js";
+import { printable } from "../base/printable.js";
+import { configFile, resolveOptions } from "../generator/config/config.js";
+import { runGeneration } from "../generator/generate.js";
+import type { GenerateOptions } from "../generator/config/options.js";
 import { count, EXIT, progressLine, say, warn } from "./terminal.js";
 
 export type GenerateFlags = GenerateOptions & { readonly watch?: boolean };

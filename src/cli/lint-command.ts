@@ -1,10 +1,10 @@
-import { InputError } from "../loader/input-error.js";
+import { InputError } from "../generator/loader/input-error.js";
 import { isFixable, type Finding } from "../tools/lint/finding.js";
 import { lint, type LintResult } from "../tools/lint/lint.js";
 import { RULES } from "../tools/lint/rules.js";
-import { configFile, resolveOptions } from "./config.js";
+import { configFile, resolveOptions } from "../generator/config/config.js";
 import { lintReport } from "./lint-report.js";
-import type { GenerateOptions } from "./options.js";
+import type { GenerateOptions } from "../generator/config/options.js";
 import { colorsFor, count, EXIT, print, printJson, progressLine, say, warn } from "./terminal.js";
 
 export interface LintFlags extends Pick<

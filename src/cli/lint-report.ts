@@ -1,7 +1,7 @@
-import { formatPosition } from "../loader/input-error.js";
-import { groupBy } from "../model/group-by.js";
-import { canonicalJson } from "../schema/json.js";
-import { printable } from "../schema/printable.js";
+import { formatPosition } from "../generator/loader/input-error.js";
+import { groupBy } from "../generator/model/group-by.js";
+import { canonicalJson } from "../base/json.js";
+import { printable } from "../base/printable.js";
 import { brief } from "../tools/brief.js";
 import type { Finding } from "../tools/lint/finding.js";
 import type { LintResult } from "../tools/lint/lint.js";

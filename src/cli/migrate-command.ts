@@ -1,7 +1,7 @@
-import { checkFieldManager } from "../client/field-manager.js";
-import { InputError } from "../loader/input-error.js";
+import { checkFieldManager } from "../runtime/field-manager.js";
+import { InputError } from "../generator/loader/input-error.js";
 import { resourcePath } from "../http/resource-path.js";
-import { member } from "../schema/json.js";
+import { member } from "../base/json.js";
 import { migrateObjects, withRestarts } from "../tools/migrate/migrate-objects.js";
 import { readTarget, withTarget, type Target, type TargetFlags } from "./cluster-target.js";
 import { MigrateReport } from "./migrate-report.js";

@@ -1,7 +1,7 @@
-import { metaText } from "../client/live-object.js";
+import { metaText } from "../runtime/live-object.js";
 import { BEFORE_FIRST_APPLY } from "../merge/managed-fields.js";
-import { isList, member } from "../schema/json.js";
-import { printable } from "../schema/printable.js";
+import { isList, member } from "../base/json.js";
+import { printable } from "../base/printable.js";
 import { qualifiedName } from "../tools/cluster/find-resource.js";
 import type { Outcome } from "../tools/migrate/migrate-objects.js";
 import type { Target } from "./cluster-target.js";

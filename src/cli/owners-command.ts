@@ -1,8 +1,8 @@
-import { describeObject } from "../client/live-object.js";
+import { describeObject } from "../runtime/live-object.js";
 import { ApiError } from "../http/api-error.js";
-import { InputError, type Problem } from "../loader/input-error.js";
-import { readManifests } from "../loader/manifests.js";
-import { InvalidConfigError } from "../merge/invalid-config-error.js";
+import { InputError, type Problem } from "../generator/loader/input-error.js";
+import { readManifests } from "../generator/loader/manifests.js";
+import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { reportData, reportOwners, type Report } from "../tools/owners/report.js";
 import { reportText } from "../tools/owners/report-text.js";
 import { shippedKind } from "../tools/shipped-kinds.js";

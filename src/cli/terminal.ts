@@ -1,8 +1,8 @@
 import pc from "picocolors";
-import { formatProblem, InputError } from "../loader/input-error.js";
-import type { Json } from "../schema/json.js";
-import { stringifyJson } from "../schema/json-text.js";
-import { printable } from "../schema/printable.js";
+import { formatProblem, InputError } from "../generator/loader/input-error.js";
+import type { Json } from "../base/json.js";
+import { stringifyJson } from "../base/json-text.js";
+import { printable } from "../base/printable.js";
 
 export const EXIT = { done: 0, found: 1, badInput: 2 } as const;
 

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
 import { watch } from "chokidar";
-import { isGlob, isInside, SCHEMA_FILE, splitGlob } from "../loader/find-sources.js";
-import { systemFault } from "../loader/input-error.js";
-import { ancestors } from "./ancestors.js";
+import { isGlob, isInside, SCHEMA_FILE, splitGlob } from "../generator/loader/find-sources.js";
+import { systemFault } from "../generator/loader/input-error.js";
+import { ancestors } from "../generator/output/ancestors.js";
 import { warn } from "./terminal.js";
 
 /** Calls `changed` when a file that the patterns could name is written, added or removed. Resolves with the way to stop. */

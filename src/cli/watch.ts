@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { InputError } from "../loader/input-error.js";
-import { isUrl } from "../loader/url-source.js";
-import type { GenerateOptions } from "./options.js";
+import { InputError } from "../generator/loader/input-error.js";
+import { isUrl } from "../generator/loader/url-source.js";
+import type { GenerateOptions } from "../generator/config/options.js";
 import { EXIT, say, showProblems } from "./terminal.js";
 import { watchFiles } from "./watch-files.js";
 

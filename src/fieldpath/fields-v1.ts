@@ -1,6 +1,6 @@
-import { isObject, type Json, type JsonObject } from "../schema/json.js";
-import { parseJson } from "../schema/json-text.js";
-import { printable, unicodeEscape } from "../schema/printable.js";
+import { isObject, type Json, type JsonObject } from "../base/json.js";
+import { parseJson } from "../base/json-text.js";
+import { printable, unicodeEscape } from "../base/printable.js";
 import { EMPTY, LEAF, type FieldSet } from "./field-set.js";
 import { formatPath, keyStep, valueStep, type Step } from "./path.js";
 

@@ -1,5 +1,5 @@
-import type { Json } from "../schema/json.js";
-import { parseJson } from "../schema/json-text.js";
+import type { Json } from "../base/json.js";
+import { parseJson } from "../base/json-text.js";
 import { fieldStep, keyStep, valueStep, type Path, type Step } from "./path.js";
 
 const STRING = String.raw`"(?:[^"\\]|\\.)*"`;

@@ -1,6 +1,7 @@
-import { canonicalJson, member, type Json, type JsonObject } from "../schema/json.js";
-import { parseJson } from "../schema/json-text.js";
-import { printable } from "../schema/printable.js";
+import { InvalidConfigError } from "../base/invalid-config-error.js";
+import { canonicalJson, member, type Json, type JsonObject } from "../base/json.js";
+import { parseJson } from "../base/json-text.js";
+import { printable } from "../base/printable.js";
 import { memberSchema, type ListSchema } from "../schema/schema.js";
 
 /**
@@ -68,4 +69,8 @@ function formatStep(step: Step): string {
     default:
       return `[${text}]`;
   }
+}
+
+export function refuse(path: Path, problem: string): never {
+  throw new InvalidConfigError(formatPath(path), problem);
 }

@@ -1,5 +1,5 @@
-import { brandError } from "../schema/error-brand.js";
-import type { JsonObject } from "../schema/json.js";
+import { brandError } from "../base/error-brand.js";
+import type { JsonObject } from "../base/json.js";
 
 /** One of the faults that a server lists in a refusal. A part that it left out is empty. */
 export interface ApiErrorCause {

@@ -1,5 +1,5 @@
-import { member } from "../schema/json.js";
-import { printable } from "../schema/printable.js";
+import { member } from "../base/json.js";
+import { printable } from "../base/printable.js";
 import { ApiError } from "./api-error.js";
 
 const UNTRUSTED = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$/;

@@ -1,5 +1,5 @@
-import { InvalidConfigError } from "../merge/invalid-config-error.js";
-import { isObject } from "../schema/json.js";
+import { InvalidConfigError } from "../base/invalid-config-error.js";
+import { isObject } from "../base/json.js";
 import type { ApplierEvent } from "./events.js";
 import type { KubeConfigLike } from "./kubeconfig/kube-config-like.js";
 import type { Transport } from "./transport.js";

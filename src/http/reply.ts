@@ -1,6 +1,6 @@
-import { isList, isObject, member, textMember, type Json } from "../schema/json.js";
-import { parseJson } from "../schema/json-text.js";
-import { printable } from "../schema/printable.js";
+import { isList, isObject, member, textMember, type Json } from "../base/json.js";
+import { parseJson } from "../base/json-text.js";
+import { printable } from "../base/printable.js";
 import { ApiError, type ApiErrorCause } from "./api-error.js";
 import { header, retryAfter } from "./headers.js";
 import type { TransportResponse } from "./transport.js";

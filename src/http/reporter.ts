@@ -1,4 +1,4 @@
-import { printable } from "../schema/printable.js";
+import { printable } from "../base/printable.js";
 import type { ApplierEvent } from "./events.js";
 import type { ConnectionOptions } from "./options.js";
 

@@ -1,6 +1,6 @@
-import { InvalidConfigError } from "../merge/invalid-config-error.js";
+import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { splitApiVersion } from "../schema/kind.js";
-import { printable } from "../schema/printable.js";
+import { printable } from "../base/printable.js";
 
 /** A collection, or with `name` one object. */
 export interface ResourceAddress {

@@ -17,10 +17,18 @@ export interface TransportResponse {
   readonly body: string;
 }
 
+/** A server's reply whose body is still arriving. */
+export interface TransportStream extends Omit<TransportResponse, "body"> {
+  /** Chunks may end anywhere, even inside a character. Leaving a loop over it closes the connection. */
+  readonly body: AsyncIterable<Uint8Array>;
+}
+
 /** Carries requests to an API server: the built-in HTTP client, a fake cluster, or your own. */
 export interface Transport {
   /** Resolves with any reply, errors included, and rejects only if there was none. It does not retry. */
   request(request: TransportRequest): Promise<TransportResponse>;
+  /** As `request`, but resolves once the headers are there, and ends the body when the signal aborts. For watches. */
+  stream?(request: TransportRequest): Promise<TransportStream>;
   /** The namespace of objects that name none. Without this method it is `default`. */
   defaultNamespace?(): Promise<string>;
   /** Releases connections. */

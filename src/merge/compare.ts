@@ -1,6 +1,6 @@
 import { branch, EMPTY, LEAF, union, type FieldSet } from "../fieldpath/field-set.js";
 import type { Step } from "../fieldpath/path.js";
-import { jsonEqual, type Json } from "../schema/json.js";
+import { jsonEqual, type Json } from "../base/json.js";
 import type { Schema } from "../schema/schema.js";
 import { groupParts, partsOf, type Part } from "./parts.js";
 

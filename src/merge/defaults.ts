@@ -1,4 +1,4 @@
-import { isList, isObject, member, putMember, type Json } from "../schema/json.js";
+import { isList, isObject, member, putMember, type Json } from "../base/json.js";
 import { memberSchema, type Schema } from "../schema/schema.js";
 
 /** Fills in a CRD's defaults as its server does: for absent fields, and for a `null` that the schema does not allow. */

@@ -1,9 +1,8 @@
 import { at, type FieldSet } from "../fieldpath/field-set.js";
-import { fieldStep, keyStep, valueStep, type Path, type Step } from "../fieldpath/path.js";
-import { isList, isObject, jsonEqual, member, putMember, type Json, type JsonObject } from "../schema/json.js";
-import { parseJson } from "../schema/json-text.js";
+import { fieldStep, keyStep, refuse, valueStep, type Path, type Step } from "../fieldpath/path.js";
+import { isList, isObject, jsonEqual, member, putMember, type Json, type JsonObject } from "../base/json.js";
+import { parseJson } from "../base/json-text.js";
 import { isAtomic, memberSchema, type ListSchema, type Schema } from "../schema/schema.js";
-import { refuse } from "./invalid-config-error.js";
 import { groupParts, isNamedField, partsOf } from "./parts.js";
 
 export interface ExtractOptions {

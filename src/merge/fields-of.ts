@@ -1,6 +1,6 @@
 import { branch, EMPTY, isEmptySet, LEAF, mapChildren, type FieldSet } from "../fieldpath/field-set.js";
 import type { Step } from "../fieldpath/path.js";
-import { isEmpty, isObject, type Json } from "../schema/json.js";
+import { isEmpty, isObject, type Json } from "../base/json.js";
 import { isAtomic, type Schema } from "../schema/schema.js";
 import { isNamedField, partsOf, schemaAtStep } from "./parts.js";
 

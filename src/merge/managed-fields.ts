@@ -1,7 +1,7 @@
 import { isEmptySet, type FieldSet } from "../fieldpath/field-set.js";
 import { decodeFieldsV1, encodeFieldsV1 } from "../fieldpath/fields-v1.js";
-import { isList, isObject, member, type Json, type JsonObject } from "../schema/json.js";
-import { InvalidConfigError } from "./invalid-config-error.js";
+import { isList, isObject, member, type Json, type JsonObject } from "../base/json.js";
+import { InvalidConfigError } from "../base/invalid-config-error.js";
 
 /** Who owns fields. One manager is several owners if it uses several operations or subresources. */
 export interface Owner {

@@ -1,4 +1,4 @@
-import type { Json } from "../schema/json.js";
+import type { Json } from "../base/json.js";
 import type { Schema } from "../schema/schema.js";
 import { assemble, groupParts, partsOf, type Part } from "./parts.js";
 

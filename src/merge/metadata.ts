@@ -1,4 +1,4 @@
-import { listMember, member, type Json } from "../schema/json.js";
+import { listMember, member, type Json } from "../base/json.js";
 
 /** The fields of `metadata` that identify an object, or that its server keeps for itself. Nobody owns them. */
 export const UNOWNED_METADATA: readonly string[] = [

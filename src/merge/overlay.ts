@@ -1,5 +1,5 @@
 import { itemStep } from "../fieldpath/path.js";
-import { isEmpty, isList, isObject, member, putMember, type Json } from "../schema/json.js";
+import { isEmpty, isList, isObject, member, putMember, type Json } from "../base/json.js";
 import { anySchema, isAtomic, memberSchema, type ListSchema, type Schema } from "../schema/schema.js";
 
 /**

@@ -1,9 +1,9 @@
 import { parsePath } from "../fieldpath/parse-path.js";
-import { formatPath, itemStep, keyValue, type Path, type Step } from "../fieldpath/path.js";
-import { parseJson } from "../schema/json-text.js";
-import { printable } from "../schema/printable.js";
+import { formatPath, itemStep, keyValue, refuse, type Path, type Step } from "../fieldpath/path.js";
+import { parseJson } from "../base/json-text.js";
+import { printable } from "../base/printable.js";
 import { isAtomic, type ListSchema, type Schema } from "../schema/schema.js";
-import { InvalidConfigError, refuse } from "./invalid-config-error.js";
+import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { schemaAtStep } from "./parts.js";
 import { refuseUnknownField } from "./validate.js";
 

@@ -11,7 +11,7 @@ import {
   type FieldSet,
 } from "../fieldpath/field-set.js";
 import { fieldStep } from "../fieldpath/path.js";
-import { jsonEqual, type JsonObject } from "../schema/json.js";
+import { jsonEqual, type JsonObject } from "../base/json.js";
 import type { Kind } from "../schema/kind.js";
 import { compare, type Comparison } from "./compare.js";
 import { fieldsOf, fitToSchema } from "./fields-of.js";

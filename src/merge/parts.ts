@@ -1,5 +1,5 @@
 import { fieldStep, itemStep, type Path, type Step } from "../fieldpath/path.js";
-import { isList, isObject, putMember, type Json } from "../schema/json.js";
+import { isList, isObject, putMember, type Json } from "../base/json.js";
 import { anySchema, isAtomic, memberSchema, type Schema } from "../schema/schema.js";
 
 /** A member or an item that can be owned on its own. */

@@ -1,5 +1,5 @@
 import { difference, intersection, isEmptySet, type FieldSet } from "../fieldpath/field-set.js";
-import type { Json } from "../schema/json.js";
+import type { Json } from "../base/json.js";
 import type { Schema } from "../schema/schema.js";
 import { fieldsOf, withNamedParents } from "./fields-of.js";
 import { assemble, partsOf } from "./parts.js";

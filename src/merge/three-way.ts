@@ -1,5 +1,5 @@
 import { branch, difference, EMPTY, LEAF, unionOf, type FieldSet } from "../fieldpath/field-set.js";
-import type { Json, JsonObject } from "../schema/json.js";
+import type { Json, JsonObject } from "../base/json.js";
 import type { Schema } from "../schema/schema.js";
 import { fieldsOf } from "./fields-of.js";
 import { mergeValues } from "./merge-values.js";

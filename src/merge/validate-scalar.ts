@@ -1,7 +1,6 @@
-import type { Path } from "../fieldpath/path.js";
-import type { Json } from "../schema/json.js";
+import { refuse, type Path } from "../fieldpath/path.js";
+import type { Json } from "../base/json.js";
 import type { ScalarSchema } from "../schema/schema.js";
-import { refuse } from "./invalid-config-error.js";
 
 type ScalarType = ScalarSchema["type"] | "any";
 

@@ -1,7 +1,6 @@
-import { fieldStep, indexStep, itemStep, keyValue, type Path, type Step } from "../fieldpath/path.js";
-import { member, putMember, type Json, type JsonObject } from "../schema/json.js";
+import { fieldStep, indexStep, itemStep, keyValue, refuse, type Path, type Step } from "../fieldpath/path.js";
+import { member, putMember, type Json, type JsonObject } from "../base/json.js";
 import { anySchema, memberSchema, type ListSchema, type Schema } from "../schema/schema.js";
-import { refuse } from "./invalid-config-error.js";
 import { refuseType, tagOf, validateScalar, validateText } from "./validate-scalar.js";
 
 export interface ValidateOptions {

@@ -1,4 +1,4 @@
-import { isList, isObject } from "../schema/json.js";
+import { isList, isObject } from "../base/json.js";
 import type { Place } from "./place.js";
 import type { RawSchema } from "./raw-schema.js";
 import { problemAt, type Report } from "./schema-problem.js";

@@ -1,4 +1,4 @@
-import { isObject, member, type Json } from "../schema/json.js";
+import { isObject, member, type Json } from "../base/json.js";
 import { objectMetaSchema, ownerReferenceSchema } from "../schema/object-meta.js";
 import { anySchema } from "../schema/schema.js";
 import { checkKeywords } from "./check-keywords.js";

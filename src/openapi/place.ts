@@ -1,4 +1,4 @@
-import { isList, member, type Json } from "../schema/json.js";
+import { isList, member, type Json } from "../base/json.js";
 
 /** The keys and indexes that lead to a value in a document. */
 export type DocumentPath = readonly (string | number)[];

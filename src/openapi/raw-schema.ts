@@ -1,5 +1,5 @@
 import type { OpenAPIV3 } from "openapi-types";
-import type { Json } from "../schema/json.js";
+import type { Json } from "../base/json.js";
 
 type Keywords = Pick<OpenAPIV3.BaseSchemaObject, "description" | "format" | "nullable" | "required">;
 

@@ -1,4 +1,4 @@
-import { isList, isObject, member, type Json, type JsonObject } from "../schema/json.js";
+import { isList, isObject, member, type Json, type JsonObject } from "../base/json.js";
 import type { Kind } from "../schema/kind.js";
 import { nameFault, type NamePart } from "./kind-names.js";
 import { valueAt, type DocumentPath } from "./place.js";

@@ -1,4 +1,4 @@
-import { isObject, listMember, member, textMember, type Json } from "../schema/json.js";
+import { isObject, listMember, member, textMember, type Json } from "../base/json.js";
 import { Definitions } from "./definitions.js";
 import { nameFault } from "./kind-names.js";
 import { readRoot } from "./read-schema.js";

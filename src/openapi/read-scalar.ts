@@ -1,4 +1,4 @@
-import type { Json } from "../schema/json.js";
+import type { Json } from "../base/json.js";
 import type { RawSchema } from "./raw-schema.js";
 import type { Draft, SourceScalar } from "./source-schema.js";
 

@@ -1,4 +1,4 @@
-import { canonicalJson, isEmpty, isObject, type Json } from "../schema/json.js";
+import { canonicalJson, isEmpty, isObject, type Json } from "../base/json.js";
 import { resourceFields } from "../schema/object-meta.js";
 import { anySchema } from "../schema/schema.js";
 import { checkKeywords } from "./check-keywords.js";

@@ -1,4 +1,4 @@
-import { isList, isObject, member, type Json, type JsonObject } from "../schema/json.js";
+import { isList, isObject, member, type Json, type JsonObject } from "../base/json.js";
 import { readCrd } from "./read-crd.js";
 import { throwProblem, type ReadOptions, type Report } from "./schema-problem.js";
 import type { SourceKind } from "./source-schema.js";

@@ -1,4 +1,4 @@
-import { printable } from "../schema/printable.js";
+import { printable } from "../base/printable.js";
 import { documentPath, fieldPath, ownerName, type DocumentPath, type Place } from "./place.js";
 
 /** A fault in a CRD or an OpenAPI document. */

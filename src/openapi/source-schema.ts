@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../schema/json.js";
+import type { Json, JsonObject } from "../base/json.js";
 import type { Kind } from "../schema/kind.js";
 import type { AnySchema, ListSchema, MapSchema, ObjectSchema, ScalarSchema } from "../schema/schema.js";
 import type { Place } from "./place.js";

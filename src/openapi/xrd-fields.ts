@@ -1,5 +1,5 @@
 // The fields that Crossplane adds to the schema of a composite resource or a claim.
-import type { JsonObject } from "../schema/json.js";
+import type { JsonObject } from "../base/json.js";
 
 const text = { type: "string" };
 const time = { type: "string", format: "date-time" };

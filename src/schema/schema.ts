@@ -1,4 +1,4 @@
-import type { Json } from "./json.js";
+import type { Json } from "../base/json.js";
 
 /** What a value may hold and how it merges. Bounds, patterns and enums are left to the compiler and the server. */
 export type Schema = ScalarSchema | ObjectSchema | MapSchema | ListSchema | AnySchema;

@@ -1,4 +1,4 @@
-import { kindOf } from "../client/kind-of.js";
+import { kindOf } from "../runtime/kind-of.js";
 import type { FakeCluster, FakeClusterOptions } from "./fake-cluster-types.js";
 import { outsider } from "./outsider.js";
 import { record, type RecordedRequest } from "./recorded-request.js";

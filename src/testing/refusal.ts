@@ -1,4 +1,4 @@
-import type { JsonObject } from "../schema/json.js";
+import type { JsonObject } from "../base/json.js";
 import { splitApiVersion, type Kind } from "../schema/kind.js";
 
 /** Ends a request with a `Status`. Clients match on a server's wording, so the messages here keep to it. */

@@ -1,5 +1,5 @@
 import type { RawSchema } from "../openapi/raw-schema.js";
-import { listMember, member } from "../schema/json.js";
+import { listMember, member } from "../base/json.js";
 
 /** The text of a schema's own CEL rules. */
 export function celRules(node: RawSchema | undefined): string[] {

@@ -1,5 +1,5 @@
 import type { KindConstructor } from "../builder/resource-types.js";
-import { versionFolder } from "../model/module-paths.js";
+import { versionFolder } from "../generator/model/module-paths.js";
 import type { Kind } from "../schema/kind.js";
 
 export function shippedModule(apiVersion: string): string {

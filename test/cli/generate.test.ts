@@ -121,7 +121,7 @@ test("a new version of the generator is noticed", async () => {
   symlinkSync(join(PROJECT_ROOT, "node_modules"), project.path("copy/node_modules"), "junction");
   const run = () => project.start(["copy/dist/src/cli/main.js", "crds"]).result;
   await run();
-  const emitter = "copy/dist/src/emit/nested-declarations.js";
+  const emitter = "copy/dist/src/generator/emit/nested-declarations.js";
   project.write({ [emitter]: project.read(emitter).replace("Starts a builder", "Begins a builder") });
   await run();
   expect(project.read("generated/example.com/v1/kinds/A.ts")).toContain("Begins a builder");

@@ -1,7 +1,7 @@
 import { deepStrictEqual, ok } from "node:assert";
 import { ApiError, createApplier, extract, InvalidConfigError, unstructured } from "gen-applyconfig";
 import type { Applicable } from "../../src/builder/resource-types.js";
-import { readIntent } from "../../src/client/wire/intent.js";
+import { readIntent } from "../../src/runtime/wire/intent.js";
 import type { Transport } from "../../src/http/transport.js";
 import { APPLY, contentOf, ownersOf, type Reply, type Send } from "../testing/servers.js";
 import type { Random } from "./random.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { kindModule } from "../../src/model/kind-module.js";
+import { kindModule } from "../../src/generator/model/kind-module.js";
 import { readCrd } from "../../src/openapi/read-crd.js";
 import { object, sampleCrd, text } from "../support/sample-crds.js";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { queryString, resourcePath } from "../../src/http/resource-path.js";
-import { InvalidConfigError } from "../../src/merge/invalid-config-error.js";
+import { InvalidConfigError } from "../../src/base/invalid-config-error.js";
 
 const role = { apiVersion: "rbac.authorization.k8s.io/v1", plural: "roles", namespace: "prod", name: "web" };
 const awkward = fc.string({ unit: fc.constantFrom(..."a./%?#&=+ \\:;\n\0é😀", "\ud800", "%2F", "..") });

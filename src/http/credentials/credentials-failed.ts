@@ -1,4 +1,4 @@
-import { printable } from "../../schema/printable.js";
+import { printable } from "../../base/printable.js";
 import { ApiError } from "../api-error.js";
 
 /** It takes no cause, because other people's errors quote tokens and the output of plugins. */

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { SecureContextOptions } from "node:tls";
-import { member } from "../../schema/json.js";
+import { member } from "../../base/json.js";
 import { textAt } from "../kubeconfig/entries.js";
 import type { Target } from "../kubeconfig/target.js";
 import { errorCode } from "../no-reply.js";

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { listMember, member, type Json } from "../../schema/json.js";
+import { listMember, member, type Json } from "../../base/json.js";
 import { textAt } from "../kubeconfig/entries.js";
 import type { KubeConfigCluster } from "../kubeconfig/kube-config-like.js";
 import { errorCode } from "../no-reply.js";

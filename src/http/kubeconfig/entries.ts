@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { isList, isObject, member, type Json } from "../../schema/json.js";
+import { isList, isObject, member, type Json } from "../../base/json.js";
 import type { User } from "./context.js";
 import type { KubeConfigCluster } from "./kube-config-like.js";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parseDocument } from "yaml";
-import { isList, isObject, member, type Json } from "../../schema/json.js";
+import { isList, isObject, member, type Json } from "../../base/json.js";
 import { errorCode } from "../no-reply.js";
 import { badKubeConfig } from "./bad-kube-config.js";
 import type { Context } from "./context.js";

@@ -1,5 +1,5 @@
 import { readCrd } from "../../openapi/read-crd.js";
-import { member, type JsonObject } from "../../schema/json.js";
+import { member, type JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 import { invalid, invalidValue, notModelled, type Cause, type Subject } from "../refusal.js";
 

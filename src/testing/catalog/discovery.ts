@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../schema/json.js";
+import type { JsonObject } from "../../base/json.js";
 import { splitApiVersion, type Kind } from "../../schema/kind.js";
 import { writeOpenApiDocument } from "./openapi-document.js";
 

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../schema/json.js";
+import type { Json, JsonObject } from "../../base/json.js";
 import { splitApiVersion, type Kind } from "../../schema/kind.js";
 import type { ObjectSchema, Schema } from "../../schema/schema.js";
 

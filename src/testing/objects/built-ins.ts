@@ -1,5 +1,5 @@
 // What the code of built-in kinds does beyond their schemas, as far as it changes what an apply leads to.
-import { isObject, member, withMember, type Json, type JsonObject } from "../../schema/json.js";
+import { isObject, member, withMember, type Json, type JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 import type { ObjectSchema } from "../../schema/schema.js";
 import { isBuiltIn } from "../catalog/standard-kinds.js";

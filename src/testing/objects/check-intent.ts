@@ -1,6 +1,6 @@
 import { itemStep, keyValue, type Path } from "../../fieldpath/path.js";
-import { isList, isObject, type Json } from "../../schema/json.js";
-import { stringifyJson } from "../../schema/json-text.js";
+import { isList, isObject, type Json } from "../../base/json.js";
+import { stringifyJson } from "../../base/json-text.js";
 import { memberSchema, type ListSchema, type Schema } from "../../schema/schema.js";
 import { serverPath } from "./server-path.js";
 

@@ -1,6 +1,6 @@
 import { metaList } from "../../merge/metadata.js";
-import { member, type Json, type JsonObject } from "../../schema/json.js";
-import { stringifyJson } from "../../schema/json-text.js";
+import { member, type Json, type JsonObject } from "../../base/json.js";
+import { stringifyJson } from "../../base/json-text.js";
 import type { Kind } from "../../schema/kind.js";
 import { ownerReferenceSchema } from "../../schema/object-meta.js";
 import { invalidValue, type Cause } from "../refusal.js";

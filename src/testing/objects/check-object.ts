@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../schema/json.js";
+import type { JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 import { invalidValue, type Cause } from "../refusal.js";
 import { metadataFaults } from "./check-metadata.js";

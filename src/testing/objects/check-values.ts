@@ -1,7 +1,7 @@
 import { itemStep } from "../../fieldpath/path.js";
-import { isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
+import { isList, isObject, member, type Json, type JsonObject } from "../../base/json.js";
 import { hasObjectMeta } from "../../schema/object-meta.js";
-import { unicodeEscape } from "../../schema/printable.js";
+import { unicodeEscape } from "../../base/printable.js";
 import { memberSchema, type ListSchema, type Schema } from "../../schema/schema.js";
 import type { Cause } from "../refusal.js";
 

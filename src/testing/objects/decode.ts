@@ -1,6 +1,6 @@
 import { fillDefaults } from "../../merge/defaults.js";
-import { canonicalQuantity } from "../../merge/quantity.js";
-import { isEmpty, isList, isObject, putMember, type Json, type JsonObject } from "../../schema/json.js";
+import { canonicalQuantity } from "../../base/quantity.js";
+import { isEmpty, isList, isObject, putMember, type Json, type JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 import { memberSchema, type Schema } from "../../schema/schema.js";
 import { withBuiltInDefaults } from "./built-ins.js";

@@ -1,5 +1,5 @@
 // The common libraries lose a `bigint`, or pass over keys such as `__proto__`, which are ordinary data here.
-import { isList, isObject, jsonEqual, member, withMember, type Json } from "../../schema/json.js";
+import { isList, isObject, jsonEqual, member, withMember, type Json } from "../../base/json.js";
 import { badRequest, Refusal } from "../refusal.js";
 
 /** RFC 7386, except that a server also drops the `null` members of list items. */

@@ -1,6 +1,6 @@
 // The step of a write in which a server overrules the request: in what it maintains, and in what a subresource owns.
 import { randomUUID } from "node:crypto";
-import { jsonEqual, member, withMember, type JsonObject } from "../../schema/json.js";
+import { jsonEqual, member, withMember, type JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 import { isBuiltIn } from "../catalog/standard-kinds.js";
 import { desiredState, initialStatus } from "./built-ins.js";

@@ -3,7 +3,7 @@ import { at, cut, isEmptySet, under, union } from "../../fieldpath/field-set.js"
 import { fieldStep } from "../../fieldpath/path.js";
 import { isOwner, type Entry } from "../../merge/managed-fields.js";
 import type { Owned } from "../../merge/ownership.js";
-import { member, type Json, type JsonObject } from "../../schema/json.js";
+import { member, type Json, type JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 import { resourceFields } from "../../schema/object-meta.js";
 import { metaText, withMetadata } from "./metadata.js";

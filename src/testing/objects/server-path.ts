@@ -1,6 +1,6 @@
 import type { Path, Step } from "../../fieldpath/path.js";
-import { isList, isObject, type Json, type JsonObject } from "../../schema/json.js";
-import { parseJson, stringifyJson } from "../../schema/json-text.js";
+import { isList, isObject, type Json, type JsonObject } from "../../base/json.js";
+import { parseJson, stringifyJson } from "../../base/json-text.js";
 
 /** A path as a server spells it in messages: `.spec.ports[port=80,protocol="TCP"].name`. */
 export function serverPath(path: Path): string {

@@ -1,7 +1,7 @@
 // The step of a write in which a server works out the new object and its owners.
 import { BEFORE_FIRST_APPLY, readEntries, type Entry } from "../../merge/managed-fields.js";
 import { applyIntent, recordUpdate, type Owned, type Writer } from "../../merge/ownership.js";
-import { isEmpty, isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
+import { isEmpty, isList, isObject, member, type Json, type JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 import { badRequest, internalError } from "../refusal.js";
 import { blankObject } from "./built-ins.js";

@@ -1,6 +1,6 @@
 import type { TransportRequest } from "../../http/transport.js";
-import type { Json } from "../../schema/json.js";
-import { parseJson } from "../../schema/json-text.js";
+import type { Json } from "../../base/json.js";
+import { parseJson } from "../../base/json-text.js";
 import type { Kind } from "../../schema/kind.js";
 import type { Catalog } from "../catalog/catalog.js";
 import { badRequest, notModelled, Refusal } from "../refusal.js";

@@ -1,5 +1,5 @@
 import { metaList } from "../../merge/metadata.js";
-import { member, type Json, type JsonObject } from "../../schema/json.js";
+import { member, type Json, type JsonObject } from "../../base/json.js";
 import { resourceName } from "../catalog/catalog.js";
 import { isBuiltIn } from "../catalog/standard-kinds.js";
 import { metaText, timestamp, withManagedFields, withMetadata } from "../objects/metadata.js";

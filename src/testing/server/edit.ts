@@ -1,5 +1,5 @@
 import type { Owned } from "../../merge/ownership.js";
-import { isObject, member, type Json, type JsonObject } from "../../schema/json.js";
+import { isObject, member, type Json, type JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 import { valueFaults } from "../objects/check-values.js";
 import { decode } from "../objects/decode.js";

@@ -1,4 +1,4 @@
-import { member, type JsonObject } from "../../schema/json.js";
+import { member, type JsonObject } from "../../base/json.js";
 import { badRequest } from "../refusal.js";
 
 type Matcher = (labels: JsonObject) => boolean;

@@ -1,5 +1,5 @@
 import type { Owned } from "../../merge/ownership.js";
-import type { JsonObject } from "../../schema/json.js";
+import type { JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 import { metaMap, withManagedFields } from "../objects/metadata.js";
 import { badRequest, notModelled } from "../refusal.js";

@@ -1,6 +1,6 @@
 import { readEntries } from "../../merge/managed-fields.js";
 import { recordUpdate } from "../../merge/ownership.js";
-import { member, withMember, type JsonObject } from "../../schema/json.js";
+import { member, withMember, type JsonObject } from "../../base/json.js";
 import { blankObject } from "../objects/built-ins.js";
 import { valueFaults } from "../objects/check-values.js";
 import { decode } from "../objects/decode.js";

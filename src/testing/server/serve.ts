@@ -1,6 +1,6 @@
 import type { TransportRequest, TransportResponse } from "../../http/transport.js";
-import { member, type JsonObject } from "../../schema/json.js";
-import { stringifyJson } from "../../schema/json-text.js";
+import { member, type JsonObject } from "../../base/json.js";
+import { stringifyJson } from "../../base/json-text.js";
 import { describeApi } from "../catalog/discovery.js";
 import { withManagedFields } from "../objects/metadata.js";
 import { replicasOf, replicasPath, toScale } from "../objects/scale.js";

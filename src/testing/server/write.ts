@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Owned } from "../../merge/ownership.js";
-import { isObject, jsonEqual, member, type JsonObject } from "../../schema/json.js";
+import { isObject, jsonEqual, member, type JsonObject } from "../../base/json.js";
 import { blankObject } from "../objects/built-ins.js";
 import { metaText, withManagedFields, withMetadata } from "../objects/metadata.js";
 import { fromScale, SCALE, toScale } from "../objects/scale.js";

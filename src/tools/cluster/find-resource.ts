@@ -1,5 +1,5 @@
-import type { Resource } from "../../client/server/discovery.js";
-import { InputError } from "../../loader/input-error.js";
+import type { Resource } from "../../runtime/server/discovery.js";
+import { InputError } from "../../generator/loader/input-error.js";
 import { splitApiVersion } from "../../schema/kind.js";
 import type { NamedResource, ServedVersion } from "./served-resources.js";
 

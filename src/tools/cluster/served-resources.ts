@@ -1,9 +1,9 @@
-import type { Resource } from "../../client/server/discovery.js";
+import type { Resource } from "../../runtime/server/discovery.js";
 import { groupVersionPath } from "../../http/resource-path.js";
-import { inParallel } from "../../client/sets/in-parallel.js";
+import { inParallel } from "../../runtime/sets/in-parallel.js";
 import type { Api } from "../../http/api.js";
 import { ApiError } from "../../http/api-error.js";
-import { listMember, member, textMember, type Json } from "../../schema/json.js";
+import { listMember, member, textMember, type Json } from "../../base/json.js";
 
 /** A resource with the other names that kubectl accepts for it. */
 export interface NamedResource extends Resource {

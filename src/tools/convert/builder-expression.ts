@@ -1,8 +1,8 @@
 import { ts } from "ts-morph";
 import type { State } from "../../builder/state.js";
-import { memberName } from "../../emit/literals.js";
-import { isEmpty, isList, isObject, putMember, type Json, type JsonObject } from "../../schema/json.js";
-import { stringifyJson } from "../../schema/json-text.js";
+import { memberName } from "../../generator/emit/literals.js";
+import { isEmpty, isList, isObject, putMember, type Json, type JsonObject } from "../../base/json.js";
+import { stringifyJson } from "../../base/json-text.js";
 import { isAtomic, type ObjectSchema } from "../../schema/schema.js";
 import { parameterName } from "./names.js";
 import { fieldCall, fitsTypes, metadataCall, type Call } from "./setters.js";

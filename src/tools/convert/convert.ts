@@ -1,7 +1,7 @@
 import type { State } from "../../builder/state.js";
-import { collect, InputError, type Problem } from "../../loader/input-error.js";
-import { readManifests } from "../../loader/manifests.js";
-import { indexModulePath } from "../../model/module-paths.js";
+import { collect, InputError, type Problem } from "../../generator/loader/input-error.js";
+import { readManifests } from "../../generator/loader/manifests.js";
+import { indexModulePath } from "../../generator/model/module-paths.js";
 import type { Kind } from "../../schema/kind.js";
 import { shippedModule } from "../shipped-kinds.js";
 import { desiredState } from "./desired-state.js";

@@ -1,12 +1,12 @@
 import { blankState, builderFromManifest } from "../../builder/kind-constructor.js";
 import { stateOf, type State } from "../../builder/state.js";
-import { unstructured } from "../../client/helpers/unstructured.js";
+import { unstructured } from "../../runtime/helpers/unstructured.js";
 import { parsePath } from "../../fieldpath/parse-path.js";
-import { InputError } from "../../loader/input-error.js";
-import type { Manifest } from "../../loader/manifests.js";
-import { InvalidConfigError } from "../../merge/invalid-config-error.js";
-import { isEmpty, isList, isObject, member, withMember, type Json, type JsonObject } from "../../schema/json.js";
-import { parseJson } from "../../schema/json-text.js";
+import { InputError } from "../../generator/loader/input-error.js";
+import type { Manifest } from "../../generator/loader/manifests.js";
+import { InvalidConfigError } from "../../base/invalid-config-error.js";
+import { isEmpty, isList, isObject, member, withMember, type Json, type JsonObject } from "../../base/json.js";
+import { parseJson } from "../../base/json-text.js";
 import type { Kind } from "../../schema/kind.js";
 import { withoutServerOwned } from "./server-owned.js";
 

@@ -1,8 +1,8 @@
-import { kindsIn } from "../../loader/document-kinds.js";
-import { collect, InputError } from "../../loader/input-error.js";
-import { identityOf } from "../../loader/kind-registry.js";
-import { Load, type LoadOptions } from "../../loader/load.js";
-import { versionFolder } from "../../model/module-paths.js";
+import { kindsIn } from "../../generator/loader/document-kinds.js";
+import { collect, InputError } from "../../generator/loader/input-error.js";
+import { identityOf } from "../../generator/loader/kind-registry.js";
+import { Load, type LoadOptions } from "../../generator/loader/load.js";
+import { versionFolder } from "../../generator/model/module-paths.js";
 import type { Kind } from "../../schema/kind.js";
 import { shippedKind } from "../shipped-kinds.js";
 

@@ -1,9 +1,9 @@
 import { ts } from "ts-morph";
 import type { State } from "../../builder/state.js";
-import { identityOf } from "../../client/live-object.js";
-import { compareText, pascalCase } from "../../model/names.js";
+import { identityOf } from "../../runtime/live-object.js";
+import { compareText, pascalCase } from "../../generator/model/names.js";
 import type { Kind } from "../../schema/kind.js";
-import { printable } from "../../schema/printable.js";
+import { printable } from "../../base/printable.js";
 import { builderExpression } from "./builder-expression.js";
 import { exportNames, importNames } from "./names.js";
 import { stringLiteral } from "./value-expression.js";

@@ -1,6 +1,6 @@
 import { ts } from "ts-morph";
-import type { Identity } from "../../client/live-object.js";
-import { pascalCase } from "../../model/names.js";
+import type { Identity } from "../../runtime/live-object.js";
+import { pascalCase } from "../../generator/model/names.js";
 import { splitApiVersion, type Kind } from "../../schema/kind.js";
 
 /** `webDeployment`; where objects would share that, `prodWebDeployment`; failing that, a number follows. */

@@ -1,6 +1,6 @@
 import { isZero } from "../../builder/manifest.js";
 import { fieldStep, formatPath } from "../../fieldpath/path.js";
-import { isEmpty, isList, isObject, member, withMember, type Json, type JsonObject } from "../../schema/json.js";
+import { isEmpty, isList, isObject, member, withMember, type Json, type JsonObject } from "../../base/json.js";
 import { splitApiVersion, type Kind } from "../../schema/kind.js";
 import { objectMetaSchema } from "../../schema/object-meta.js";
 

@@ -1,7 +1,7 @@
 import { settableFields } from "../../builder/builder.js";
 import { overlay } from "../../merge/overlay.js";
 import type { SourceScalar } from "../../openapi/source-schema.js";
-import { isList, isObject, jsonEqual, type Json } from "../../schema/json.js";
+import { isList, isObject, jsonEqual, type Json } from "../../base/json.js";
 import { hasObjectMeta, objectMetaSchema } from "../../schema/object-meta.js";
 import { anySchema, isAtomic, memberSchema, type ObjectSchema, type Schema } from "../../schema/schema.js";
 import { plainSetterName, setterNames } from "../../schema/setter-names.js";

@@ -1,7 +1,7 @@
 // A syntax tree, not ts-morph's text writer, which would indent the lines of a template literal and so change its value.
 import { ts } from "ts-morph";
-import { memberName } from "../../emit/literals.js";
-import { isList, isObject, type Json } from "../../schema/json.js";
+import { memberName } from "../../generator/emit/literals.js";
+import { isList, isObject, type Json } from "../../base/json.js";
 
 const { factory } = ts;
 

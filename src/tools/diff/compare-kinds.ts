@@ -1,5 +1,5 @@
 import type { SourceKind } from "../../openapi/source-schema.js";
-import { isList, member } from "../../schema/json.js";
+import { isList, member } from "../../base/json.js";
 import { splitApiVersion } from "../../schema/kind.js";
 import type { Difference, Verdict } from "./change.js";
 import { compareLimits } from "./compare-limits.js";

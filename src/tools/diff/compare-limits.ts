@@ -1,4 +1,4 @@
-import { canonicalJson, isList, isObject, member, type Json } from "../../schema/json.js";
+import { canonicalJson, isList, isObject, member, type Json } from "../../base/json.js";
 import { brief } from "../brief.js";
 import { celRules } from "../cel-rules.js";
 import type { Verdict } from "./change.js";

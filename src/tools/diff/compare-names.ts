@@ -1,7 +1,7 @@
-import { groupBy } from "../../model/group-by.js";
-import { kindModule } from "../../model/kind-module.js";
-import { splitDefinitionName } from "../../model/module-paths.js";
-import { nestedObjects, runtimeType } from "../../model/nested-objects.js";
+import { groupBy } from "../../generator/model/group-by.js";
+import { kindModule } from "../../generator/model/kind-module.js";
+import { splitDefinitionName } from "../../generator/model/module-paths.js";
+import { nestedObjects, runtimeType } from "../../generator/model/nested-objects.js";
 import { fieldPath } from "../../openapi/place.js";
 import type { SourceKind, SourceObject } from "../../openapi/source-schema.js";
 import { hasObjectMeta, objectMetaSchema } from "../../schema/object-meta.js";

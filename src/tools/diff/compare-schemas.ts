@@ -1,6 +1,6 @@
 import { fieldPath, type Place } from "../../openapi/place.js";
 import type { SourceObject, SourceSchema } from "../../openapi/source-schema.js";
-import { canonicalJson, jsonEqual, member, type Json } from "../../schema/json.js";
+import { canonicalJson, jsonEqual, member, type Json } from "../../base/json.js";
 import { isAtomic } from "../../schema/schema.js";
 import { brief } from "../brief.js";
 import type { Difference, Verdict } from "./change.js";

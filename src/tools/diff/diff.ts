@@ -1,9 +1,9 @@
-import type { ClusterAccess } from "../../loader/cluster-api.js";
-import { detached, type Document } from "../../loader/document.js";
-import { collect, InputError, type Problem } from "../../loader/input-error.js";
-import { ALL_EXCLUDED, KindFilter } from "../../loader/kind-filter.js";
-import type { LoadOptions } from "../../loader/load.js";
-import { groupBy } from "../../model/group-by.js";
+import type { ClusterAccess } from "../../generator/loader/cluster-api.js";
+import { detached, type Document } from "../../generator/loader/document.js";
+import { collect, InputError, type Problem } from "../../generator/loader/input-error.js";
+import { ALL_EXCLUDED, KindFilter } from "../../generator/loader/kind-filter.js";
+import type { LoadOptions } from "../../generator/loader/load.js";
+import { groupBy } from "../../generator/model/group-by.js";
 import type { Change } from "./change.js";
 import { familyOf, Matcher } from "./matcher.js";
 import { CLUSTER, Side, type Selects } from "./side.js";

@@ -1,6 +1,6 @@
-import { detached, type Document } from "../../loader/document.js";
-import type { LoadedKind } from "../../loader/document-kinds.js";
-import { compareText } from "../../model/names.js";
+import { detached, type Document } from "../../generator/loader/document.js";
+import type { LoadedKind } from "../../generator/loader/document-kinds.js";
+import { compareText } from "../../generator/model/names.js";
 import { documentPath } from "../../openapi/place.js";
 import type { SourceKind } from "../../openapi/source-schema.js";
 import { splitApiVersion } from "../../schema/kind.js";

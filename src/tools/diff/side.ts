@@ -1,9 +1,9 @@
-import type { ClusterAccess } from "../../loader/cluster-api.js";
-import { detached, type Document } from "../../loader/document.js";
-import { kindsIn, type LoadedKind } from "../../loader/document-kinds.js";
-import { collect } from "../../loader/input-error.js";
-import { identityOf } from "../../loader/kind-registry.js";
-import { Load, type LoadOptions } from "../../loader/load.js";
+import type { ClusterAccess } from "../../generator/loader/cluster-api.js";
+import { detached, type Document } from "../../generator/loader/document.js";
+import { kindsIn, type LoadedKind } from "../../generator/loader/document-kinds.js";
+import { collect } from "../../generator/loader/input-error.js";
+import { identityOf } from "../../generator/loader/kind-registry.js";
+import { Load, type LoadOptions } from "../../generator/loader/load.js";
 
 /** The source that stands for the live cluster. */
 export const CLUSTER = "cluster";

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { digest } from "../../loader/digest.js";
-import type { Document } from "../../loader/document.js";
-import { encodingOf, toUtf8 } from "../../loader/encoding.js";
-import { guardFile } from "../../loader/input-error.js";
+import { digest } from "../../generator/loader/digest.js";
+import type { Document } from "../../generator/loader/document.js";
+import { encodingOf, toUtf8 } from "../../generator/loader/encoding.js";
+import { guardFile } from "../../generator/loader/input-error.js";
 import type { Insertion } from "./mark-lists.js";
 
 /** The insertions into one document, with what it takes to know that document again. */

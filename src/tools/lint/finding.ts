@@ -1,6 +1,6 @@
-import type { Position } from "../../loader/document.js";
+import type { Position } from "../../generator/loader/document.js";
 import type { DocumentPath } from "../../openapi/place.js";
-import type { Json } from "../../schema/json.js";
+import type { Json } from "../../base/json.js";
 import type { RuleName } from "./rules.js";
 
 /** What a rule says of one place in one version of a kind. */

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
-import { detached, Document } from "../../loader/document.js";
-import { kindsIn } from "../../loader/document-kinds.js";
-import { collect, InputError } from "../../loader/input-error.js";
-import { Load, type LoadOptions } from "../../loader/load.js";
-import type { Source } from "../../loader/source.js";
+import { detached, Document } from "../../generator/loader/document.js";
+import { kindsIn } from "../../generator/loader/document-kinds.js";
+import { collect, InputError } from "../../generator/loader/input-error.js";
+import { Load, type LoadOptions } from "../../generator/loader/load.js";
+import type { Source } from "../../generator/loader/source.js";
 import { valueAt } from "../../openapi/place.js";
 import { FileEdits } from "./file-edits.js";
 import { isFixable, type Finding, type Site } from "./finding.js";

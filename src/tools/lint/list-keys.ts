@@ -1,6 +1,6 @@
 import { fillDefaults } from "../../merge/defaults.js";
 import type { SourceKind, SourceList, SourceObject, SourceSchema } from "../../openapi/source-schema.js";
-import { isList, isObject, member, type Json, type JsonObject } from "../../schema/json.js";
+import { isList, isObject, member, type Json, type JsonObject } from "../../base/json.js";
 import { comparesWhole } from "./cel.js";
 
 /** Beside `name`, these make an item a reference, and two references may well share a name. */

@@ -1,6 +1,6 @@
-import type { Document } from "../../loader/document.js";
-import { parseYaml } from "../../loader/parse-yaml.js";
-import { isList, isObject, jsonEqual, member, type Json } from "../../schema/json.js";
+import type { Document } from "../../generator/loader/document.js";
+import { parseYaml } from "../../generator/loader/parse-yaml.js";
+import { isList, isObject, jsonEqual, member, type Json } from "../../base/json.js";
 import type { Site } from "./finding.js";
 
 const KEYS = "x-kubernetes-list-map-keys";

@@ -1,4 +1,4 @@
-import { wildcards } from "../../loader/wildcards.js";
+import { wildcards } from "../../generator/loader/wildcards.js";
 import type { RuleName } from "./rules.js";
 
 /** The `lint` key of the config. */

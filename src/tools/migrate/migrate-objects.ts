@@ -1,11 +1,11 @@
-import type { Connection } from "../../client/connection.js";
-import { metaText } from "../../client/live-object.js";
-import { migrate, type MigrateOptions } from "../../client/ownership/migrate.js";
-import { hasStatus, isAbsent } from "../../client/server/refusals.js";
-import { inParallel } from "../../client/sets/in-parallel.js";
+import type { Connection } from "../../runtime/connection.js";
+import { metaText } from "../../runtime/live-object.js";
+import { migrate, type MigrateOptions } from "../../runtime/ownership/migrate.js";
+import { hasStatus, isAbsent } from "../../runtime/server/refusals.js";
+import { inParallel } from "../../runtime/sets/in-parallel.js";
 import { ApiError } from "../../http/api-error.js";
-import { InvalidConfigError } from "../../merge/invalid-config-error.js";
-import type { JsonObject } from "../../schema/json.js";
+import { InvalidConfigError } from "../../base/invalid-config-error.js";
+import type { JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 
 /** What became of one object, or in a dry run would. */

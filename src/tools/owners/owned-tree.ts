@@ -1,10 +1,10 @@
-import { holdsSecretValues } from "../../client/plan/changes.js";
-import { MASK } from "../../client/wire/mask-secrets.js";
-import { isSecret } from "../../client/wire/rewrite.js";
+import { holdsSecretValues } from "../../runtime/plan/changes.js";
+import { MASK } from "../../runtime/wire/mask-secrets.js";
+import { isSecret } from "../../runtime/wire/rewrite.js";
 import { branch, EMPTY, isEmptySet, leavesOf, pathsOf, type FieldSet } from "../../fieldpath/field-set.js";
 import { fieldStep, type Path, type Step } from "../../fieldpath/path.js";
 import { schemaAtStep } from "../../merge/parts.js";
-import { isList, isObject, withMember, type Json, type JsonObject } from "../../schema/json.js";
+import { isList, isObject, withMember, type Json, type JsonObject } from "../../base/json.js";
 import { objectMetaSchema } from "../../schema/object-meta.js";
 import { isAtomic, type Schema } from "../../schema/schema.js";
 import { RecordedSteps } from "./recorded-steps.js";

@@ -1,7 +1,7 @@
 import type { FieldSet } from "../../fieldpath/field-set.js";
 import { indexStep, keyStep, valueStep, type Step } from "../../fieldpath/path.js";
-import { member, type Json, type JsonObject } from "../../schema/json.js";
-import { parseJson } from "../../schema/json-text.js";
+import { member, type Json, type JsonObject } from "../../base/json.js";
+import { parseJson } from "../../base/json-text.js";
 
 /** How the items of one list are told apart, going by what the managers have recorded instead of a schema. */
 export class RecordedSteps {

@@ -1,7 +1,7 @@
 import type { Colors } from "picocolors/types.js";
-import { describeObject } from "../../client/live-object.js";
+import { describeObject } from "../../runtime/live-object.js";
 import { formatPath } from "../../fieldpath/path.js";
-import { printable } from "../../schema/printable.js";
+import { printable } from "../../base/printable.js";
 import { qualifiedName } from "../cluster/find-resource.js";
 import type { Manager, Report } from "./report.js";
 import { yamlLines } from "./yaml-lines.js";

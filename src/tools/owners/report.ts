@@ -1,9 +1,9 @@
-import { identityOf, readLive, type Identity } from "../../client/live-object.js";
+import { identityOf, readLive, type Identity } from "../../runtime/live-object.js";
 import { EMPTY, union, type FieldSet } from "../../fieldpath/field-set.js";
 import { formatPath, type Path } from "../../fieldpath/path.js";
 import { isOwner, ownerOf, readEntries, type Owner } from "../../merge/managed-fields.js";
-import { compareText } from "../../model/names.js";
-import type { Json, JsonObject } from "../../schema/json.js";
+import { compareText } from "../../generator/model/names.js";
+import type { Json, JsonObject } from "../../base/json.js";
 import type { Schema } from "../../schema/schema.js";
 import { isLeftover } from "./leftovers.js";
 import { ownedTree, type OwnedNode } from "./owned-tree.js";

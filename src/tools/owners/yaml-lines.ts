@@ -1,5 +1,5 @@
-import { toYaml } from "../../client/helpers/serialize.js";
-import { printable } from "../../schema/printable.js";
+import { toYaml } from "../../runtime/helpers/serialize.js";
+import { printable } from "../../base/printable.js";
 import type { OwnedNode } from "./owned-tree.js";
 import { isItem, isNoted, keyOf, type Manager } from "./report.js";
 

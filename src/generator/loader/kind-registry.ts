@@ -1,0 +1,91 @@
+import type { SourceKind } from "../../openapi/source-schema.js";
+import { listMember, member } from "../../base/json.js";
+import { splitApiVersion } from "../../schema/kind.js";
+import { documentsOf, reopen, type DocumentRef, type Position } from "./document.js";
+import { kindsIn, type LoadedKind } from "./document-kinds.js";
+import { formatPosition, InputError } from "./input-error.js";
+import { sameKind } from "./same-kind.js";
+
+/** What tells one definition from another, short of its schema. */
+export interface KindIdentity {
+  readonly apiVersion: string;
+  readonly kind: string;
+  /** All the versions that its CRD serves; absent if it came from OpenAPI. */
+  readonly served?: string;
+}
+
+interface Entry extends KindIdentity {
+  readonly ref: DocumentRef;
+}
+
+export function identityOf({ apiVersion, kind, crd }: SourceKind): KindIdentity {
+  if (!crd) return { apiVersion, kind };
+  const served = listMember(crd.spec, "versions").filter((version) => member(version, "served"));
+  const names = served.map((version) => member(version, "name") as string).sort();
+  return { apiVersion, kind, served: names.join() || splitApiVersion(apiVersion).version };
+}
+
+/** Repeats come in runs, between the same two sources. */
+function keepingLastTwo<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  let recent: [Key, Value][] = [];
+  return (key) => {
+    const entry = recent.find(([each]) => each === key) ?? [key, compute(key)];
+    recent = [entry, ...recent.filter((other) => other !== entry)].slice(0, 2);
+    return entry[1];
+  };
+}
+
+/** Tells a kind that is given twice from two that disagree. It keeps no schemas, and reads both again to compare them. */
+export class KindRegistry {
+  readonly #kinds = new Map<string, Entry>();
+  readonly #crds = new Map<string, Entry>();
+  readonly #refused = new Set<string>();
+  readonly #kindsAt: (ref: DocumentRef) => Promise<LoadedKind[]>;
+
+  constructor(selects: (apiVersion: string, kind: string) => boolean) {
+    const split = keepingLastTwo(documentsOf);
+    this.#kindsAt = keepingLastTwo(async (ref: DocumentRef) => kindsIn(await reopen(ref, split), selects));
+  }
+
+  get size(): number {
+    return this.#kinds.size;
+  }
+
+  /** Resolves with false for an equal repeat, and rejects with an `InputError` for any other. */
+  async add(identity: KindIdentity, ref: DocumentRef): Promise<boolean> {
+    const entry = { ...identity, ref };
+    const crdKey = `${splitApiVersion(entry.apiVersion).group} ${entry.kind}`;
+    if (entry.served !== undefined) {
+      const first = this.#crds.get(crdKey) ?? entry;
+      this.#crds.set(crdKey, first);
+      if (first.served !== entry.served) return this.#refuse(crdKey, first, entry, "serves other versions than");
+    }
+    // Names that differ only in case or hyphens would share a file on some systems, or an identifier on all.
+    const key = `${entry.apiVersion} ${entry.kind.toLowerCase().replaceAll("-", "")}`;
+    const first = this.#kinds.get(key);
+    if (!first) return Boolean(this.#kinds.set(key, entry));
+    if (first.kind !== entry.kind) return this.#refuse(crdKey, first, entry, `is named too much like ${first.kind},`);
+    const [kept] = await this.#find(first);
+    const repeats = await this.#find(entry);
+    if (repeats.every(({ kind }) => sameKind(kept.kind, kind))) return false;
+    return this.#refuse(crdKey, first, entry, "differs from");
+  }
+
+  async #refuse(crdKey: string, first: Entry, second: Entry, complaint: string): Promise<false> {
+    if (this.#refused.has(crdKey)) return false;
+    this.#refused.add(crdKey);
+    const position = ({ document, base }: LoadedKind): Position => document.locate(base);
+    const [kept] = await this.#find(first);
+    const repeats = await this.#find(second);
+    const other = formatPosition(position(kept));
+    const message = `${second.apiVersion} ${second.kind} ${complaint} the one at ${other}. Leave one of the two out.`;
+    throw new InputError([{ ...position(repeats.at(-1) ?? repeats[0]), message }]);
+  }
+
+  async #find({ ref, apiVersion, kind }: Entry): Promise<[LoadedKind, ...LoadedKind[]]> {
+    const kinds = await this.#kindsAt(ref);
+    const [found, ...more] = kinds.filter((each) => each.kind.apiVersion === apiVersion && each.kind.kind === kind);
+    if (!found) throw new InputError([{ file: ref.source.name, message: "changed while it was being read." }]);
+    return [found, ...more];
+  }
+}

@@ -1,0 +1,116 @@
+import { FAILSAFE_SCHEMA, load, Type, YAMLException, type LoadOptions } from "js-yaml";
+import type { DocumentPath } from "../../openapi/place.js";
+import type { Json } from "../../base/json.js";
+import { parseJson } from "../../base/json-text.js";
+import { MAX_ALIAS_VALUES, MAX_NESTING } from "./limits.js";
+import { SCALAR_RULES } from "./yaml-scalars.js";
+
+/** Why a text cannot be read, and where: at an offset, or at a path in what was parsed. */
+export interface TextFault {
+  readonly message: string;
+  readonly at: number | DocumentPath;
+}
+
+const HELM =
+  "this is a Helm template, not YAML. Render it first: helm template CHART --include-crds | gen-applyconfig -";
+const NO_BREAK_SPACE = "invalid YAML: this is a no-break space, as in text copied from a web page. Use plain spaces.";
+const TOO_DEEP = `nested more than ${MAX_NESTING} deep, which is the limit.`;
+const TOO_MANY = `aliases expand to more than ${MAX_ALIAS_VALUES.toLocaleString("en-US")} values, which is the limit.`;
+/** An action that starts a line or a value, as opposed to one that a description quotes. */
+const TEMPLATE_ACTION =
+  /(?<=^[ \t]*|: |- )\{\{(?:-|\/\*| *(?:\.[A-Z]|\$|(?:if|range|with|end|include|template|define|toYaml|tpl|printf)\b))/m;
+/** These faults go on to quote a value that starts with `*` or `!`, which may be a password. */
+const QUOTES_VALUE = /^(?:unidentified alias|unknown tag|undeclared tag handle|tag name [a-z ]+(?=:))/;
+
+const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
+  schema: FAILSAFE_SCHEMA.extend({
+    implicit: [
+      ...SCALAR_RULES.map(
+        ({ tag, pattern, read }) =>
+          new Type(tag, {
+            kind: "scalar",
+            resolve: (text: string | null) => pattern.test(text ?? ""),
+            construct: read,
+          }),
+      ),
+      new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text) => text === "<<" }),
+    ],
+    explicit: [
+      // Any other tag, be it `!!timestamp` or another tool's `!Ref`, changes nothing.
+      ...(["scalar", "sequence", "mapping"] as const).map((kind) => new Type("", { kind, multi: true })),
+      new Type("tag:yaml.org,2002:binary", {
+        kind: "scalar",
+        construct: (text: string | null) => Buffer.from(text ?? "", "base64").toString(),
+      }),
+    ],
+  }),
+  // The last of two equal keys wins.
+  json: true,
+  maxDepth: MAX_NESTING + 2,
+  maxTotalMergeKeys: MAX_ALIAS_VALUES,
+};
+
+/** Reads one YAML or JSON document as kubectl does. An empty one is `null`. */
+export function parseYaml(text: string): { value: Json } | { fault: TextFault } {
+  let value: Json;
+  try {
+    value = tryJson(text) ?? (load(text, options) as Json | undefined) ?? null;
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    return { fault: explain(error, text) };
+  }
+  const fault = inspect(value, text.includes("&") && text.includes("*"));
+  return fault ? { fault } : { value };
+}
+
+/** Broken JSON is left to the YAML reader, which says where it breaks. */
+function tryJson(text: string): Json | undefined {
+  try {
+    return /^\s*[{[]/.test(text) ? parseJson(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function explain({ reason, mark }: YAMLException, text: string): TextFault {
+  const at = (mark as YAMLException["mark"] | undefined)?.position ?? 0;
+  if (reason.includes("maxDepth")) return { message: TOO_DEEP, at };
+  if (reason.includes("maxTotalMergeKeys")) return { message: TOO_MANY, at };
+  // The reader stumbles on an action's line or on the next, so one that stands far off is not the cause.
+  const start = text.lastIndexOf("\n", text.lastIndexOf("\n", at - 1) - 1) + 1;
+  const end = text.indexOf("\n", at);
+  const lines = text.slice(start, end < 0 ? undefined : end);
+  const action = lines.search(TEMPLATE_ACTION);
+  if (action >= 0) return { message: HELM, at: start + action };
+  const space = lines.search(/(?<=^[ -]*|:)\u00a0/m);
+  if (space >= 0) return { message: NO_BREAK_SPACE, at: start + space };
+  const named = QUOTES_VALUE.exec(reason);
+  if (named) return { message: `invalid YAML: ${named[0]}. Quote the value if it is text.`, at };
+  const first = /^(?:\s*(?:#.*|---)\n)*\s*(?=\{\{)/.exec(text.slice(0, 4096));
+  return first ? { message: HELM, at: first[0].length } : { message: `invalid YAML: ${reason}.`, at };
+}
+
+/** Aliases share their values, so a small text can stand for an endless tree. This walk gives up at the limits. */
+function inspect(root: Json, mayHaveAliases: boolean): TextFault | undefined {
+  const seen = new Set<object>();
+  const path: (string | number)[] = [];
+  let repeated = 0;
+  const visit = (value: Json, aliased: boolean): string | undefined => {
+    if (aliased && ++repeated > MAX_ALIAS_VALUES) return TOO_MANY;
+    if (Number.isNaN(value)) return "JSON has no .inf or .nan. Quote it if it is text.";
+    if (typeof value !== "object" || value === null) return undefined;
+    if (path.length >= MAX_NESTING) return TOO_DEEP;
+    const again = aliased || (mayHaveAliases && seen.size === seen.add(value).size);
+    for (const key of Object.keys(value)) {
+      // This is what `{{ .Values.name }}` parses as: a map whose key is a map.
+      if (key === "[object Object]") return HELM;
+      path.push(key);
+      const message = visit((value as Record<string, Json>)[key] as Json, again);
+      if (message) return message;
+      path.pop();
+    }
+    return undefined;
+  };
+  const message = visit(root, false);
+  return message ? { message, at: path } : undefined;
+}

@@ -1,0 +1,20 @@
+import type { SourceObject, SourceSchema } from "../../openapi/source-schema.js";
+import { ownerReferenceSchema } from "../../schema/object-meta.js";
+
+/** The object types that `codegen-v1` supplies, so that no module declares them. */
+export function runtimeType(schema: SourceObject): "ObjectMeta" | "OwnerReference" | "FreeForm" | undefined {
+  if (schema.objectMeta) return "ObjectMeta";
+  if (schema.fields === ownerReferenceSchema.fields) return "OwnerReference";
+  return schema.open && schema.fields().size === 0 ? "FreeForm" : undefined;
+}
+
+/** The fields that hold objects in need of a type, directly or inside lists and maps. */
+export function nestedObjects(parent: SourceObject): [field: string, schema: SourceObject][] {
+  const found: [string, SourceObject][] = [];
+  for (const [field, schema] of parent.fields()) {
+    let inner: SourceSchema = schema;
+    while (inner.type === "list" || inner.type === "map") inner = inner.type === "list" ? inner.items : inner.values;
+    if (inner.type === "object" && !runtimeType(inner)) found.push([field, inner]);
+  }
+  return found;
+}

@@ -1,0 +1,71 @@
+import type { Applicable } from "../../builder/resource-types.js";
+import { pathsOf } from "../../fieldpath/field-set.js";
+import { formatPath } from "../../fieldpath/path.js";
+import { fillDefaults } from "../../merge/defaults.js";
+import { InvalidConfigError } from "../../base/invalid-config-error.js";
+import { BEFORE_FIRST_APPLY, readEntries } from "../../merge/managed-fields.js";
+import { applyIntent, recordUpdate, type Owned } from "../../merge/ownership.js";
+import { withMember, type JsonObject } from "../../base/json.js";
+import type { Kind } from "../../schema/kind.js";
+import { checkController } from "../apply/controller-guard.js";
+import { withoutStrayRollingUpdate } from "../apply/rolling-update.js";
+import { checkFieldManager } from "../field-manager.js";
+import { readLiveAs, type LiveObject } from "../live-object.js";
+import { failedPrecondition, readIntent, type Intent } from "../wire/intent.js";
+import { changesBetween } from "./changes.js";
+import { planResult, type Plan } from "./plan-result.js";
+
+/** What `plan` takes. Give it the values that the applier has. */
+export interface PlanOptions {
+  /** Who would apply. */
+  readonly fieldManager: string;
+  /** Default: true. */
+  readonly force?: boolean | undefined;
+  /** Default: true. */
+  readonly fillAtomicDefaults?: boolean | undefined;
+}
+
+/**
+ * Works out offline what applying a config to `live` would do; `undefined` stands for an absent object. It cannot see
+ * webhooks, validation, or how built-in kinds fill in defaults and drop zero values: `applier.diff` can.
+ */
+export function plan(config: Applicable<unknown>, live: LiveObject | undefined, options: PlanOptions): Plan {
+  const manager = checkFieldManager((options as Partial<PlanOptions> | undefined)?.fieldManager);
+  const intent = readIntent(config, options.fillAtomicDefaults ?? true);
+  return planIntent(intent, live, manager, options.force !== false);
+}
+
+export function planIntent(intent: Intent, live: LiveObject | undefined, manager: string, force: boolean): Plan {
+  const { kind, subresource, identity, body } = intent;
+  if (!kind) throw new InvalidConfigError("", "An unstructured config has no schema to plan by. Use applier.diff.");
+  if (subresource === "scale") throw new InvalidConfigError("", "A Scale cannot be planned offline. Use applier.diff.");
+
+  const before = live === undefined ? nothingYet(intent) : readOwned(kind, intent, live);
+  const applied = applyIntent(kind, before, body, { manager, subresource }, "empty");
+  let object = withoutStrayRollingUpdate(applied.object, body);
+  if (kind.custom) object = fillDefaults(kind.schema, object) as JsonObject;
+  if (kind.custom && subresource) object = withMember(before.object, "status", object.status);
+
+  const conflicts = applied.conflicts.flatMap(({ manager, operation, subresource, fields }) =>
+    Array.from(pathsOf(fields), (path) => ({ manager, path: formatPath(path), operation, subresource })),
+  );
+  const changes = changesBetween(kind.schema, before, { object, entries: applied.entries });
+  return planResult(identity, live === undefined, changes, force ? [] : conflicts);
+}
+
+function nothingYet({ subresource, preconditions }: Intent): Owned {
+  const path = subresource ?? (preconditions.uid && "metadata.uid");
+  if (path) throw new InvalidConfigError(path, "there is no live object, so the apply would fail.");
+  return { object: {}, entries: [] };
+}
+
+function readOwned(kind: Kind, { identity, preconditions, subresource, body }: Intent, live: LiveObject): Owned {
+  const object = readLiveAs(live, identity);
+  const failed = failedPrecondition(preconditions, object);
+  if (failed)
+    throw new InvalidConfigError(`metadata.${failed}`, "the live object has another, so the apply would fail.");
+  if (!subresource) checkController(identity, body, object);
+  const entries = readEntries(object);
+  if (entries.length > 0) return { object, entries };
+  return { object, entries: recordUpdate(kind, { object: {}, entries }, object, { manager: BEFORE_FIRST_APPLY }) };
+}

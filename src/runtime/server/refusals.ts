@@ -1,0 +1,41 @@
+import { ApiError } from "../../http/api-error.js";
+import { printable } from "../../base/printable.js";
+import { describeObject, type Identity } from "../live-object.js";
+
+export function hasStatus(error: unknown, status: number): error is ApiError {
+  return error instanceof ApiError && error.status === status;
+}
+
+/** The object has changed since it was read, or it has appeared. A conflict over fields has causes; this has none. */
+export function isStale(error: unknown): error is ApiError {
+  return hasStatus(error, 409) && error.causes.length === 0;
+}
+
+/** The object is absent. A 404 for a kind that is not served names no object. */
+export function isAbsent(error: unknown): error is ApiError {
+  return hasStatus(error, 404) && error.details.name !== undefined;
+}
+
+/** The same refusal, with what to do about it. */
+export function withAdvice(error: ApiError, advice: string): ApiError {
+  const { status, reason, causes, details, retryable } = error;
+  return new ApiError(`${advice} The server said: ${error.message}`, { status, reason, causes, details, retryable });
+}
+
+export function notServed(apiVersion: string, kind: string): ApiError {
+  const message = `The server does not serve ${kind} in ${apiVersion}. Check the names, and that its CRD is installed.`;
+  return new ApiError(printable(message), { status: 404, reason: "NotFound" });
+}
+
+export function absent(identity: Identity): ApiError {
+  const details = { name: identity.name };
+  return new ApiError(`${describeObject(identity)} does not exist.`, { status: 404, reason: "NotFound", details });
+}
+
+export function changedSince(identity: Identity, field: "uid" | "resourceVersion"): ApiError {
+  const what = field === "uid" ? "has been deleted, and may have been created again," : "has changed";
+  return new ApiError(`${describeObject(identity)} ${what} since it was read: its ${field} differs.`, {
+    status: 409,
+    reason: "Conflict",
+  });
+}

@@ -1,0 +1,64 @@
+import { EMPTY, intersection, isEmptySet, unionOf, type FieldSet } from "../../fieldpath/field-set.js";
+import { compare } from "../../merge/compare.js";
+import { extractFields } from "../../merge/extract-fields.js";
+import { InvalidConfigError } from "../../base/invalid-config-error.js";
+import { isOwner, type Entry } from "../../merge/managed-fields.js";
+import { UNOWNED_METADATA } from "../../merge/metadata.js";
+import { applyIntent } from "../../merge/ownership.js";
+import { isEmpty, isList, isObject, jsonEqual, type Json, type JsonObject } from "../../base/json.js";
+import { bodyText } from "../wire/encode-body.js";
+import type { Intent } from "../wire/intent.js";
+
+/**
+ * Whether repeating an apply may change what lies outside its footprint, although our own fields are as it left them.
+ * Most objects meet none of the conditions for that, so they are not merged.
+ */
+export function mayHaveSideEffects(intent: Intent, manager: string, live: JsonObject, entries: Entry[]): boolean {
+  // An apply to an object without owners gives all that it holds to `before-first-apply`.
+  if (entries.length === 0) return !holdsOnlyIdentity(live);
+  const { kind, subresource, body } = intent;
+  const ours = entries.find((entry) => isOwner(entry, { manager, operation: "Apply", subresource }));
+  if (!ours) return false;
+  // An item sent with `protocol: ""` is stored under another key, so each repeat adds it again.
+  if (hasBlankKey(ours.fields)) return true;
+
+  // A value that the server respells or defaults is written anew each time, which takes it from whoever shares it.
+  const shared = unionOf(entries.map((entry) => (entry === ours ? EMPTY : intersection(entry.fields, ours.fields))));
+  // Nobody can own an empty keyed list or set, so a repeated `{}` can prune the container that holds one.
+  const prunes = bodyText(body).includes("{}") && holds(body, isEmptyObject) && holds(live, isEmptyList);
+  if (isEmptySet(shared) && !prunes) return false;
+  if (!kind) return prunes || !agreeOn(shared, ours.fields, body, live);
+  const { object, conflicts } = applyIntent(kind, { object: live, entries }, body, { manager, subresource }, "null");
+  return conflicts.length > 0 || !isEmptySet(compare(kind.schema, live, object).removed);
+}
+
+/** Without a schema, only the recorded fields tell which values are atomic and how items are keyed. */
+function agreeOn(shared: FieldSet, ours: FieldSet, body: JsonObject, live: JsonObject): boolean {
+  const part = (object: JsonObject): Json =>
+    extractFields(undefined, object, shared, [], { others: ours, builtIn: false });
+  try {
+    return jsonEqual(part(body), part(live));
+  } catch (error) {
+    if (error instanceof InvalidConfigError) return false;
+    throw error;
+  }
+}
+
+function hasBlankKey({ children }: FieldSet): boolean {
+  for (const [step, child] of children) {
+    if ((step.startsWith("k:") && /:(null|"")[,}]/.test(step)) || hasBlankKey(child)) return true;
+  }
+  return false;
+}
+
+function holdsOnlyIdentity({ apiVersion, kind, metadata, ...content }: JsonObject): boolean {
+  return isEmpty(content) && isObject(metadata) && Object.keys(metadata).every((key) => UNOWNED_METADATA.includes(key));
+}
+
+const isEmptyObject = (value: Json): boolean => isObject(value) && isEmpty(value);
+const isEmptyList = (value: Json): boolean => isList(value) && value.length === 0;
+
+function holds(value: Json, matches: (container: Json) => boolean): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return matches(value) || Object.values(value).some((child) => holds(child, matches));
+}
