@@ -10,6 +10,8 @@ export interface EmitOptions {
   readonly emit: "ts" | "js";
   /** How relative imports end. */
   readonly importExtension: "js" | "ts" | "none";
+  /** The type of a 64-bit integer in a reply. Default: `number-or-bigint`. */
+  readonly int64?: "number" | "number-or-bigint";
 }
 
 /** What the writers of one module share: its options, and the other modules that it has referred to. */
