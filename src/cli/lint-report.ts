@@ -30,7 +30,7 @@ export function* lintReport({ findings, fixed }: LintResult, colors: Colors, all
       const shown = all || isFixed || group.length <= PLACES_SHOWN + 1 ? group : group.slice(0, PLACES_SHOWN);
       for (const finding of shown) {
         const version = versions.size > 1 ? dim(` (${finding.apiVersion.split("/").at(-1)})`) : "";
-        yield `    ${dim(formatPosition(finding))}  ${printable(finding.path)}${dim(printable(detailOf(finding)))}${version}`;
+        yield `    ${dim(formatPosition(finding))}  ${printable(finding.path || "(the root)")}${dim(printable(detailOf(finding)))}${version}`;
       }
       if (shown !== group) yield dim(`    and ${group.length - shown.length} more`);
       hidden ||= shown !== group;
@@ -41,7 +41,10 @@ export function* lintReport({ findings, fixed }: LintResult, colors: Colors, all
     const { consequence, cure } = RULES[ofRule[0].rule];
     const markers = new Set(ofRule.map(({ kubebuilder }) => kubebuilder.join(" ").replace(/(?<=Key=).*/, "KEY")));
     yield `${yellow(rule)} (${ofRule.length})`;
-    yield* [`  ${consequence}`, `  Cure: ${cure}`, `  In Go: ${[...markers].join(", or ")}`, ""];
+    yield `  ${consequence}`;
+    yield `  Cure: ${cure}`;
+    if (!markers.has("")) yield `  In Go: ${[...markers].join(", or ")}`;
+    yield "";
   }
   if (hidden) yield "--all lists every place.";
 }

@@ -6,15 +6,22 @@ import { readRoot } from "./read-schema.js";
 import { throwProblem, type ReadOptions } from "./schema-problem.js";
 import type { SourceKind } from "./source-schema.js";
 
+const V1BETA1 = "apiextensions.k8s.io/v1beta1";
+
 export function isCrd(document: unknown): boolean {
   return member(document, "kind") === "CustomResourceDefinition";
+}
+
+/** Whether a server prunes nothing, and so asks for no structural schema. That is the default of `v1beta1`. */
+export function keepsUnknownFields(crd: unknown): boolean {
+  return (valueAt(crd, ["spec", "preserveUnknownFields"]) ?? member(crd, "apiVersion") === V1BETA1) === true;
 }
 
 /** One kind for each served version of a `v1` or `v1beta1` CustomResourceDefinition. */
 export function readCrd(crd: unknown, options: ReadOptions = {}): SourceKind[] {
   const { select, report = throwProblem } = options;
   const at = (path: DocumentPath): Json | undefined => valueAt(crd, path);
-  const legacy = at(["apiVersion"]) === "apiextensions.k8s.io/v1beta1";
+  const legacy = at(["apiVersion"]) === V1BETA1;
   const title = at(["metadata", "name"]);
   let sound = true;
   const complain = (path: DocumentPath, complaint: string): void => {
@@ -38,8 +45,7 @@ export function readCrd(crd: unknown, options: ReadOptions = {}): SourceKind[] {
   }));
   if (!sound) return [];
 
-  // Unless told otherwise, a server keeps every unknown field of a v1beta1 CRD.
-  const unpruned = (at(["spec", "preserveUnknownFields"]) ?? legacy) === true;
+  const unpruned = keepsUnknownFields(crd);
   return versions.flatMap(({ base, version }): SourceKind[] => {
     const apiVersion = `${group}/${version}`;
     if (select?.(apiVersion, kind) === false) return [];

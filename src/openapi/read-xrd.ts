@@ -1,10 +1,19 @@
-import { isList, isObject, member, type Json, type JsonObject } from "../base/json.js";
+import { isObject, listMember, member, type Json, type JsonObject } from "../base/json.js";
+import { valueAt } from "./place.js";
 import { readCrd } from "./read-crd.js";
 import { throwProblem, type ReadOptions, type Report } from "./schema-problem.js";
 import type { SourceKind } from "./source-schema.js";
-import { CROSSPLANE_FIELDS } from "./xrd-fields.js";
+import { crossplaneFields, type CrossplaneFields, type Role } from "./xrd-fields.js";
 
-type Role = keyof typeof CROSSPLANE_FIELDS;
+/** The keywords that Crossplane copies, beside the fields of `spec` and `status`. See `genCrdVersion` in its source. */
+const KEPT = {
+  root: ["description", "x-kubernetes-validations"],
+  spec: ["description", "x-kubernetes-validations", "required", "oneOf", "x-kubernetes-preserve-unknown-fields"],
+  status: ["description", "x-kubernetes-validations", "required", "oneOf"],
+};
+
+/** Crossplane uses the name as a label's value. */
+const LONGEST_NAME = 63;
 
 export function isXrd(document: unknown): boolean {
   return member(document, "kind") === "CompositeResourceDefinition";
@@ -21,9 +30,8 @@ export function readXrd(xrd: JsonObject, options: ReadOptions = {}): SourceKind[
   }
   // The CRD keeps the XRD's layout, so the path of a fault in one is its path in the other.
   const read = (role: Role, names: Json | undefined, reportTo: Report): SourceKind[] => {
-    const versions = isList(spec.versions)
-      ? spec.versions.map((version) => extendVersion(objectOr(version), role))
-      : [];
+    const added = crossplaneFields(role, spec);
+    const versions = listMember(spec, "versions").map((version) => crdVersion(objectOr(version), added));
     const namespaced = role === "Namespaced" || role === "Claim";
     const crd = {
       metadata: xrd.metadata,
@@ -38,23 +46,35 @@ export function readXrd(xrd: JsonObject, options: ReadOptions = {}): SourceKind[
   });
   if (!spec.claimNames) return composites;
   const claims = read("Claim", spec.claimNames, ({ path, message }) => {
-    if (path[1] === "names")
+    if (path[1] === "names") {
       report({ path: path.with(1, "claimNames"), message: message.replace("names", "claimNames") });
-    else if (!reported.has(path.join())) report({ path, message });
+    } else if (!reported.has(path.join())) {
+      report({ path, message });
+    }
   });
   return [...composites, ...claims];
 }
 
-/** Crossplane keeps only `spec` and `status` of the schema, and its own fields win. */
-function extendVersion(version: JsonObject, role: Role): JsonObject {
+/** A version as it stands in the CRD that Crossplane makes. Crossplane's own fields win. */
+function crdVersion(version: JsonObject, added: CrossplaneFields): JsonObject {
   const root = objectOr(member(version.schema, "openAPIV3Schema"));
-  const extend = (part: "spec" | "status"): JsonObject => {
-    const own = objectOr(member(root.properties, part));
-    return { ...own, type: "object", properties: { ...objectOr(own.properties), ...CROSSPLANE_FIELDS[role][part] } };
+  const part = (name: "spec" | "status"): JsonObject => {
+    const own = objectOr(member(root.properties, name));
+    return { ...pick(own, KEPT[name]), type: "object", properties: { ...objectOr(own.properties), ...added[name] } };
   };
-  const properties = { spec: extend("spec"), status: extend("status") };
-  const openAPIV3Schema = { description: root.description ?? null, type: "object", required: ["spec"], properties };
-  return { ...version, subresources: { ...objectOr(version.subresources), status: {} }, schema: { openAPIV3Schema } };
+  const ownLimit = valueAt(root, ["properties", "metadata", "properties", "name", "maxLength"]);
+  const maxLength = typeof ownLimit === "number" ? Math.min(ownLimit, LONGEST_NAME) : LONGEST_NAME;
+  const metadata = { type: "object", properties: { name: { type: "string", maxLength } } };
+  const properties = { metadata, spec: part("spec"), status: part("status") };
+  return {
+    ...version,
+    subresources: { ...objectOr(version.subresources), status: {} },
+    schema: { openAPIV3Schema: { ...pick(root, KEPT.root), type: "object", required: ["spec"], properties } },
+  };
+}
+
+function pick(schema: JsonObject, keywords: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(schema).filter(([keyword]) => keywords.includes(keyword)));
 }
 
 function objectOr(value: Json | undefined): JsonObject {

@@ -32,6 +32,7 @@ const publishConnectionDetailsTo = object(
 
 const resourceRefs = (...optional: string[]): JsonObject => ({
   type: "array",
+  "x-kubernetes-list-type": "atomic",
   items: texts(["apiVersion", "kind"], "name", ...optional),
 });
 
@@ -58,34 +59,36 @@ const legacyStatus = {
   claimConditionTypes: { type: "array", "x-kubernetes-list-type": "set", items: text },
 };
 
-/** By the XRD's scope; a claim has its own. */
-export const CROSSPLANE_FIELDS = {
-  Namespaced: {
-    spec: { crossplane: object({ ...composition, resourceRefs: resourceRefs() }) },
-    status: { conditions },
-  },
-  Cluster: {
-    spec: { crossplane: object({ ...composition, resourceRefs: resourceRefs("namespace") }) },
-    status: { conditions },
-  },
-  LegacyCluster: {
-    spec: {
+/** The XRD's scope, or its claim. */
+export type Role = "Namespaced" | "Cluster" | "LegacyCluster" | "Claim";
+
+export type CrossplaneFields = Record<"spec" | "status", JsonObject>;
+
+/** `xrdSpec` sets the defaults of two policies. */
+export function crossplaneFields(role: Role, xrdSpec: JsonObject): CrossplaneFields {
+  if (role === "Claim") {
+    const deletePolicy = xrdSpec.defaultCompositeDeletePolicy ?? "Background";
+    const spec = {
       ...composition,
       publishConnectionDetailsTo,
-      claimRef: texts(["apiVersion", "kind", "namespace", "name"]),
-      resourceRefs: resourceRefs("namespace"),
-      writeConnectionSecretToRef: texts(["name", "namespace"]),
-    },
-    status: legacyStatus,
-  },
-  Claim: {
-    spec: {
-      ...composition,
-      publishConnectionDetailsTo,
-      compositeDeletePolicy: choice("Background", "Foreground"),
+      compositeDeletePolicy: { ...choice("Background", "Foreground"), default: deletePolicy },
       resourceRef: texts(["apiVersion", "kind", "name"]),
       writeConnectionSecretToRef: texts(["name"]),
-    },
-    status: legacyStatus,
-  },
-} satisfies Record<string, Record<"spec" | "status", JsonObject>>;
+    };
+    return { spec, status: legacyStatus };
+  }
+  const updatePolicy = xrdSpec.defaultCompositionUpdatePolicy ?? "Automatic";
+  const composite = {
+    ...composition,
+    compositionUpdatePolicy: { ...composition.compositionUpdatePolicy, default: updatePolicy },
+    resourceRefs: role === "Namespaced" ? resourceRefs() : resourceRefs("namespace"),
+  };
+  if (role !== "LegacyCluster") return { spec: { crossplane: object(composite) }, status: { conditions } };
+  const spec = {
+    ...composite,
+    publishConnectionDetailsTo,
+    claimRef: texts(["apiVersion", "kind", "namespace", "name"]),
+    writeConnectionSecretToRef: texts(["name", "namespace"]),
+  };
+  return { spec, status: legacyStatus };
+}

@@ -1,5 +1,6 @@
 import { documentPath, fieldPath, type Place } from "../../openapi/place.js";
 import type { SourceKind, SourceList, SourceSchema } from "../../openapi/source-schema.js";
+import { structuralFaults } from "../../openapi/structural.js";
 import { isAtomic } from "../../schema/schema.js";
 import { isFixable, type Remark, type Site } from "./finding.js";
 import { isSoundKey, naturalKey, obstacleToKey } from "./list-keys.js";
@@ -20,11 +21,12 @@ interface Surroundings {
 /** Runs every rule on one version of a custom kind. */
 export function lintKind(kind: SourceKind, isOff: IsOff): Site[] {
   const sites: Site[] = [];
+  const names = { apiVersion: kind.apiVersion, kind: kind.kind };
   const report = (place: Place | undefined, remark: Omit<Remark, "path">): Site | undefined => {
     if (!place) return undefined;
     const path = fieldPath(place);
     if (isOff(remark.rule, kind.kind, path)) return undefined;
-    sites.push({ ...remark, path, apiVersion: kind.apiVersion, kind: kind.kind, at: documentPath(place) });
+    sites.push({ ...remark, path, ...names, at: documentPath(place) });
     return sites.at(-1);
   };
 
@@ -84,6 +86,10 @@ export function lintKind(kind: SourceKind, isOff: IsOff): Site[] {
       message: "is declared, but the version has no status subresource",
       kubebuilder: ["+kubebuilder:subresource:status"],
     });
+  }
+  for (const { path: at, field: path, complaint: message } of structuralFaults(kind)) {
+    const rule = "not-structural";
+    if (!isOff(rule, kind.kind, path)) sites.push({ rule, message, kubebuilder: [], path, ...names, at });
   }
   return sites;
 }

@@ -1,4 +1,5 @@
 import { fillDefaults } from "../../merge/defaults.js";
+import { keepsUnknownFields } from "../../openapi/read-crd.js";
 import type { SourceKind, SourceList, SourceObject, SourceSchema } from "../../openapi/source-schema.js";
 import { isList, isObject, member, type Json, type JsonObject } from "../../base/json.js";
 import { comparesWhole } from "./cel.js";
@@ -35,8 +36,7 @@ export function obstacleToKey(
   const items = list.items as SourceObject;
   const field = items.fields().get(key) as SourceSchema;
   if (!kind.crd) return "it was read from OpenAPI, not from its CRD";
-  const legacy = kind.crd.apiVersion === "apiextensions.k8s.io/v1beta1";
-  if (member(kind.crd.spec, "preserveUnknownFields") ?? legacy) {
+  if (keepsUnknownFields(kind.crd)) {
     return "list types need a structural schema, which only spec.preserveUnknownFields: false ensures";
   }
   if (["object", "map", "list", "any"].includes(field.type)) return `a key must be a scalar, and ${key} is not`;

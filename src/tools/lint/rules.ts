@@ -24,6 +24,10 @@ export const RULES = {
       "A server cannot merge such a set: an apply that holds an item fails with a 500, and an object that is created with one gets no managedFields. It refuses the CRD unless the items are atomic.",
     cure: "Use x-kubernetes-list-type: map with keys, or x-kubernetes-list-type: atomic.",
   },
+  "not-structural": {
+    consequence: "A server refuses the CRD, so it cannot be installed or upgraded.",
+    cure: "Give every field a type, keep allOf, anyOf, oneOf and not to restrictions on values, and use only the keywords that a CRD may have.",
+  },
 } as const;
 
 export type RuleName = keyof typeof RULES;

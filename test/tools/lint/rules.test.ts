@@ -79,6 +79,11 @@ test.each<[string, object, string[]]>([
   ],
   ["an optional key", { a: keyedList(named, "name", "port") }, ["optional-list-key spec.a[*].port"]],
   ["sets", { a: listOf({ ...named, ...atomic }, set), b: listOf(text, set) }, ["set-of-objects spec.a"]],
+  [
+    "a field with no type",
+    { a: { description: "d" }, b: { type: "array" } },
+    ["not-structural spec.a", "not-structural spec.b"],
+  ],
   ["a set of lists", { a: listOf(listOf(text), set) }, ["set-of-objects spec.a"]],
 ])("%s", async (_title, properties, wanted) => {
   expect(await found(properties)).toEqual(wanted);
