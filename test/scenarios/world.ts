@@ -8,7 +8,7 @@ import { resourcePath } from "../../src/http/resource-path.js";
 import { createApplier, owners, type ApplierOptions, type KindConstructor, type Transport } from "../../src/index.js";
 import { createFakeCluster } from "../../src/testing.js";
 import type { Cluster } from "../support/cluster.js";
-import type { RawReply } from "../support/control-plane.js";
+import type { RawReply } from "../support/raw-request.js";
 import { closedAfterTest } from "../support/for-one-test.js";
 import { crds } from "./kinds.js";
 

@@ -1,13 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { cachePath, findInstaller, install } from "./conda.js";
+import { join } from "node:path";
+import { findInstaller, findProgram } from "../../src/testing/real/conda.js";
+import { installedFolder, installKubernetes, KUBERNETES_VERSION } from "../../src/testing/real/programs.js";
 
-const DEFAULT_VERSION = "1.34.3";
-const PROGRAMS = ["etcd", "kube-apiserver", "kubectl"];
+const PROGRAMS = ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl"];
 
 export interface Binaries {
-  /** Holds etcd, kube-apiserver and kubectl. */
+  /** Holds etcd, kube-apiserver, kube-controller-manager and kubectl. */
   readonly folder: string;
   readonly version: string;
 }
@@ -18,19 +17,15 @@ export interface Binaries {
  */
 export async function findBinaries(requested?: string): Promise<Binaries> {
   const binaries = locate(requested);
-  if (isComplete(binaries.folder)) return binaries;
-  const installer = findInstaller();
-  if (!installer) throw new Error(howToInstall(binaries.version));
-  const [prefix, { version }] = [dirname(binaries.folder), binaries];
-  await install(installer, [`kubernetes-server=${version}`, `kubernetes-client=${version}`, "etcd"], prefix);
-  if (!isComplete(binaries.folder)) throw new Error(`${prefix} is incomplete. Delete it, and run the tests again.`);
+  if (!isComplete(binaries.folder)) await installKubernetes(binaries.version);
   return binaries;
 }
 
 /** Says how to get the binaries, if they are absent and nothing here can install them. */
 export function missingBinaries(requested?: string): string | undefined {
   const { folder, version } = locate(requested);
-  return isComplete(folder) || findInstaller() ? undefined : howToInstall(version);
+  if (isComplete(folder) || findInstaller()) return undefined;
+  return `Kubernetes ${version} is not installed. Put micromamba on PATH, or set KUBEBUILDER_ASSETS.`;
 }
 
 function locate(requested: string | undefined): Binaries {
@@ -38,9 +33,9 @@ function locate(requested: string | undefined): Binaries {
   const assets = kubebuilderAssets();
   if (assets && (wanted === undefined || wanted === assets.version)) return assets;
 
-  const version = wanted ?? DEFAULT_VERSION;
+  const version = wanted ?? KUBERNETES_VERSION;
   if (!/^\d+\.\d+\.\d+$/.test(version)) throw new Error(`"${version}" is not a Kubernetes version such as 1.34.3.`);
-  return { folder: join(cachePath(`kubernetes-${version}`), "bin"), version };
+  return { folder: installedFolder(version), version };
 }
 
 function kubebuilderAssets(): Binaries | undefined {
@@ -51,13 +46,6 @@ function kubebuilderAssets(): Binaries | undefined {
   return { folder, version: /\d+\.\d+\.\d+/.exec(banner)?.[0] ?? banner.trim() };
 }
 
-function howToInstall(version: string): string {
-  return (
-    `Kubernetes ${version} is not installed. Put micromamba, mamba or conda on PATH and the tests will fetch it from ` +
-    `conda-forge, or set KUBEBUILDER_ASSETS to a folder that holds ${PROGRAMS.join(", ")} of that version.`
-  );
-}
-
 function isComplete(folder: string): boolean {
-  return PROGRAMS.every((program) => existsSync(join(folder, program)));
+  return PROGRAMS.every((program) => findProgram(program, [folder]));
 }

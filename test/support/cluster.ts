@@ -1,19 +1,28 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node";
+import { temporaryFolder } from "../../src/testing/real/daemon.js";
+import { installCrds } from "../../src/testing/real/install-crds.js";
+import { programsIn } from "../../src/testing/real/programs.js";
+import { readCrds } from "../../src/testing/real/read-crds.js";
+import { launchTestCluster, type TestCluster } from "../../src/testing/real/test-cluster.js";
+import { auditArgs, readAuditLog, type AuditedRequest } from "./audit-log.js";
 import { findBinaries } from "./binaries.js";
-import { ControlPlane, type RawReply } from "./control-plane.js";
-import { installCrds } from "./install-crds.js";
+import { sendTo, type Send } from "./raw-request.js";
 import { runCommand, type CommandResult } from "./run-program.js";
 
 export interface ClusterOptions {
   /** Default: KUBERNETES_VERSION, else whatever KUBEBUILDER_ASSETS holds, else 1.34.3. */
   readonly version?: string | undefined;
   readonly apiServerArgs?: readonly string[] | undefined;
+  /** Files, folders or objects. */
+  readonly crds?: readonly (string | object)[] | undefined;
+  /** Run kube-controller-manager. Without it nothing is garbage-collected. */
+  readonly controllers?: boolean | undefined;
+  /** Record requests for `auditLog`. */
+  readonly audit?: boolean | undefined;
 }
 
-/** A real etcd and kube-apiserver on loopback. No controllers run, so nothing is garbage-collected. */
+/** The cluster that `startTestCluster` gives, with what only the project's own tests need. */
 export interface Cluster {
   readonly url: string;
   /** As in `1.34.3`. */
@@ -23,13 +32,16 @@ export interface Cluster {
   readonly caFile: string;
   readonly kubeConfigFile: string;
   readonly kubeConfig: KubeConfig;
+  readonly transport: TestCluster;
   kubectl(args: readonly string[], options?: { input?: string }): Promise<CommandResult>;
-  /** A request as `admin` that shares no code with the product. */
-  request(method: string, path: string, body?: object | string, contentType?: string): Promise<RawReply>;
+  /** A request as `admin`, with the user agent `test`. */
+  readonly request: Send;
   /** Resolves with the name of a fresh namespace. */
   createNamespace(): Promise<string>;
-  /** Creates or replaces the CRDs, and waits until they are established and served. */
+  /** Creates or replaces the CRDs, and waits until they are served and known to the garbage collector. */
   installCrds(crds: readonly object[]): Promise<void>;
+  /** Every request so far, but for the server's own and its controllers'. It needs the option `audit`. */
+  auditLog(): AuditedRequest[];
   /** Default: SIGKILL. */
   killApiServer(signal?: "SIGKILL" | "SIGTERM"): Promise<void>;
   /** Kills the server if it runs, starts it on the same port and data, and waits until it is ready. */
@@ -39,37 +51,28 @@ export interface Cluster {
 
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
   const { folder: binaries, version } = await findBinaries(options.version);
-  const folder = mkdtempSync(join(tmpdir(), "gen-applyconfig-cluster-"));
-  const removeFolder = () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-  process.once("exit", removeFolder);
-  const plane = new ControlPlane(binaries, folder);
-  const stop = async () => {
-    await plane.stop();
-    process.off("exit", removeFolder);
-    removeFolder();
-  };
-
-  // Before 1.20 the server also listens on port 8080 unless told not to.
-  const args = [...(Number(version.split(".")[1]) < 20 ? ["--insecure-port=0"] : []), ...(options.apiServerArgs ?? [])];
-  const [{ KubeConfig }] = await Promise.all([import("@kubernetes/client-node"), startOnFreePorts(plane, args)]).catch(
-    async (error: unknown) => {
-      await stop();
-      throw error;
-    },
-  );
-
-  const { url, token, caFile } = plane;
-  const kubeConfigFile = join(folder, "kubeconfig");
-  writeFileSync(kubeConfigFile, kubeConfigText({ server: url, "certificate-authority": caFile }, { token }));
+  const programs = await programsIn([binaries], options.controllers ?? false);
+  const audit = options.audit ? temporaryFolder() : undefined;
+  const args = [...(audit ? auditArgs(audit.path) : []), ...(options.apiServerArgs ?? [])];
+  const [{ KubeConfig }, { cluster, plane }] = await Promise.all([
+    import("@kubernetes/client-node"),
+    launchTestCluster(programs, await readCrds(options.crds ?? []), args),
+  ]);
   const kubeConfig = new KubeConfig();
-  kubeConfig.loadFromFile(kubeConfigFile);
-  const request = plane.request.bind(plane);
+  kubeConfig.loadFromFile(cluster.kubeconfig);
+  const request = sendTo(cluster);
 
   return {
-    ...{ url, version, token, caFile, kubeConfigFile, kubeConfig, request, stop },
+    ...plane.login,
+    version,
+    kubeConfigFile: cluster.kubeconfig,
+    kubeConfig,
+    transport: cluster,
+    request,
     kubectl(args, { input } = {}) {
       // kubectl keeps its caches under HOME.
-      const env = { ...process.env, KUBECONFIG: kubeConfigFile, HOME: folder, KUBECACHEDIR: join(folder, "cache") };
+      const home = { HOME: plane.file(""), KUBECACHEDIR: plane.file("cache") };
+      const env = { ...process.env, ...home, KUBECONFIG: cluster.kubeconfig };
       return runCommand(join(binaries, "kubectl"), args, { env, input });
     },
     async createNamespace() {
@@ -77,9 +80,20 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
       if (reply.status !== 201) throw new Error(`Could not create a namespace: ${reply.text}`);
       return reply.body.metadata.name;
     },
-    installCrds: (crds) => installCrds(request, crds),
+    async installCrds(crds) {
+      await installCrds(cluster, await readCrds(crds));
+      await plane.restartControllers();
+    },
+    auditLog() {
+      if (!audit) throw new Error("Start the cluster with audit: true.");
+      return readAuditLog(audit.path);
+    },
     killApiServer: (signal) => plane.killApiServer(signal),
     restartApiServer: () => plane.restartApiServer(),
+    async stop() {
+      await cluster.stop();
+      await audit?.remove();
+    },
   };
 }
 
@@ -93,16 +107,4 @@ export function kubeConfigText(cluster: object, user: object, namespace?: string
     contexts: [{ name: "test", context: { cluster: "test", user: "test", namespace } }],
     "current-context": "test",
   });
-}
-
-/** Another process can take a port between our check and the server's bind. */
-async function startOnFreePorts(plane: ControlPlane, args: readonly string[]): Promise<void> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await plane.start(args);
-    } catch (error) {
-      await plane.stop();
-      if (attempt === 4 || !/address already in use|deadline exceeded|PostStartHook/.test(String(error))) throw error;
-    }
-  }
 }

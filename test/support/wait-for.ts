@@ -1,12 +1,1 @@
-import { setTimeout as sleep } from "node:timers/promises";
-
-/** Polls until `check` gives something truthy. The limit is generous, for loaded machines. */
-export async function waitFor<T>(what: string, check: () => T | Promise<T>, limit = 180_000): Promise<NonNullable<T>> {
-  const deadline = Date.now() + limit;
-  for (;;) {
-    const result = await check();
-    if (result) return result;
-    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
-    await sleep(100);
-  }
-}
+export { poll as waitFor } from "../../src/testing/real/poll.js";

@@ -1,7 +1,6 @@
 import { createFakeCluster } from "gen-applyconfig/testing";
 import { beforeAll, describe, expect, test } from "vitest";
 import { describeOnCluster } from "../support/describe-cluster.js";
-import { installCrds } from "../support/install-crds.js";
 import { lifecycleScenarios } from "./lifecycle-scenarios.js";
 import { mergingScenarios } from "./merging-scenarios.js";
 import { KINDS, runScenario, widget } from "./scenario.js";
@@ -15,7 +14,6 @@ function suite(server: () => Send): void {
   const newNamespace = async (): Promise<string> =>
     (await send("POST", "/api/v1/namespaces", { metadata: { generateName: "test-" } })).body.metadata.name;
   const { apiVersion, kind, plural } = widget.constructor;
-  beforeAll(() => installCrds(send, [widget.crd!]));
 
   test.each(scenarios)("%s", async (_name, scenario) => runScenario(send, await newNamespace(), scenario));
 
@@ -89,7 +87,8 @@ function suite(server: () => Send): void {
 
 describe("on the fake cluster", () => {
   const send = sendTo(createFakeCluster({ kinds: [KINDS.deployment], requireNamespaces: true }));
+  beforeAll(() => send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", widget.crd));
   suite(() => send);
 });
 
-describeOnCluster("on a real server", {}, (cluster) => suite(() => cluster().request));
+describeOnCluster("on a real server", { crds: [widget.crd!] }, (cluster) => suite(() => cluster().request));

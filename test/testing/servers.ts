@@ -1,27 +1,10 @@
-import type { Transport } from "../../src/http/transport.js";
-import type { Cluster } from "../support/cluster.js";
-
-export type Reply = Awaited<ReturnType<Cluster["request"]>>;
-
-/** Sends a raw request, to a real server or to a fake one. */
-export type Send = Cluster["request"];
+export type { RawReply as Reply, Send } from "../support/raw-request.js";
+export { sendTo } from "../support/raw-request.js";
+import type { RawReply as Reply } from "../support/raw-request.js";
 
 export const APPLY = "application/apply-patch+yaml";
 export const MERGE_PATCH = "application/merge-patch+json";
 export const JSON_PATCH = "application/json-patch+json";
-
-export function sendTo(transport: Transport): Send {
-  return async (method, path, body, contentType = "application/json") => {
-    const response = await transport.request({
-      method: method as "GET",
-      path,
-      headers: { "content-type": contentType },
-      body: typeof body === "object" ? JSON.stringify(body) : body,
-    });
-    const isJson = response.headers["content-type"] === "application/json";
-    return { status: response.status, body: isJson ? JSON.parse(response.body) : response.body, text: response.body };
-  };
-}
 
 interface RawEntry {
   manager: string;
