@@ -8,11 +8,15 @@ export default defineConfig({
     alias: [
       { find: /^gen-applyconfig$/, replacement: here("src/index.ts") },
       { find: /^gen-applyconfig\/k8s\/(.*)$/, replacement: here("generated/$1/index.ts") },
-      { find: /^gen-applyconfig\/(codegen-v1|generator|testing)$/, replacement: here("src/$1.ts") },
+      { find: /^gen-applyconfig\/([\w-]+)$/, replacement: here("src/$1.ts") },
     ],
   },
   test: {
     include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
+    tags: [
+      { name: "server", description: "Starts a real API server." },
+      { name: "slow", description: "Runs the compiler, or takes seconds for another reason." },
+    ],
     testTimeout: 120_000,
     hookTimeout: 300_000,
   },

@@ -1,9 +1,10 @@
 import { beforeAll, expect, test } from "vitest";
 import { reportApi, type ApiReport } from "./api-report.js";
+import { ENTRY_POINTS } from "./entry-points.js";
 
 let report: ApiReport;
 beforeAll(() => {
-  report = reportApi(["index", "testing", "generator", "codegen-v1"]);
+  report = reportApi(ENTRY_POINTS);
 });
 
 test("the public API is as recorded (after a deliberate change: npm run update:api)", async () => {

@@ -14,7 +14,7 @@ export function describeOnCluster(
   const missing = process.env.CI === "true" ? undefined : missingBinaries(options.version);
   if (missing) process.stderr.write(`\n*** SKIPPING SERVER TESTS "${title}": ${missing} ***\n`);
 
-  describe.skipIf(missing)(title, () => {
+  describe.skipIf(missing)(title, { tags: ["server"] }, () => {
     let cluster: Cluster | undefined;
     beforeAll(async () => {
       cluster = await startCluster(options);

@@ -7,9 +7,10 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { describeOnCluster } from "../../support/describe-cluster.js";
 import { outputOf } from "../../support/run-program.js";
 import { STRICT_OPTIONS } from "../../support/strict-options.js";
+import { frozen } from "../frozen.js";
 import { createProject, findNode, pack, runIn, snapshot, userEnvironment } from "./consumer.js";
 
-const FIXTURES = join(import.meta.dirname, "..", "fixtures");
+const FIXTURES = frozen("program");
 const TYPESCRIPT = { "5.9": "~5.9", "6.0": "~6.0", "7": "7" };
 const TOOLS = ["publint@0.3", "@arethetypeswrong/cli@0.18"];
 

@@ -1,0 +1,9 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { PROJECT_ROOT } from "../support/run-program.js";
+
+/** Each file at the top of `src` is an entry point. */
+export const ENTRY_POINTS = readdirSync(join(PROJECT_ROOT, "src"))
+  .filter((name) => name.endsWith(".ts"))
+  .map((name) => name.replace(/\.ts$/, ""))
+  .sort();
