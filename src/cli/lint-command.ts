@@ -36,7 +36,8 @@ export async function lintCommand(sources: string[], { fix, json, all, ...flags 
   else for (const line of lintReport(result, colorsFor(process.stdout), all === true)) print(line);
   if (fixed.length > 0) {
     warn(
-      "Stored objects that have the same key twice in one of these lists become invalid. Look for them before you install the CRD.",
+      "An object that is stored with the same key twice in one of these lists can still be updated, but an apply that holds both items is refused. " +
+        "Before Kubernetes 1.29, every apply to it fails, and an update drops its managedFields. Look for such objects before you install the CRD.",
     );
     warn("If the CRD is generated from Go, put the markers on the Go fields too, or the next run will undo the fix.");
   }

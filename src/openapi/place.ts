@@ -12,6 +12,10 @@ export interface Place {
   readonly name?: string;
 }
 
+export function fieldPlace(parent: Place, name: string): Place {
+  return { parent, keys: ["properties", name] };
+}
+
 export function documentPath(place: Place): DocumentPath {
   return place.parent ? [...documentPath(place.parent), ...place.keys] : place.keys;
 }

@@ -2,7 +2,7 @@ import { canonicalJson, isEmpty, isObject, type Json } from "../base/json.js";
 import { resourceFields } from "../schema/object-meta.js";
 import { anySchema } from "../schema/schema.js";
 import { checkKeywords } from "./check-keywords.js";
-import type { Place } from "./place.js";
+import { fieldPlace, type Place } from "./place.js";
 import type { RawSchema } from "./raw-schema.js";
 import { readList } from "./read-list.js";
 import { readScalar } from "./read-scalar.js";
@@ -120,7 +120,7 @@ export function readFields(
     if (fields.has(name)) continue;
     // A server reads `field:` with nothing after it as an empty schema.
     const raw = properties[name] ?? {};
-    const field = readSchema(raw, { parent: place, keys: ["properties", name] }, context, depth + 1);
+    const field = readSchema(raw, fieldPlace(place, name), context, depth + 1);
     const real = !context.custom && isRealDefault(raw.default, node.required?.includes(name) === true);
     fields.set(name, real ? { ...field, default: raw.default as Json } : field);
   }

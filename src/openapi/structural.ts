@@ -1,5 +1,5 @@
 import { isEmpty, isObject, jsonEqual, listMember, member, type Json, type JsonObject } from "../base/json.js";
-import { fieldPath, type Place } from "./place.js";
+import { fieldPath, fieldPlace, type Place } from "./place.js";
 import { keepsUnknownFields } from "./read-crd.js";
 import { problemAt, type SchemaProblem } from "./schema-problem.js";
 import type { SourceKind } from "./source-schema.js";
@@ -73,14 +73,14 @@ function checkRoot(root: JsonObject, place: Place, hasStatus: boolean, complain:
   const fields = fieldsOf(metadata).filter((name) => name !== "name" && name !== "generateName");
   const keywords = keywordsAmong(metadata, Object.keys(metadata)).filter((each) => !ALLOWED_ON_METADATA.includes(each));
   for (const name of [...fields, ...keywords]) {
-    complain(fieldOf(place, "metadata"), `has ${name}, but may only restrict name and generateName`);
+    complain(fieldPlace(place, "metadata"), `has ${name}, but may only restrict name and generateName`);
   }
 }
 
 /** Visits a schema and all beneath it, but for those inside combinators. */
 function walk(node: JsonObject, place: Place, visit: (node: JsonObject, place: Place) => void): void {
   visit(node, place);
-  for (const name of fieldsOf(node)) walk(propertyOf(node, name), fieldOf(place, name), visit);
+  for (const name of fieldsOf(node)) walk(propertyOf(node, name), fieldPlace(place, name), visit);
   for (const keyword of ["items", "additionalProperties"]) {
     const child = node[keyword];
     if (isObject(child)) walk(child, { parent: place, keys: [keyword] }, visit);
@@ -144,8 +144,8 @@ function checkResourceFields(resource: JsonObject, place: Place, complain: Compl
   for (const [name, type] of Object.entries(RESOURCE_TYPES)) {
     if (member(resource.properties, name) === undefined) continue;
     const field = propertyOf(resource, name);
-    if (field.type !== type) complain(fieldOf(place, name), `needs type: ${type}`);
-    walk(field, fieldOf(place, name), (node, at) => {
+    if (field.type !== type) complain(fieldPlace(place, name), `needs type: ${type}`);
+    walk(field, fieldPlace(place, name), (node, at) => {
       if (node[EMBEDDED]) complain(at, `cannot embed a resource, since it is part of ${name}`);
       if (!place.parent && isGiven(node, "default"))
         complain(at, `has a default, which the root's ${name} may not have`);
@@ -174,7 +174,7 @@ function checkDeclared(restriction: JsonObject, declared: Json | undefined, plac
   }
   for (const name of fieldsOf(restriction)) {
     const field = member(member(declared, "properties"), name);
-    checkDeclared(propertyOf(restriction, name), field, fieldOf(place, name), complain);
+    checkDeclared(propertyOf(restriction, name), field, fieldPlace(place, name), complain);
   }
 }
 
@@ -211,8 +211,4 @@ function fieldsOf({ properties }: JsonObject): string[] {
 function propertyOf({ properties }: JsonObject, name: string): JsonObject {
   const property = member(properties, name);
   return isObject(property) ? property : {};
-}
-
-function fieldOf(parent: Place, name: string): Place {
-  return { parent, keys: ["properties", name] };
 }

@@ -1,9 +1,15 @@
-import type { RawSchema } from "../openapi/raw-schema.js";
-import { listMember, member } from "../base/json.js";
+import { listMember, member, textMember } from "../base/json.js";
 
-/** The text of a schema's own CEL rules. */
-export function celRules(node: RawSchema | undefined): string[] {
-  return listMember(node, "x-kubernetes-validations")
-    .map((validation) => member(validation, "rule"))
-    .filter((rule) => typeof rule === "string");
+export interface CelRule {
+  readonly text: string;
+  /** It runs even where there is no old value, as on creation. */
+  readonly optionalOldSelf: boolean;
+}
+
+/** A schema's own CEL rules. */
+export function celRules(node: object | undefined): CelRule[] {
+  return listMember(node, "x-kubernetes-validations").map((validation) => ({
+    text: textMember(validation, "rule"),
+    optionalOldSelf: member(validation, "optionalOldSelf") === true,
+  }));
 }

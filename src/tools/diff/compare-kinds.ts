@@ -1,14 +1,16 @@
+import { isXrd } from "../../openapi/read-xrd.js";
 import type { SourceKind } from "../../openapi/source-schema.js";
-import { isList, member } from "../../base/json.js";
+import { listMember, member, textMember, type Json } from "../../base/json.js";
 import { splitApiVersion } from "../../schema/kind.js";
 import type { Difference, Verdict } from "./change.js";
-import { compareLimits } from "./compare-limits.js";
 import { compareTypeNames, keepsTypeNames } from "./compare-names.js";
-import { compareSchemas, isSameText } from "./compare-schemas.js";
+import { compareSchemas, isSameText, type Lossy } from "./compare-schemas.js";
 
 /** OpenAPI v2 leaves out defaults, the enums of built-ins, and all that is nullable or free-form in a CRD. */
-export function isFromV2({ schema }: SourceKind): boolean {
-  return schema.place?.keys[0] === "definitions";
+export function lossySide(before: SourceKind, after: SourceKind): Lossy {
+  const isFromV2 = ({ schema }: SourceKind): boolean => schema.place?.keys[0] === "definitions";
+  if (isFromV2(before) === isFromV2(after)) return undefined;
+  return isFromV2(before) ? "before" : "after";
 }
 
 /** What changed between two definitions of one version of a kind. */
@@ -16,12 +18,12 @@ export function compareKinds(before: SourceKind, after: SourceKind): Difference[
   const facts = [...compareFacts(before, after)].map((verdict) => ({ verdict, path: "" }));
   const inline = before.crd !== undefined && after.crd !== undefined;
   if (inline && isSameText(before.schema, after.schema)) return facts;
-  const lossy = isFromV2(before) === isFromV2(after) ? undefined : isFromV2(before) ? "before" : "after";
+  const lossy = lossySide(before, after);
   const { differences, objects } = compareSchemas(before.schema, after.schema, { lossy, inline });
   const retyped = differences.some(({ verdict }) => verdict[0] === "type-changed");
-  const stay = inline && !retyped && before.status === after.status && keepsTypeNames(objects);
-  const names = stay || (lossy && after.custom) ? [] : compareTypeNames(before, after, objects);
-  return [...facts, ...compareObjectNames(before, after), ...differences, ...names];
+  const namesStay = inline && !retyped && before.status === after.status && keepsTypeNames(objects);
+  const names = namesStay || (lossy && after.custom) ? [] : compareTypeNames(before, after, objects);
+  return [...facts, ...differences, ...names];
 }
 
 function* compareFacts(before: SourceKind, after: SourceKind): Generator<Verdict> {
@@ -37,13 +39,29 @@ function* compareFacts(before: SourceKind, after: SourceKind): Generator<Verdict
     const effect = after.status ? "is new, so a main apply no longer writes status" : "is gone, and .status() with it";
     yield ["subresource-changed", `the status subresource ${effect}.`];
   }
-  if (before.scale && !after.scale)
+  if (before.scale && !after.scale) {
     yield ["subresource-changed", "the scale subresource is gone, and .scale() with it."];
+  }
   if (!before.scale && after.scale) yield ["scale-added", "the scale subresource is new."];
-  // OpenAPI does not tell the rest.
-  if (!before.crd || !after.crd) return;
-  if (before.scale && after.scale && replicaPaths(before) !== replicaPaths(after)) {
-    yield ["subresource-changed", `scale used ${replicaPaths(before)}, and uses ${replicaPaths(after)}.`];
+  if (before.crd && after.crd) yield* compareVersions(before, after);
+}
+
+/** What a CRD tells, and OpenAPI does not. */
+function* compareVersions(before: SourceKind, after: SourceKind): Generator<Verdict> {
+  if (before.scale && after.scale) {
+    if (replicaPaths(before) !== replicaPaths(after)) {
+      yield ["subresource-changed", `scale used ${replicaPaths(before)}, and uses ${replicaPaths(after)}.`];
+    }
+    const [was, is] = [selectorPath(before), selectorPath(after)];
+    const change = `the selector of scale was ${was || "none"} and is ${is || "none"}.`;
+    if (was !== is) yield [was ? "subresource-changed" : "scale-added", change];
+  }
+  const [olds, news] = [selectableFields(before), selectableFields(after)];
+  for (const path of olds.filter((each) => !news.includes(each))) {
+    yield ["selector-removed", `a list or a watch that selects by ${path} is now refused.`];
+  }
+  for (const path of news.filter((each) => !olds.includes(each))) {
+    yield ["selector-added", `a list or a watch can now select by ${path}.`];
   }
   if (before.deprecated === undefined && after.deprecated !== undefined) {
     yield ["version-deprecated", `the version is deprecated${after.deprecated ? `: ${after.deprecated}` : "."}`];
@@ -53,23 +71,27 @@ function* compareFacts(before: SourceKind, after: SourceKind): Generator<Verdict
   }
 }
 
+/** The kind's entry in its CRD's `versions`, which `v1beta1` may leave out. */
+function versionOf({ crd, apiVersion }: SourceKind): Json | undefined {
+  const { version } = splitApiVersion(apiVersion);
+  return listMember(crd?.spec, "versions").find((each) => member(each, "name") === version);
+}
+
 function replicaPaths({ scale }: SourceKind): string {
   return typeof scale === "object" ? `${scale.spec} and ${scale.status}` : ".spec.replicas and .status.replicas";
 }
 
-function isStored({ crd, apiVersion }: SourceKind): boolean {
-  const [versions, { version }] = [member(crd?.spec, "versions"), splitApiVersion(apiVersion)];
-  if (!isList(versions) || versions.length === 0) return true;
-  return versions.some((each) => member(each, "name") === version && member(each, "storage") === true);
+function selectorPath(kind: SourceKind): string {
+  const subresources = member(versionOf(kind), "subresources") ?? member(kind.crd?.spec, "subresources");
+  return textMember(member(subresources, "scale"), "labelSelectorPath");
 }
 
-/** These two are all of `metadata` that a CRD may restrict. */
-function compareObjectNames(before: SourceKind, after: SourceKind): Difference[] {
-  if (!before.crd || !after.crd) return [];
-  return ["name", "generateName"].flatMap((field) => {
-    const nodeOf = ({ schema }: SourceKind): object => schema.node?.properties?.metadata?.properties?.[field] ?? {};
-    const place = after.schema.place && { parent: after.schema.place, keys: ["properties", "metadata"] };
-    const verdicts = compareLimits(nodeOf(before), nodeOf(after), []);
-    return [...verdicts].map((verdict) => ({ verdict, path: `metadata.${field}`, place }));
-  });
+function selectableFields(kind: SourceKind): string[] {
+  return listMember(versionOf(kind), "selectableFields").map((field) => textMember(field, "jsonPath"));
+}
+
+/** Crossplane stores the version that an XRD calls referenceable. */
+function isStored(kind: SourceKind): boolean {
+  const version = versionOf(kind);
+  return version === undefined || member(version, isXrd(kind.crd) ? "referenceable" : "storage") === true;
 }

@@ -1,4 +1,4 @@
-import { canonicalJson, isList, isObject, member, type Json } from "../../base/json.js";
+import { canonicalJson, isList, isObject, member, textMember, type Json } from "../../base/json.js";
 import { brief } from "../brief.js";
 import { celRules } from "../cel-rules.js";
 import type { Verdict } from "./change.js";
@@ -19,6 +19,17 @@ const BOUNDS = Object.entries({
   maxProperties: -1,
 });
 
+/** By type. */
+const NARROW_FORMATS = new Map([
+  ["integer", { format: "int32", minimum: -(2 ** 31), maximum: 2 ** 31 - 1 }],
+  ["number", { format: "float", minimum: -3.4e38, maximum: 3.4e38 }],
+]);
+
+/** CEL rules and schema combinators, each as one line of text, and whether it has `optionalOldSelf`. */
+type Conditions = Map<string, boolean>;
+
+const STRING_OR_SPACE = /("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\s+/g;
+
 /** Compares the keywords that restrict a value within its type, but for those that one source cannot show. */
 export function* compareLimits(before: object, after: object, unknowable: readonly string[]): Generator<Verdict> {
   if (!unknowable.includes("enum")) yield* compareEnums(enumOf(before), enumOf(after));
@@ -30,9 +41,32 @@ export function* compareLimits(before: object, after: object, unknowable: readon
     // Whether one pattern allows all that another does is not worked out, so any new one counts.
     yield is === undefined ? ["validation-relaxed", `${message}.`] : ["pattern-narrowed", message];
   }
-  const [olds, news] = [conditionsOf(before, unknowable), conditionsOf(after, unknowable)];
-  for (const each of news) if (!olds.includes(each)) yield ["validation-added", `must now satisfy ${brief(each)}`];
-  for (const each of olds) if (!news.includes(each)) yield ["validation-relaxed", `need not satisfy ${brief(each)}`];
+  yield* compareConditions(conditionsOf(before, unknowable), conditionsOf(after, unknowable));
+}
+
+function* compareConditions(olds: Conditions, news: Conditions): Generator<Verdict> {
+  for (const [text, optionalOldSelf] of news) {
+    if (!olds.has(text)) {
+      yield ["validation-added", `must now satisfy ${brief(text)}`];
+    } else if (optionalOldSelf && !olds.get(text)) {
+      yield ["validation-added", `must now satisfy, even with no old value (optionalOldSelf), ${brief(text)}`];
+    } else if (!optionalOldSelf && olds.get(text)) {
+      yield ["validation-relaxed", `with no old value (optionalOldSelf is off), need not satisfy ${brief(text)}`];
+    }
+  }
+  for (const text of olds.keys()) if (!news.has(text)) yield ["validation-relaxed", `need not satisfy ${brief(text)}`];
+}
+
+/** For two schemas of one type. Servers hold a CRD's numbers to these formats from 1.36. */
+export function compareNumberFormats(before: object, after: object): Verdict | undefined {
+  const narrow = NARROW_FORMATS.get(textMember(after, "type"));
+  const [was, is] = [textMember(before, "format"), textMember(after, "format")];
+  if (!narrow || (was === narrow.format) === (is === narrow.format)) return undefined;
+  const change = `the format was ${brief(was || "none")} and is ${brief(is || "none")}`;
+  const [minimum = -Infinity, maximum = Infinity] = [numberAt(before, "minimum"), numberAt(before, "maximum")];
+  if (was === narrow.format) return ["validation-relaxed", `${change}.`];
+  if (minimum >= narrow.minimum && maximum <= narrow.maximum) return undefined;
+  return ["bound-narrowed", `${change}: from 1.36, a server refuses what does not fit in 32 bits.`];
 }
 
 function* compareEnums(olds: string[] | undefined, news: string[] | undefined): Generator<Verdict> {
@@ -61,7 +95,8 @@ function* compareBounds(before: object, after: object): Generator<Verdict> {
   }
   const [was, is] = [numberAt(before, "multipleOf"), numberAt(after, "multipleOf")];
   if (was === is) return;
-  const isWider = is === undefined || Number.isInteger((was ?? (isInteger(before) ? 1 : NaN)) / is);
+  const oldStep = was ?? (isInteger(before) ? 1 : NaN);
+  const isWider = is === undefined || Number.isInteger(oldStep / is);
   yield [isWider ? "validation-relaxed" : "bound-narrowed", `multipleOf was ${was ?? "none"} and is ${is ?? "none"}.`];
 }
 
@@ -71,9 +106,10 @@ function boundOf(
   direction: number,
 ): { tightness: number; exclusive: boolean; text: string } {
   const value = numberAt(node, keyword);
-  const isCount = !keyword.endsWith("mum");
-  if (value === undefined)
+  const isCount = keyword !== "minimum" && keyword !== "maximum";
+  if (value === undefined) {
     return { tightness: isCount && direction > 0 ? 0 : -Infinity, exclusive: false, text: "none" };
+  }
   const exclusive = !isCount && member(node, direction > 0 ? "exclusiveMinimum" : "exclusiveMaximum") === true;
   const text = `${value}${exclusive ? " (exclusive)" : ""}`;
   // Among integers, more than 0 is at least 1.
@@ -97,27 +133,27 @@ function enumOf(node: object): string[] | undefined {
 }
 
 function patternOf(node: object): string | undefined {
-  const pattern = member(node, "pattern");
-  return typeof pattern === "string" && pattern !== "" ? pattern : undefined;
+  return textMember(node, "pattern") || undefined;
 }
 
 function formatOf(node: object): string | undefined {
-  const format = member(node, "format");
-  return typeof format === "string" && CHECKED_FORMAT.test(format.replaceAll("-", "")) ? format : undefined;
+  const format = textMember(node, "format");
+  return CHECKED_FORMAT.test(format.replaceAll("-", "")) ? format : undefined;
 }
 
-/** CEL rules and schema combinators, each as one line of text. */
-function conditionsOf(node: object, unknowable: readonly string[]): string[] {
-  const conditions = celRules(node).map((rule) =>
-    rule.trim().replace(/("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\s+/g, (_all, text?: string) => text ?? " "),
-  );
+function conditionsOf(node: object, unknowable: readonly string[]): Conditions {
+  const conditions: Conditions = new Map();
+  for (const { text, optionalOldSelf } of celRules(node)) {
+    const line = text.trim().replace(STRING_OR_SPACE, (_match, string?: string) => string ?? " ");
+    conditions.set(line, optionalOldSelf);
+  }
   for (const keyword of ["allOf", "anyOf", "oneOf", "not"]) {
     const value = member(node, keyword);
     if (!value || unknowable.includes(keyword)) continue;
     // The parts of `allOf` stand each by itself.
     for (const part of keyword === "allOf" && isList(value) ? value : [value]) {
       const text = canonicalJson(withoutBlanks(part));
-      if (!RESTATES_TYPE.test(text)) conditions.push(`${keyword} ${text}`);
+      if (!RESTATES_TYPE.test(text)) conditions.set(`${keyword} ${text}`, false);
     }
   }
   return conditions;

@@ -1,10 +1,11 @@
-import { fieldPath, type Place } from "../../openapi/place.js";
+import { fieldPath, fieldPlace, type Place } from "../../openapi/place.js";
 import type { SourceObject, SourceSchema } from "../../openapi/source-schema.js";
 import { canonicalJson, jsonEqual, member, type Json } from "../../base/json.js";
+import { hasObjectMeta } from "../../schema/object-meta.js";
 import { isAtomic } from "../../schema/schema.js";
 import { brief } from "../brief.js";
 import type { Difference, Verdict } from "./change.js";
-import { compareLimits } from "./compare-limits.js";
+import { compareLimits, compareNumberFormats } from "./compare-limits.js";
 import { compareSetters } from "./compare-names.js";
 import { compareMerging, compareTypes, typeName } from "./compare-types.js";
 
@@ -23,7 +24,7 @@ export interface Pair<Schema = SourceSchema> {
 }
 
 /** Which side comes from OpenAPI v2, if only one does. */
-type Lossy = "before" | "after" | undefined;
+export type Lossy = "before" | "after" | undefined;
 
 interface Sources {
   readonly lossy: Lossy;
@@ -33,6 +34,7 @@ interface Sources {
 
 const CONTAINERS = ["object", "map", "list"];
 const IDENTITY = ["apiVersion", "kind", "metadata"];
+const RESTRICTABLE = [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "generateName"]];
 
 /** Walks breadth first, so a type that several fields share, or that holds itself, is told of once, at its shortest path. */
 export function compareSchemas(
@@ -70,6 +72,7 @@ export function compareSchemas(
     if (partners.has(after.fields)) continue;
     compared.set(before.fields, partners.add(after.fields));
     for (const difference of same ? [] : compareFields({ before, after, route }, lossy)) differences.push(difference);
+    if (inline && !same) differences.push(...compareIdentity({ before, after, route }));
     for (const [name, field] of before.fields()) {
       const kept = after.fields().get(name);
       if (kept) descend(["properties", name], field, kept, before.open !== after.open);
@@ -89,7 +92,7 @@ function isHiddenInV2({ nullable, node }: SourceSchema): boolean {
 
 function* compareValues(pair: Pair, lossy: Lossy): Generator<Verdict> {
   const { before, after } = pair;
-  const retyped = compareTypes(before, after);
+  const retyped = compareTypes(before, after) ?? compareNumberFormats(keywordsOf(before), keywordsOf(after));
   if (retyped) yield retyped;
   if (retyped?.[0] === "type-changed") return;
   if (before.nullable && !after.nullable) yield ["type-changed", "is no longer nullable."];
@@ -112,6 +115,18 @@ function* compareValues(pair: Pair, lossy: Lossy): Generator<Verdict> {
   yield* compareLimits(keywordsOf(before), keywordsOf(after), unknowable);
 }
 
+/** The model gives every resource the same identity, so a CRD's restrictions on it are read from its text. */
+function compareIdentity({ before, after, route }: Pair<SourceObject>): Difference[] {
+  if (!hasObjectMeta(before) || !hasObjectMeta(after)) return [];
+  return RESTRICTABLE.flatMap((fields) => {
+    const nodeIn = ({ node }: SourceObject): object => fields.reduce((at, name) => at?.properties?.[name], node) ?? {};
+    const below = (top: Place): Place => fields.reduce(fieldPlace, top);
+    const verdicts = [...compareLimits(nodeIn(before), nodeIn(after), [])];
+    const place = after.place && below(after.place);
+    return verdicts.map((verdict) => ({ verdict, path: fieldPath(below(route)), place }));
+  });
+}
+
 function keywordsOf(schema: SourceSchema): object {
   const definition = schema.type === "object" ? schema.definition?.node : undefined;
   return definition ? { ...definition, ...schema.node } : (schema.node ?? {});
@@ -121,7 +136,7 @@ function* compareFields({ before, after, route }: Pair<SourceObject>, lossy: Los
   const [olds, news] = [before.fields(), after.fields()];
   const at = (name: string, verdict: Verdict): Difference => ({
     verdict,
-    path: fieldPath({ parent: route, keys: ["properties", name] }),
+    path: fieldPath(fieldPlace(route, name)),
     place: (news.get(name) ?? olds.get(name) ?? after).place,
     removed: olds.has(name) && !news.has(name),
   });

@@ -5,7 +5,7 @@ import { documentPath } from "../../openapi/place.js";
 import type { SourceKind } from "../../openapi/source-schema.js";
 import { splitApiVersion } from "../../schema/kind.js";
 import { IS_BREAKING, type Change, type Verdict } from "./change.js";
-import { compareKinds, isFromV2 } from "./compare-kinds.js";
+import { compareKinds, lossySide } from "./compare-kinds.js";
 import type { Side } from "./side.js";
 
 type Named = Pick<SourceKind, "apiVersion" | "kind">;
@@ -60,13 +60,11 @@ export class Matcher {
       for (const [id, document] of side.waiting) {
         const [apiVersion = "", kind = ""] = id.split(" ");
         const isVersion = this.#families.get(this.#otherThan(side))?.has(familyOf({ apiVersion, kind }));
+        const what = isVersion ? "version" : "kind";
         const verdict: Verdict =
           side === this.#before
-            ? [
-                isVersion ? "version-removed" : "kind-removed",
-                `the ${isVersion ? "version" : "kind"} is no longer served.`,
-              ]
-            : [isVersion ? "version-added" : "kind-added", `the ${isVersion ? "version" : "kind"} is new.`];
+            ? [`${what}-removed`, `the ${what} is no longer served.`]
+            : [`${what}-added`, `the ${what} is new.`];
         this.#changes.push({ ...changeOf({ apiVersion, kind }, verdict, ""), file: document.ref.source.name });
       }
     }
@@ -83,7 +81,7 @@ export class Matcher {
   #compare(before: LoadedKind, after: LoadedKind): void {
     this.kinds++;
     if (before.kind === after.kind) return;
-    if (isFromV2(before.kind) !== isFromV2(after.kind)) {
+    if (lossySide(before.kind, after.kind)) {
       this.#warn?.(LOSSY);
       this.#warn = undefined;
     }

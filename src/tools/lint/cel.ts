@@ -14,8 +14,8 @@ const OPERATOR_AFTER = /^ ?(?:==|!=|\+|in\b)/;
  */
 export function comparesWhole([top, ...below]: readonly SourceSchema[]): boolean {
   const holders = ["self", "oldSelf", ...below.map(({ place }) => String(place?.keys[1] ?? ""))].map(bare);
-  return celRules(top?.node).some((rule) => {
-    const code = rule.replace(STRING, '""').replace(/\s+/g, " ");
+  return celRules(top?.node).some(({ text }) => {
+    const code = text.replace(STRING, '""').replace(/\s+/g, " ");
     return [...code.matchAll(SELECTION)].some(({ 0: operand, index }) => {
       const [before, after] = [code.slice(0, index), code.slice(index + operand.length)];
       if (after.startsWith("(") || !(OPERATOR_BEFORE.test(before) || OPERATOR_AFTER.test(after))) return false;

@@ -74,9 +74,10 @@ function edited(bytes: Buffer, name: string, edits: readonly DocumentEdit[]): Bu
 
 /** Writes a new file with the mode and the owner of `model`. */
 function writeLike(model: string, path: string, content: Buffer): void {
-  // A rename would replace even a file that its owner has made read-only.
-  fs.accessSync(model, fs.constants.W_OK);
   const { mode, uid, gid } = fs.statSync(model);
+  // A rename would replace even a file that is read-only, and root has access to any.
+  if ((mode & 0o222) === 0) throw new Error("it is read-only");
+  fs.accessSync(model, fs.constants.W_OK);
   const file = fs.openSync(path, "wx", 0o600);
   try {
     fs.writeFileSync(file, content);

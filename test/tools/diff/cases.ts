@@ -23,6 +23,11 @@ const atomic = { "x-kubernetes-map-type": "atomic" };
 const open = { "x-kubernetes-preserve-unknown-fields": true };
 const map = { type: "object", additionalProperties: text };
 const rule = (code: string) => ({ ...integer, "x-kubernetes-validations": [{ rule: code }] });
+const transition = (optionalOldSelf: boolean) => ({
+  ...integer,
+  "x-kubernetes-validations": [{ rule: "oldSelf == oldSelf && self > 1", optionalOldSelf }],
+});
+const embedded = { "x-kubernetes-embedded-resource": true };
 const root = object({ spec: object({ a: integer, b: integer }), status: object({ a: integer, b: integer }) });
 const status = { root, versions: [{ subresources: { status: {} } }] };
 const scale = (path: string) => ({
@@ -202,6 +207,15 @@ export const CASES: readonly Case[] = [
     object({ x: text, y: text }),
     object({ x: text, y: text }, { oneOf: [{ required: ["x"] }, { required: ["y"] }] }),
     { x: "1", y: "2" },
+  ),
+  field("a rule now runs on creation", "validation-added", transition(false), transition(true), 1),
+  field("a rule no longer runs on creation", "validation-relaxed", transition(true), transition(false), 2, 1),
+  field(
+    "an embedded resource allows fewer kinds",
+    "enum-narrowed",
+    object({ kind: text }, embedded),
+    object({ kind: { ...text, enum: ["Pod"] } }, embedded),
+    { apiVersion: "v1", kind: "Secret" },
   ),
   field("a CEL rule goes", "validation-relaxed", rule("self > 1"), integer, 2, 1),
   whole(

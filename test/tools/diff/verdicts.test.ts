@@ -3,7 +3,7 @@ import { IS_BREAKING } from "../../../src/tools/diff/change.js";
 import { diff } from "../../../src/tools/diff/diff.js";
 import type { Cluster } from "../../support/cluster.js";
 import { describeOnCluster } from "../../support/describe-cluster.js";
-import { sampleCrd } from "../../support/sample-crds.js";
+import { object, sampleCrd, text } from "../../support/sample-crds.js";
 import { generateIn, testProject, yamlOf } from "../../support/test-project.js";
 import { CASES } from "./cases.js";
 
@@ -21,7 +21,7 @@ function crdsOf(side: Side, chosen: typeof cases, group = "example.com"): object
 }
 
 test("every class has a case, and every case a witness", () => {
-  const covered = new Set([...CASES.flatMap(({ classes }) => classes), "plural-changed"]);
+  const covered = new Set([...CASES.flatMap(({ classes }) => classes), "plural-changed", "selector-removed", "selector-added"]);
   expect([...covered].sort()).toEqual(Object.keys(IS_BREAKING).sort());
   expect(CASES.filter(({ applies, gains, code }) => !applies && !gains && !code)).toEqual([]);
 });
@@ -32,6 +32,55 @@ test.each(cases)("diff: $title", async (each) => {
   );
   const { changes } = await diff(project.path("before"), project.path("after"), {});
   expect(changes.map((change) => change.class)).toEqual(each.classes);
+});
+
+async function changesBetween(before: object, after: object): Promise<string[]> {
+  const project = testProject({ before: yamlOf(before), after: yamlOf(after) });
+  const { changes } = await diff(project.path("before"), project.path("after"), {});
+  return changes.map((change) => `${change.class} ${change.path}`.trim());
+}
+
+// Servers check these formats from 1.36, so the one that these tests run cannot be the judge.
+test.each([
+  [{ type: "integer" }, "int32", ["bound-narrowed spec.a"], ["validation-relaxed spec.a"]],
+  [{ type: "integer", minimum: 0, maximum: 9 }, "int32", [], ["validation-relaxed spec.a"]],
+  [{ type: "integer", format: "int64" }, "int32", ["type-changed spec.a"], ["type-widened spec.a"]],
+  [{ type: "number", format: "double" }, "float", ["bound-narrowed spec.a"], ["validation-relaxed spec.a"]],
+  [{ type: "number" }, "double", [], []],
+])("%j gains the format %s, and loses it", async (a, format, gained, lost) => {
+  const [wide, narrow] = [sampleCrd("Widget", { a }), sampleCrd("Widget", { a: { ...a, format } })];
+  expect([await changesBetween(wide, narrow), await changesBetween(narrow, wide)]).toEqual([gained, lost]);
+});
+
+test("the selector of scale comes and goes", async () => {
+  const scale = { specReplicasPath: ".spec.a", statusReplicasPath: ".status.a" };
+  const [without, labelled] = [scale, { ...scale, labelSelectorPath: ".status.b" }].map((each) =>
+    sampleCrd("Widget", undefined, { versions: [{ subresources: { scale: each } }] }),
+  );
+  expect(await changesBetween(without!, labelled!)).toEqual(["scale-added"]);
+  expect(await changesBetween(labelled!, without!)).toEqual(["subresource-changed"]);
+});
+
+function xrd({ root = {}, spec = {}, name = {}, referenceable = "v1", more = {} }) {
+  const schema = { openAPIV3Schema: object({ metadata: object({ name }), spec: object({ a: text }, spec) }, root) };
+  const versions = ["v1", "v2"].map((each) => ({ name: each, served: each === "v1", referenceable: each === referenceable, schema }));
+  return {
+    apiVersion: "apiextensions.crossplane.io/v2",
+    kind: "CompositeResourceDefinition",
+    spec: { group: "example.com", names: { kind: "Widget", plural: "widgets" }, versions, ...more },
+  };
+}
+
+test.each([
+  [{ root: { "x-kubernetes-validations": [{ rule: "has(self.spec.a)" }] } }, ["validation-added"]],
+  [{ name: { maxLength: 20 } }, ["bound-narrowed metadata.name"]],
+  [{ referenceable: "v2" }, ["storage-changed"]],
+  [{ more: { defaultCompositionUpdatePolicy: "Manual" } }, ["default-changed spec.crossplane.compositionUpdatePolicy"]],
+  [{ spec: { required: ["a"] } }, ["field-required spec.a"]],
+  [{ name: { maxLength: 64, pattern: "^a" }, root: { required: ["status"] } }, []],
+  [{ spec: { default: {}, "x-kubernetes-map-type": "atomic", anyOf: [{ required: ["a"] }] } }, []],
+])("an XRD is compared as the CRD that Crossplane makes of it: %j", async (edit, changes) => {
+  expect(await changesBetween(xrd({}), xrd(edit))).toEqual(changes);
 });
 
 test("tsc refuses the old code after each breaking change, and only then", async () => {
@@ -102,9 +151,18 @@ describeOnCluster("a server agrees", {}, (cluster) => {
     await cluster().installCrds([before, renamed("after.example.com")]);
     const outcomes = await Promise.all(SIDES.map((side) => outcome(cluster(), side, "Mouse", "a", [{}])));
     expect(outcomes.map((each) => each === "refused")).toEqual([false, true]);
-    const project = testProject({ before: yamlOf(before), after: yamlOf(renamed("before.example.com")) });
-    const { changes } = await diff(project.path("before"), project.path("after"), {});
-    expect(changes).toMatchObject([{ class: "plural-changed", breaking: true }]);
+    expect(await changesBetween(before, renamed("before.example.com"))).toEqual(["plural-changed"]);
+  });
+
+  test("a list can select only by the fields that the CRD names", async () => {
+    const versions = [{ selectableFields: [{ jsonPath: ".spec.a" }] }];
+    await cluster().installCrds([sampleCrd("Selectable", undefined, { versions }), sampleCrd("Plain")]);
+    const statusOf = async (plural: string) =>
+      (await cluster().request("GET", `/apis/example.com/v1/${plural}?fieldSelector=spec.a%3Dx`)).status;
+    expect([await statusOf("selectables"), await statusOf("plains")]).toEqual([200, 400]);
+    const [selectable, plain] = [sampleCrd("Widget", undefined, { versions }), sampleCrd("Widget")];
+    expect(await changesBetween(selectable, plain)).toEqual(["selector-removed"]);
+    expect(await changesBetween(plain, selectable)).toEqual(["selector-added"]);
   });
 
   test("a change of scope is refused as an upgrade", async () => {

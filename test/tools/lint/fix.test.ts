@@ -142,10 +142,10 @@ describe("no file is changed", () => {
     expectUntouched(path);
   });
 
-  test.skipIf(process.getuid?.() === 0)("if another is read-only", async () => {
+  test("if another is read-only", async () => {
     const path = tempFiles({ "a.yaml": text, "b.yaml": text });
     chmodSync(path("b.yaml"), 0o444);
-    await expect(fix(path("."))).rejects.toThrow("b.yaml: cannot be fixed: permission denied.");
+    await expect(fix(path("."))).rejects.toThrow("b.yaml: cannot be fixed: it is read-only.");
     expectUntouched(path);
   });
 

@@ -23,7 +23,7 @@ describeOnCluster("lint, judged by a server", {}, (cluster) => {
   const applierOf = (fieldManager: string, options: object = {}) =>
     closedAfterTest(createApplier({ fieldManager, kubeConfig: cluster().kubeConfig, ...options }));
 
-  test("S20: two managers overwrite each other's items, and share the list once it is fixed", async () => {
+  test("two managers overwrite each other's items, and share the list once it is fixed", async () => {
     const project = testProject({ "crds/w.yaml": yamlOf(sampleCrd("Widget", { ports: listOf(named) })) });
     const [a, b] = [applierOf("a"), applierOf("b")];
     const install = async (out: string) => {
@@ -61,7 +61,7 @@ describeOnCluster("lint, judged by a server", {}, (cluster) => {
     expect(await apply(a, "after")).toEqual(["admin"]);
   });
 
-  test("S20: the shape of the endless reconcile is found, and makes equal applies conflict", async () => {
+  test("the shape of the endless reconcile is found, and makes equal applies conflict", async () => {
     const ref = object(
       { name: text, namespace: { ...text, default: "default-namespace" } },
       { "x-kubernetes-map-type": "atomic" },
@@ -156,3 +156,25 @@ describeOnCluster("lint, judged by a server that takes v1beta1", { version: "1.2
     expect([await statusOf(spec), await statusOf(forced(spec))]).toEqual([201, 422]);
   });
 });
+
+for (const [version, applyBeside, keepsManagers] of [["1.34.3", 200, true], ["1.29.4", 200, true], ["1.21.2", 500, false]] as const) {
+  describeOnCluster(`an object with a key twice, once its list is keyed on ${version}`, { version }, (cluster) => {
+    test("fares as the warning of --fix says", async () => {
+      const spec = object({ ports: listOf(named), note: text });
+      const path = "/apis/example.com/v1/namespaces/default/samples";
+      const twice = { ports: [{ name: "a" }, { name: "a", port: 1 }] };
+      const sample = (name: string, fields: object) => ({ apiVersion: "example.com/v1", kind: "Sample", metadata: { name }, spec: fields });
+      const apply = async (manager: string, fields: object) =>
+        (await cluster().request("PATCH", `${path}/a?fieldManager=${manager}`, sample("a", fields), "application/apply-patch+yaml")).status;
+      await cluster().installCrds([withSpec(spec)]);
+      expect(await apply("a", twice)).toBe(201);
+
+      await cluster().installCrds([withSpec(object({ ports: keyedList(named, "name"), note: text }))]);
+      const create = () => cluster().request("POST", `${path}?dryRun=All`, sample("b", twice));
+      await waitFor("the new schema", async () => (await create()).status === 422);
+      expect([await apply("a", twice), await apply("b", { note: "a" })]).toEqual([500, applyBeside]);
+      const updated = await cluster().request("PATCH", `${path}/a`, { spec: { note: "b" } }, "application/merge-patch+json");
+      expect([updated.status, "managedFields" in updated.body.metadata]).toEqual([200, keepsManagers]);
+    });
+  });
+}
