@@ -33,7 +33,6 @@ export async function withTarget<Result>(
 ): Promise<Result> {
   const [, kind, name] = /^([^/]+)(?:\/([^/]+))?$/.exec(text) ?? [];
   if (kind === undefined) throw new InputError(`${JSON.stringify(text)} is not KIND or KIND/NAME, as in deploy/web.`);
-  if (flags.namespace === "") throw new InputError("--namespace is empty.");
   const warned = new Set<string>();
   const connection = new Connection({
     // Every write names its own manager.

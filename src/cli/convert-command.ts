@@ -7,7 +7,7 @@ import { convert, type Conversion, type ConvertOptions } from "../tools/convert/
 import type { SchemaOptions } from "../tools/convert/find-kinds.js";
 import { configFile, readConfig, type Config } from "../generator/config/config.js";
 import { findFormatter } from "../generator/output/formatter.js";
-import { count, EXIT, say, warn } from "./terminal.js";
+import { count, EXIT, say, warn, write } from "./terminal.js";
 
 export interface ConvertFlags extends ClusterAccess {
   readonly schemas?: readonly string[];
@@ -32,7 +32,7 @@ export async function convertCommand(sources: string[], flags: ConvertFlags): Pr
     namespace: flags.namespace,
   });
   const formatter = await findFormatter(process.cwd(), flags.format);
-  process.stdout.write((await formatter?.format("objects.ts", conversion.code)) ?? conversion.code);
+  write((await formatter?.format("objects.ts", conversion.code)) ?? conversion.code);
   showNotices(conversion);
   return EXIT.done;
 }
@@ -58,7 +58,6 @@ function schemaOptions({ schemas, ...flags }: ConvertFlags, config: Config): Sch
 /** An import would take `src/generated` for a package, so a folder that is here gains `./`. */
 function importPath(given: string): string {
   const path = given.replaceAll(sep, "/").replace(/(?<=.)\/+$|^\.\/(?=\.\.\/)/g, "");
-  if (path === "") throw new InputError("--import-from is empty.");
   return /^\.\.?(?:\/|$)/.test(path) || isAbsolute(path) || !existsSync(path) ? path : `./${path}`;
 }
 

@@ -4,7 +4,7 @@ import { printable } from "../base/printable.js";
 import { configFile, resolveOptions } from "../generator/config/config.js";
 import { runGeneration } from "../generator/generate.js";
 import type { GenerateOptions } from "../generator/config/options.js";
-import { count, EXIT, progressLine, say, warn } from "./terminal.js";
+import { count, EXIT, progressLine, say, warn, write } from "./terminal.js";
 
 export type GenerateFlags = GenerateOptions & { readonly watch?: boolean };
 
@@ -33,7 +33,7 @@ async function generateOnce(options: GenerateOptions): Promise<number> {
     say(
       `${out} is stale. A run without --check would write ${count(written.length, "file")} and remove ${removed.length}:`,
     );
-    process.stdout.write(files.map((path) => `${join(out, path)}\n`).join(""));
+    write(files.map((path) => `${join(out, path)}\n`).join(""));
     return EXIT.found;
   }
   return EXIT.done;

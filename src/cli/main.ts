@@ -2,12 +2,9 @@
 import { CommanderError } from "commander";
 import { InputError } from "../generator/loader/input-error.js";
 import { createProgram } from "./program.js";
-import { EXIT, showProblems } from "./terminal.js";
+import { EXIT, failOnLostOutput, showProblems } from "./terminal.js";
 
-// A reader such as `head` may leave before the output ends.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-});
+failOnLostOutput();
 
 try {
   await createProgram().parseAsync();

@@ -21,8 +21,6 @@ export function migrateCommand(text: string, flags: MigrateFlags): Promise<numbe
   if (text.includes("/") && (flags.allNamespaces || selector !== undefined)) {
     throw new InputError("-A and -l choose among the objects of a kind, so they cannot go with a name.");
   }
-  // An unset shell variable must not widen the run to every object.
-  if (selector === "") throw new InputError("--selector is empty.");
   return withTarget(text, flags, async (target) => {
     const { connection, resource, name, namespace } = target;
     for (const manager of from) checkFieldManager(manager, "--from");

@@ -2,7 +2,7 @@ import { Option, type Command } from "commander";
 import type { ConvertFlags } from "./convert-command.js";
 import type { MigrateFlags } from "./migrate-command.js";
 import type { OwnersFlags } from "./owners-command.js";
-import { addClusterFlags } from "./source-flags.js";
+import { addClusterFlags } from "./flags.js";
 
 const CONVERT_EXAMPLES = `
 Examples:

@@ -7,7 +7,7 @@ import { reportData, reportOwners, type Report } from "../tools/owners/report.js
 import { reportText } from "../tools/owners/report-text.js";
 import { shippedKind } from "../tools/shipped-kinds.js";
 import { readTarget, withTarget, type TargetFlags } from "./cluster-target.js";
-import { colorsFor, EXIT, printJson, warn } from "./terminal.js";
+import { colorsFor, EXIT, printJson, warn, write } from "./terminal.js";
 
 export interface OwnersFlags extends TargetFlags {
   readonly file?: string;
@@ -27,7 +27,7 @@ export async function ownersCommand(target: string | undefined, flags: OwnersFla
     warn(`${describeObject(identity)} has no managedFields, so nobody owns its fields until its first apply.`);
   }
   if (flags.json) printJson({ objects: reports.map(reportData) });
-  else process.stdout.write(reports.map((report) => reportText(report, colorsFor(process.stdout))).join("---\n"));
+  else write(reports.map((report) => reportText(report, colorsFor(process.stdout))).join("---\n"));
   return EXIT.done;
 }
 

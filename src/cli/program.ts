@@ -1,9 +1,10 @@
 import { createRequire } from "node:module";
 import { Command, Option } from "commander";
+import { addSourceFlags, checkValues } from "./flags.js";
 import type { GenerateFlags } from "./generate-command.js";
 import { addObjectCommands } from "./object-commands.js";
 import { addSchemaCommands } from "./schema-commands.js";
-import { addSourceFlags } from "./source-flags.js";
+import { write } from "./terminal.js";
 
 const { version } = createRequire(import.meta.url)("gen-applyconfig/package.json") as { version: string };
 
@@ -21,6 +22,8 @@ export function createProgram(): Command {
     .description("Typed, sparse builders for Kubernetes server-side apply.")
     .version(version)
     .exitOverride()
+    .configureOutput({ writeOut: write })
+    .hook("preAction", (_program, command) => checkValues(command))
     .showHelpAfterError("Run it with --help for the options.");
 
   const generate = program

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { DiffFlags } from "./diff-command.js";
 import type { LintFlags } from "./lint-command.js";
-import { addSourceFlags } from "./source-flags.js";
+import { addSourceFlags } from "./flags.js";
 
 const LINT_EXAMPLES = `
 Examples:

@@ -1,11 +1,14 @@
+import { writeFileSync } from "node:fs";
+import { Socket } from "node:net";
 import pc from "picocolors";
-import { formatProblem, InputError } from "../generator/loader/input-error.js";
+import { formatProblem, InputError, systemFault } from "../generator/loader/input-error.js";
 import type { Json } from "../base/json.js";
 import { stringifyJson } from "../base/json-text.js";
 import { printable } from "../base/printable.js";
 
 export const EXIT = { done: 0, found: 1, badInput: 2 } as const;
 
+const STDOUT = 1;
 const PROGRESS_AFTER = 500;
 const PROGRESS_EVERY = 100;
 
@@ -27,10 +30,42 @@ export function say(line: string): void {
   process.stderr.write(`${line}\n`);
 }
 
-/** A line of results, on standard output. It may share a terminal with the progress. */
-export function print(line: string): void {
+/** Results, on standard output, which may share a terminal with the progress. Throws if a file cannot take them. */
+export function write(text: string): void {
   clearProgress();
-  process.stdout.write(`${line}\n`);
+  if (process.stdout instanceof Socket) {
+    process.stdout.write(text);
+    return;
+  }
+  try {
+    // Node's stream for a file says nothing of a write that the disk cut short.
+    writeFileSync(STDOUT, text);
+  } catch (error) {
+    throw outputError(error);
+  }
+}
+
+export function print(line: string): void {
+  write(`${line}\n`);
+}
+
+function outputError(cause: unknown): InputError {
+  return new InputError(`Standard output cannot be written: ${systemFault(cause)}.`);
+}
+
+/** A stream tells of a failed write only later. A reader such as `head` that leaves early is no failure. */
+export function failOnLostOutput(): void {
+  let failed = false;
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error: NodeJS.ErrnoException) => {
+      if (failed || error.code === "EPIPE") return;
+      failed = true;
+      if (stream === process.stdout) showProblems(outputError(error));
+    });
+  }
+  process.on("exit", () => {
+    if (failed) process.exitCode = EXIT.badInput;
+  });
 }
 
 /** A report for `--json`. Integers stay exact, and no character in it can drive a terminal. */
@@ -46,8 +81,9 @@ export function warn(message: string): void {
 export function showProblems(error: unknown): void {
   if (!(error instanceof InputError)) throw error;
   const { red } = colorsFor(process.stderr);
-  for (const problem of error.problems)
+  for (const problem of error.problems) {
     say(`${problem.file === undefined ? red("error: ") : ""}${formatProblem(problem)}`);
+  }
   if (error.problems.length > 1) say(red(`${error.problems.length} problems.`));
 }
 

@@ -110,6 +110,35 @@ describe("an XRD", () => {
     expect(at(composite!.schema, "spec", "crossplane", "compositionRef")).toBeDefined();
   });
 
+  test("loses the keywords that Crossplane does not copy", () => {
+    const marks = {
+      "x-kubernetes-preserve-unknown-fields": true,
+      "x-kubernetes-map-type": "atomic",
+      nullable: true,
+      default: {},
+    };
+    const part = object({ a: text }, { ...marks, required: ["a"] });
+    const { versions } = sampleCrd(
+      "XDatabase",
+      {},
+      { root: object({ spec: part, status: part, other: text }, marks) },
+    ).spec;
+    const { schema } = readXrd(xrd("v2", { versions }))[0]!;
+    const traits = ({ open, atomic, nullable, required, default: value }: any) => ({
+      open,
+      atomic,
+      nullable,
+      required,
+      value,
+    });
+    expect([schema, at(schema, "spec"), at(schema, "status")].map(traits)).toEqual([
+      { required: ["spec"] },
+      { required: ["a"], open: true },
+      { required: ["a"] },
+    ]);
+    expect(schema.fields().has("other")).toBe(false);
+  });
+
   test("names a fault in its claim's names", () => {
     expect(() => readXrd(xrd("v1", { claimNames: { kind: "../x", plural: "xs" } }))).toThrow(/spec\.claimNames\.kind/);
   });

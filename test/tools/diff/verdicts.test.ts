@@ -21,7 +21,12 @@ function crdsOf(side: Side, chosen: typeof cases, group = "example.com"): object
 }
 
 test("every class has a case, and every case a witness", () => {
-  const covered = new Set([...CASES.flatMap(({ classes }) => classes), "plural-changed", "selector-removed", "selector-added"]);
+  const covered = new Set([
+    ...CASES.flatMap(({ classes }) => classes),
+    "plural-changed",
+    "selector-removed",
+    "selector-added",
+  ]);
   expect([...covered].sort()).toEqual(Object.keys(IS_BREAKING).sort());
   expect(CASES.filter(({ applies, gains, code }) => !applies && !gains && !code)).toEqual([]);
 });
@@ -63,7 +68,12 @@ test("the selector of scale comes and goes", async () => {
 
 function xrd({ root = {}, spec = {}, name = {}, referenceable = "v1", more = {} }) {
   const schema = { openAPIV3Schema: object({ metadata: object({ name }), spec: object({ a: text }, spec) }, root) };
-  const versions = ["v1", "v2"].map((each) => ({ name: each, served: each === "v1", referenceable: each === referenceable, schema }));
+  const versions = ["v1", "v2"].map((each) => ({
+    name: each,
+    served: each === "v1",
+    referenceable: each === referenceable,
+    schema,
+  }));
   return {
     apiVersion: "apiextensions.crossplane.io/v2",
     kind: "CompositeResourceDefinition",

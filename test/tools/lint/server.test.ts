@@ -157,15 +157,31 @@ describeOnCluster("lint, judged by a server that takes v1beta1", { version: "1.2
   });
 });
 
-for (const [version, applyBeside, keepsManagers] of [["1.34.3", 200, true], ["1.29.4", 200, true], ["1.21.2", 500, false]] as const) {
+for (const [version, applyBeside, keepsManagers] of [
+  ["1.34.3", 200, true],
+  ["1.29.4", 200, true],
+  ["1.21.2", 500, false],
+] as const) {
   describeOnCluster(`an object with a key twice, once its list is keyed on ${version}`, { version }, (cluster) => {
     test("fares as the warning of --fix says", async () => {
       const spec = object({ ports: listOf(named), note: text });
       const path = "/apis/example.com/v1/namespaces/default/samples";
       const twice = { ports: [{ name: "a" }, { name: "a", port: 1 }] };
-      const sample = (name: string, fields: object) => ({ apiVersion: "example.com/v1", kind: "Sample", metadata: { name }, spec: fields });
+      const sample = (name: string, fields: object) => ({
+        apiVersion: "example.com/v1",
+        kind: "Sample",
+        metadata: { name },
+        spec: fields,
+      });
       const apply = async (manager: string, fields: object) =>
-        (await cluster().request("PATCH", `${path}/a?fieldManager=${manager}`, sample("a", fields), "application/apply-patch+yaml")).status;
+        (
+          await cluster().request(
+            "PATCH",
+            `${path}/a?fieldManager=${manager}`,
+            sample("a", fields),
+            "application/apply-patch+yaml",
+          )
+        ).status;
       await cluster().installCrds([withSpec(spec)]);
       expect(await apply("a", twice)).toBe(201);
 
@@ -173,7 +189,12 @@ for (const [version, applyBeside, keepsManagers] of [["1.34.3", 200, true], ["1.
       const create = () => cluster().request("POST", `${path}?dryRun=All`, sample("b", twice));
       await waitFor("the new schema", async () => (await create()).status === 422);
       expect([await apply("a", twice), await apply("b", { note: "a" })]).toEqual([500, applyBeside]);
-      const updated = await cluster().request("PATCH", `${path}/a`, { spec: { note: "b" } }, "application/merge-patch+json");
+      const updated = await cluster().request(
+        "PATCH",
+        `${path}/a`,
+        { spec: { note: "b" } },
+        "application/merge-patch+json",
+      );
       expect([updated.status, "managedFields" in updated.body.metadata]).toEqual([200, keepsManagers]);
     });
   });
