@@ -1,6 +1,6 @@
 import { Connection } from "../runtime/connection.js";
-import type { Resource } from "../runtime/server/discovery.js";
-import { absent } from "../runtime/server/refusals.js";
+import type { Resource } from "../cluster/discovery.js";
+import { absent } from "../cluster/refusals.js";
 import { UnsupportedServerError } from "../runtime/server/unsupported-server-error.js";
 import { ApiError } from "../http/api-error.js";
 import type { ClusterAccess } from "../generator/loader/cluster-api.js";
@@ -8,7 +8,7 @@ import { InputError } from "../generator/loader/input-error.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import type { JsonObject } from "../base/json.js";
 import { findResource } from "../tools/cluster/find-resource.js";
-import { servedVersions } from "../tools/cluster/served-resources.js";
+import { servedVersions } from "../cluster/served-resources.js";
 import { warn } from "./terminal.js";
 
 export interface TargetFlags extends ClusterAccess {

@@ -1,8 +1,8 @@
 import { checkFieldManager } from "../runtime/field-manager.js";
 import { InputError } from "../generator/loader/input-error.js";
-import { resourcePath } from "../http/resource-path.js";
+import { collectionPath } from "../http/resource-path.js";
 import { member } from "../base/json.js";
-import { migrateObjects, withRestarts } from "../tools/migrate/migrate-objects.js";
+import { migrateObjects } from "../tools/migrate/migrate-objects.js";
 import { readTarget, withTarget, type Target, type TargetFlags } from "./cluster-target.js";
 import { MigrateReport } from "./migrate-report.js";
 import { EXIT } from "./terminal.js";
@@ -26,10 +26,11 @@ export function migrateCommand(text: string, flags: MigrateFlags): Promise<numbe
     for (const manager of from) checkFieldManager(manager, "--from");
     const options = { from, dryRun, fieldManager: checkFieldManager(to, "--to") };
     await connection.support.require(undefined, undefined);
-    const kind = await connection.schemas.get(resource.apiVersion, resource.kind, undefined);
-    const list = (): ReturnType<typeof connection.objects.list> =>
-      connection.objects.list({ ...resource, namespace }, selector, undefined);
-    const objects = name === undefined ? withRestarts(list) : [await readTarget(target)];
+    const kind = await connection.schemas.require(resource, undefined);
+    const objects =
+      name === undefined
+        ? connection.objects.list({ ...resource, namespace }, { labelSelector: selector })
+        : [await readTarget(target)];
     const report = new MigrateReport(target, flags, name === undefined ? await estimateCount(target, selector) : 1);
     try {
       for await (const outcome of migrateObjects(connection, kind, objects, options)) report.add(outcome);
@@ -44,7 +45,7 @@ export function migrateCommand(text: string, flags: MigrateFlags): Promise<numbe
 
 /** For the progress only. A server does not count what a selector matches. */
 async function estimateCount({ connection, resource, namespace }: Target, labelSelector?: string): Promise<number> {
-  const path = resourcePath({ ...resource, namespace });
+  const path = collectionPath({ ...resource, namespace });
   const { body } = await connection.api.send({ method: "GET", path, query: { limit: "1", labelSelector } });
   return Number(member(member(body, "metadata"), "remainingItemCount")) + 1;
 }

@@ -26,6 +26,8 @@ export interface ApiCall {
   /** Default: JSON. */
   readonly accept?: string | undefined;
   readonly signal?: AbortSignal | undefined;
+  /** Gets the server's warnings, in place of the user's hook. */
+  readonly onWarning?: ((message: string) => void) | undefined;
   /** Default: 128 MiB. */
   readonly maxReplyBytes?: number | undefined;
 }
@@ -73,7 +75,7 @@ export class Api {
       let wait: number | undefined;
       if (response instanceof ApiError) error = response;
       else {
-        for (const text of warnings(response)) this.#reporter.warning(text);
+        for (const text of warnings(response)) (call.onWarning ?? this.warn)(text);
         const target = method === "GET" ? redirectPath(response) : undefined;
         if (target && redirects++ < MAX_REDIRECTS) {
           request = { ...request, path: target };
@@ -95,6 +97,8 @@ export class Api {
   defaultNamespace(): Promise<string> {
     return this.#channel.defaultNamespace();
   }
+
+  readonly warn = (message: string): void => this.#reporter.warning(message);
 
   report(event: ApplierEvent): void {
     this.#reporter.event(event);

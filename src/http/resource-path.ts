@@ -2,24 +2,29 @@ import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { splitApiVersion } from "../schema/kind.js";
 import { printable } from "../base/printable.js";
 
-/** A collection, or with `name` one object. */
-export interface ResourceAddress {
+interface CollectionAddress {
   readonly apiVersion: string;
   readonly plural: string;
   readonly namespace?: string | undefined;
-  readonly name?: string | undefined;
+}
+
+interface ObjectAddress extends CollectionAddress {
+  readonly name: string;
   readonly subresource?: string | undefined;
 }
 
 const PLAIN = /^[a-z0-9][a-z0-9.-]*$/;
 
-/** The URL path of a resource. No part can add a segment, remove one, or start a query. */
-export function resourcePath({ apiVersion, plural, namespace, name, subresource }: ResourceAddress): string {
-  let path = groupVersionPath(apiVersion);
-  if (namespace !== undefined) path += `/namespaces${segment("metadata.namespace", namespace)}`;
-  path += segment("plural", plural);
-  if (name !== undefined || subresource !== undefined) path += segment("metadata.name", name);
-  return subresource === undefined ? path : path + segment("subresource", subresource);
+/** The URL path of all the objects of a kind. No part can add a segment, remove one, or start a query. */
+export function collectionPath({ apiVersion, plural, namespace }: CollectionAddress): string {
+  const inNamespace = namespace === undefined ? "" : `/namespaces${segment("metadata.namespace", namespace)}`;
+  return groupVersionPath(apiVersion) + inNamespace + segment("plural", plural);
+}
+
+/** The URL path of one object. Without a name it throws, since the same verb on the collection would reach them all. */
+export function objectPath(address: ObjectAddress): string {
+  const path = collectionPath(address) + segment("metadata.name", address.name);
+  return address.subresource === undefined ? path : path + segment("subresource", address.subresource);
 }
 
 /** As in `/apis/apps/v1`, or `/api/v1` for the core group. */

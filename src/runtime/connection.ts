@@ -6,12 +6,12 @@ import { checkFieldManager } from "./field-manager.js";
 import { KeyedQueue } from "./keyed-queue.js";
 import type { Identity } from "./live-object.js";
 import { readSettings, refuseMisspelt, type ApplierOptions, type ManagerOptions, type Settings } from "./options.js";
-import { ClusterSchemas } from "./server/cluster-schemas.js";
-import { Discovery, type Resource } from "./server/discovery.js";
-import { Objects, type Deletion, type ObjectRef, type WriteOptions } from "./server/objects.js";
+import { Schemas } from "../cluster/schemas.js";
+import { Discovery, type Resource } from "../cluster/discovery.js";
+import { Objects, type Deletion, type ObjectRef, type WriteOptions } from "../cluster/objects.js";
 import { reread } from "./server/races.js";
 import { ServerSupport } from "./server/server-support.js";
-import { abortable } from "./server/shared-lookup.js";
+import { abortable } from "../cluster/shared-lookup.js";
 import { Memory } from "./skip/memory.js";
 import type { Intent } from "./wire/intent.js";
 
@@ -22,7 +22,7 @@ export class Connection {
   readonly objects: Objects;
   readonly support: ServerSupport;
   readonly discovery: Discovery;
-  readonly schemas: ClusterSchemas;
+  readonly schemas: Schemas;
   readonly memory: Memory;
   readonly counts = { sent: 0, skipped: 0 };
   readonly queue = new KeyedQueue();
@@ -33,7 +33,7 @@ export class Connection {
     this.objects = new Objects(this.api);
     this.support = new ServerSupport(this.api);
     this.discovery = new Discovery(this.api);
-    this.schemas = new ClusterSchemas(this.api, this.discovery);
+    this.schemas = new Schemas(this.api, this.discovery);
     this.memory = new Memory(options.memory);
   }
 
@@ -47,7 +47,7 @@ export class Connection {
   /** Where an object lives. The server is asked only if `resource` is not known. */
   async locate(identity: Identity, resource: Resource | undefined, signal?: AbortSignal): Promise<ObjectRef> {
     const { apiVersion, kind, name } = identity;
-    const { plural, namespaced } = resource ?? (await this.discovery.require(apiVersion, kind, signal));
+    const { plural, namespaced } = resource ?? (await this.discovery.require(identity, signal));
     if (resource && !namespaced && identity.namespace !== undefined) {
       throw new InvalidConfigError("metadata.namespace", `${kind} is cluster-scoped.`);
     }
@@ -57,7 +57,7 @@ export class Connection {
 
   /** The intent's table, or for an unstructured one the cluster's. */
   async kindOf({ kind, identity }: Intent, signal: AbortSignal | undefined): Promise<Kind> {
-    return kind ?? this.schemas.get(identity.apiVersion, identity.kind, signal);
+    return kind ?? this.schemas.require(identity, signal);
   }
 
   /** Runs a task once all earlier ones on the same object have ended, retries included. */
@@ -85,9 +85,9 @@ export class Connection {
   }
 
   /** Deletes an object, after which no copy of it can justify a skip. */
-  delete(ref: ObjectRef, deletion: Deletion): Promise<boolean> {
+  delete(ref: ObjectRef, deletion: Deletion & Omit<WriteOptions, "fieldManager">): Promise<boolean> {
     if (!deletion.dryRun) this.memory.beginWrite(objectKey(ref));
-    return this.objects.delete(ref, deletion);
+    return this.objects.delete(ref, deletion, deletion);
   }
 
   /** Whether a copy may date from before one of our own writes that matter to this object or subresource. */

@@ -31,8 +31,7 @@ export function createApplier(applierOptions: ApplierOptions): Applier {
         throw new InvalidConfigError("namespace", `${kind} is cluster-scoped.`);
       yield* connection.objects.list(
         { apiVersion, kind, plural, namespace },
-        labelSelector,
-        signal,
+        { labelSelector, signal },
       ) as AsyncIterable<never>;
     },
     async delete(constructor, name, namespace, options = {}) {
@@ -46,8 +45,10 @@ export function createApplier(applierOptions: ApplierOptions): Applier {
     release: async (kind, live, paths, options = {}) => typed(release(connection, kindOf(kind), live, paths, options)),
     addFinalizer: async (live, name, options = {}) => typed(addFinalizer(connection, live, name, options)),
     removeFinalizer: async (live, name, options = {}) => typed(removeFinalizer(connection, live, name, options)),
-    kind: async (apiVersion, kind, { signal } = {}) =>
-      kindConstructor(await connection.schemas.get(apiVersion, kind, signal, true)),
+    kind: async (apiVersion, kind, { signal } = {}) => (
+      connection.schemas.forget({ apiVersion, kind }),
+      kindConstructor(await connection.schemas.require({ apiVersion, kind }, signal))
+    ),
     stats: () => ({ ...connection.counts, remembered: connection.memory.size }),
     close: () => connection.api.close(),
   };

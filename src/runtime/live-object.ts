@@ -1,3 +1,4 @@
+import { describeObject, metaText, withType, type Identity } from "../cluster/identity.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { stateOf } from "../builder/state.js";
 import { isObject, member, putMember, type Json, type JsonObject } from "../base/json.js";
@@ -10,24 +11,7 @@ export interface LiveObject {
   readonly metadata?: object | undefined;
 }
 
-/** What says which object is meant. */
-export interface Identity {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly name: string;
-  readonly namespace?: string | undefined;
-}
-
-/** A text field of an object's metadata. */
-export function metaText(object: unknown, field: string): string | undefined {
-  const value = member(member(object, "metadata"), field);
-  return typeof value === "string" && value !== "" ? value : undefined;
-}
-
-/** As in `Deployment prod/web`. */
-export function describeObject({ kind, namespace, name }: Omit<Identity, "apiVersion">): string {
-  return printable(`${kind} ${namespace === undefined ? "" : `${namespace}/`}${name}`);
-}
+export { describeObject, metaText, withType, type Identity };
 
 /** A live object as the JSON that the server sent, or undefined if it is not one. */
 export function asLive(live: unknown): JsonObject | undefined {
@@ -51,10 +35,6 @@ export function readLiveAs(
   const fault = mismatch(object, wanted);
   if (fault) throw new InvalidConfigError(fault.path, fault.problem);
   return withType(object, wanted);
-}
-
-export function withType(object: JsonObject, { apiVersion, kind }: Pick<Identity, "apiVersion" | "kind">): JsonObject {
-  return object.apiVersion && object.kind ? object : { ...object, apiVersion, kind };
 }
 
 /** How a live object differs from the one that is meant. What either leaves out does not count. */

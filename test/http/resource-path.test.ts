@@ -1,20 +1,20 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { queryString, resourcePath } from "../../src/http/resource-path.js";
+import { queryString, objectPath } from "../../src/http/resource-path.js";
 import { InvalidConfigError } from "../../src/base/invalid-config-error.js";
 
 const role = { apiVersion: "rbac.authorization.k8s.io/v1", plural: "roles", namespace: "prod", name: "web" };
 const awkward = fc.string({ unit: fc.constantFrom(..."a./%?#&=+ \\:;\n\0é😀", "\ud800", "%2F", "..") });
 
 test.each([
-  [{ apiVersion: "v1", plural: "nodes" }, "/api/v1/nodes"],
+  [{ apiVersion: "v1", plural: "nodes", name: "a" }, "/api/v1/nodes/a"],
   [
     { apiVersion: "v1", plural: "pods", namespace: "a", name: "b", subresource: "status" },
     "/api/v1/namespaces/a/pods/b/status",
   ],
   [{ ...role, name: "MyRole:x" }, "/apis/rbac.authorization.k8s.io/v1/namespaces/prod/roles/MyRole:x"],
 ])("spells %j", (address, path) => {
-  expect(resourcePath(address)).toBe(path);
+  expect(objectPath(address)).toBe(path);
 });
 
 test.each([
@@ -25,11 +25,10 @@ test.each([
     [{ subresource: text }, "subresource"],
   ]),
   ...["", "/v1", "apps/", "../v1", "a/b/c"].map((apiVersion) => [{ apiVersion }, "apiVersion"]),
+  [{ name: undefined }, "metadata.name"],
   [{ name: undefined, subresource: "status" }, "metadata.name"],
 ] as [object, string][])("refuses %j", (part, path) => {
-  expect(() => resourcePath({ ...role, ...part })).toThrow(
-    expect.objectContaining({ name: "InvalidConfigError", path }),
-  );
+  expect(() => objectPath({ ...role, ...part })).toThrow(expect.objectContaining({ name: "InvalidConfigError", path }));
 });
 
 test("any name, namespace and manager is refused, or read back from the URL as it was given", () => {
@@ -37,7 +36,7 @@ test("any name, namespace and manager is refused, or read back from the URL as i
   const property = fc.property(awkward, awkward, awkward, (name, namespace, fieldManager) => {
     let url: URL;
     try {
-      url = new URL(resourcePath({ ...role, name, namespace }) + queryString({ fieldManager }), "https://127.0.0.1");
+      url = new URL(objectPath({ ...role, name, namespace }) + queryString({ fieldManager }), "https://127.0.0.1");
     } catch (error) {
       return void expect(error).toBeInstanceOf(InvalidConfigError);
     }

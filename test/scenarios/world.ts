@@ -4,7 +4,7 @@ import { ConfigMap, LimitRange, Namespace, Secret, Service } from "gen-applyconf
 import { NetworkPolicy } from "gen-applyconfig/k8s/networking.k8s.io/v1";
 import { ClusterRole, Role } from "gen-applyconfig/k8s/rbac.authorization.k8s.io/v1";
 import { expect } from "vitest";
-import { resourcePath } from "../../src/http/resource-path.js";
+import { collectionPath, objectPath } from "../../src/http/resource-path.js";
 import { createApplier, owners, type ApplierOptions, type KindConstructor, type Transport } from "../../src/index.js";
 import { createFakeCluster } from "../../src/testing.js";
 import type { Cluster } from "../support/cluster.js";
@@ -85,7 +85,8 @@ export class World {
 
   path(kind: AnyKind, name?: string, subresource?: string): string {
     const { apiVersion, plural, namespaced } = kind;
-    return resourcePath({ apiVersion, plural, namespace: namespaced ? this.ns : undefined, name, subresource });
+    const collection = { apiVersion, plural, namespace: namespaced ? this.ns : undefined };
+    return name === undefined ? collectionPath(collection) : objectPath({ ...collection, name, subresource });
   }
 
   async raw(method: string, path: string, body?: object, type = "application/json"): Promise<RawReply> {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Api } from "../../src/http/api.js";
 import { findResource } from "../../src/tools/cluster/find-resource.js";
-import { servedVersions } from "../../src/tools/cluster/served-resources.js";
+import { servedVersions } from "../../src/cluster/served-resources.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { closedAfterTest } from "../support/for-one-test.js";
 import { waitFor } from "../support/wait-for.js";

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { inParallel } from "../../src/runtime/sets/in-parallel.js";
+import { inParallel } from "../../src/base/in-parallel.js";
 import { kubeConfigText } from "../support/cluster.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { answer, pass, reset, startFaultProxy, type FaultProxy } from "../support/fault-proxy.js";

@@ -1,9 +1,9 @@
-import { resourcePath } from "../../http/resource-path.js";
+import { objectPath } from "../../http/resource-path.js";
 import type { JsonObject } from "../../base/json.js";
 import type { Connection } from "../connection.js";
 import { asLive, mismatch, withType } from "../live-object.js";
 import type { ApplyOptions } from "../options.js";
-import type { ObjectRef, Written } from "../server/objects.js";
+import type { ObjectRef, Written } from "../../cluster/objects.js";
 import { reasonToSkip, rememberFailure, rememberReply } from "../skip/skipping.js";
 import type { Intent } from "../wire/intent.js";
 import { maskSecretError } from "../wire/mask-secrets.js";
@@ -33,7 +33,7 @@ export function apply(connection: Connection, intent: Intent, options: ApplyOpti
     const reason = live && reasonToSkip(request, live);
     if (live && reason) {
       connection.counts.skipped++;
-      connection.api.report({ type: "skip", path: resourcePath(target), reason });
+      connection.api.report({ type: "skip", path: objectPath(target), reason });
       return { object: live, outcome: "skipped" };
     }
 

@@ -1,7 +1,7 @@
 import { itemStep } from "../../fieldpath/path.js";
 import { isEmpty, isList, isObject, member, type Json, type JsonObject } from "../../base/json.js";
 import { anySchema, isAtomic, memberSchema, type Schema } from "../../schema/schema.js";
-import { bodyText } from "../wire/encode-body.js";
+import { stringifyJson as bodyText } from "../../base/json-text.js";
 
 /** Whether a stored value that is `null` or absent, where `{}` or `[]` was sent, counts as lost. */
 export type IsLost = (schema: Schema, stored: null | undefined) => boolean;

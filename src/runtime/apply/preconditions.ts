@@ -1,7 +1,7 @@
 import { member, type JsonObject } from "../../base/json.js";
 import { metaText } from "../live-object.js";
-import type { ObjectRef, Objects } from "../server/objects.js";
-import { absent, changedSince, hasStatus } from "../server/refusals.js";
+import type { ObjectRef, Objects } from "../../cluster/objects.js";
+import { absent, changedSince, hasStatus } from "../../cluster/refusals.js";
 import { failedPrecondition, type Intent, type Preconditions } from "../wire/intent.js";
 import type { ApplyRequest } from "./request.js";
 

@@ -8,7 +8,7 @@ import { anySchema, memberSchema, type Schema } from "../../schema/schema.js";
 import { sideManager } from "../field-manager.js";
 import { withEntries } from "../ownership/rewrite-entries.js";
 import { replaceIfUnchanged } from "../server/races.js";
-import { hasStatus } from "../server/refusals.js";
+import { hasStatus } from "../../cluster/refusals.js";
 import { targetOf, type ApplyRequest } from "./request.js";
 import { strayRollingUpdate, withoutStrayRollingUpdate } from "./rolling-update.js";
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Connection } from "../connection.js";
-import type { ObjectRef, WriteOptions } from "../server/objects.js";
+import type { ObjectRef, WriteOptions } from "../../cluster/objects.js";
 import type { Intent } from "../wire/intent.js";
 
 /** One apply, with its options settled. */

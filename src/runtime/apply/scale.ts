@@ -1,8 +1,8 @@
 import type { JsonObject } from "../../base/json.js";
 import { metaText } from "../live-object.js";
-import type { Written } from "../server/objects.js";
+import type { Written } from "../../cluster/objects.js";
 import { retryRaces } from "../server/races.js";
-import { hasStatus } from "../server/refusals.js";
+import { hasStatus } from "../../cluster/refusals.js";
 import { withPreconditions, type Preconditions } from "../wire/intent.js";
 import { ApplyConflictError } from "./conflict-error.js";
 import { canGuard, readChecked, restsOnUid } from "./preconditions.js";

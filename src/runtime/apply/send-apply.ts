@@ -1,7 +1,7 @@
 import { ApiError } from "../../http/api-error.js";
 import { describeObject } from "../live-object.js";
-import type { Written } from "../server/objects.js";
-import { hasStatus, withAdvice } from "../server/refusals.js";
+import type { Written } from "../../cluster/objects.js";
+import { hasStatus, withAdvice } from "../../cluster/refusals.js";
 import { withPreconditions, type Preconditions } from "../wire/intent.js";
 import { ApplyConflictError, readConflicts } from "./conflict-error.js";
 import { targetOf, type ApplyRequest } from "./request.js";

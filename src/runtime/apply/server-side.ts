@@ -3,7 +3,7 @@ import { writeKey } from "../connection.js";
 import { metaText } from "../live-object.js";
 import { adoptFields } from "../ownership/adopt-fields.js";
 import { needsTracking } from "../ownership/start-tracking.js";
-import type { Written } from "../server/objects.js";
+import type { Written } from "../../cluster/objects.js";
 import { isRace, retryRaces } from "../server/races.js";
 import { failedPrecondition, type Preconditions } from "../wire/intent.js";
 import { ApplyConflictError } from "./conflict-error.js";

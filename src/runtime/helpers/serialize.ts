@@ -4,7 +4,7 @@ import { validate } from "../../merge/validate.js";
 import { isEmpty, isList, type Json } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
 import { anySchema } from "../../schema/schema.js";
-import { escapeForYaml, LONG_KEY } from "../wire/encode-body.js";
+import { escapeForYaml, LONG_KEY } from "../../cluster/apply-body.js";
 
 function dataOf(config: unknown): Json {
   return validate(anySchema, config, [], acceptBuilders);

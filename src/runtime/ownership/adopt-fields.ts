@@ -4,7 +4,7 @@ import type { Entry } from "../../merge/managed-fields.js";
 import type { JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 import type { Connection } from "../connection.js";
-import type { ObjectRef, WriteOptions } from "../server/objects.js";
+import type { ObjectRef, WriteOptions } from "../../cluster/objects.js";
 import { SUBRESOURCES_SINCE } from "../server/server-support.js";
 import { rewriteEntries, type Rewritten } from "./rewrite-entries.js";
 import { needsTracking, startTracking } from "./start-tracking.js";
@@ -43,7 +43,7 @@ export async function adoptFields(
   // One entry at a version that the CRD has dropped makes every apply fail, whoever it belongs to.
   const atServedVersion = async (entry: Entry): Promise<Entry> => {
     if (!kind.custom || entry.apiVersion === ref.apiVersion) return entry;
-    const served = await connection.discovery.find(entry.apiVersion, ref.kind, options.signal, true);
+    const served = await connection.discovery.findNow({ apiVersion: entry.apiVersion, kind: ref.kind }, options.signal);
     return served ? entry : { ...entry, apiVersion: ref.apiVersion };
   };
   const entries = (current: Entry[]): Promise<Entry[]> => Promise.all(current.flatMap(adopt).map(atServedVersion));

@@ -8,9 +8,9 @@ import type { Connection } from "../connection.js";
 import { sideManager } from "../field-manager.js";
 import { identityOf, metaText, readLive } from "../live-object.js";
 import type { ManagerOptions } from "../options.js";
-import type { ObjectRef, WriteOptions } from "../server/objects.js";
+import type { ObjectRef, WriteOptions } from "../../cluster/objects.js";
 import { isRace, reread, retryRaces } from "../server/races.js";
-import { hasStatus, isAbsent, isStale } from "../server/refusals.js";
+import { hasStatus, isAbsent, isStale } from "../../cluster/refusals.js";
 import { rewriteEntries } from "./rewrite-entries.js";
 import { trackedForMigration } from "./start-tracking.js";
 

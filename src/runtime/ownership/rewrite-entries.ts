@@ -4,7 +4,7 @@ import { isOwner, readEntries, writeEntries, type Entry } from "../../merge/mana
 import { member, type JsonObject } from "../../base/json.js";
 import type { Connection } from "../connection.js";
 import { describeObject, metaText } from "../live-object.js";
-import type { ObjectRef, WriteOptions } from "../server/objects.js";
+import type { ObjectRef, WriteOptions } from "../../cluster/objects.js";
 import { isRace, replaceIfUnchanged, reread, retryRaces } from "../server/races.js";
 
 export interface Rewritten {

@@ -2,9 +2,9 @@ import { BEFORE_FIRST_APPLY } from "../../merge/managed-fields.js";
 import { member, type JsonObject } from "../../base/json.js";
 import type { Connection } from "../connection.js";
 import { metaText } from "../live-object.js";
-import type { ObjectRef, WriteOptions } from "../server/objects.js";
+import type { ObjectRef, WriteOptions } from "../../cluster/objects.js";
 import { isRace, reread, retryRaces } from "../server/races.js";
-import { changedSince, hasStatus } from "../server/refusals.js";
+import { changedSince, hasStatus } from "../../cluster/refusals.js";
 import { withPreconditions } from "../wire/intent.js";
 
 /** Whether the object has no owners, and migrating from these managers would adopt all its fields. */

@@ -8,7 +8,7 @@ import type { Connection } from "../connection.js";
 import { metaText } from "../live-object.js";
 import type { ApplyOptions } from "../options.js";
 import { retryRaces } from "../server/races.js";
-import { changedSince, isStale } from "../server/refusals.js";
+import { changedSince, isStale } from "../../cluster/refusals.js";
 import type { Intent } from "../wire/intent.js";
 import { changesBetween } from "./changes.js";
 import { planResult, type Plan } from "./plan-result.js";

@@ -2,8 +2,8 @@ import { pause } from "../../http/abort.js";
 import type { JsonObject } from "../../base/json.js";
 import { metaText } from "../live-object.js";
 import { patchBetween } from "../wire/json-patch.js";
-import type { ObjectRef, Objects, WriteOptions } from "./objects.js";
-import { absent, changedSince, hasStatus, isStale } from "./refusals.js";
+import type { ObjectRef, Objects, WriteOptions } from "../../cluster/objects.js";
+import { absent, changedSince, hasStatus, isStale } from "../../cluster/refusals.js";
 
 const MAX_ATTEMPTS = 60;
 

@@ -1,7 +1,7 @@
 import type { Api } from "../../http/api.js";
 import { member } from "../../base/json.js";
 import { printable } from "../../base/printable.js";
-import { SharedLookup } from "./shared-lookup.js";
+import { SharedLookup } from "../../cluster/shared-lookup.js";
 import { UnsupportedServerError } from "./unsupported-server-error.js";
 
 export interface ServerVersion {

@@ -6,12 +6,12 @@ import { objectKey, type Connection } from "../connection.js";
 import type { UnstructuredObject } from "../helpers/unstructured.js";
 import { asLive, identityOf, metaText, mismatch } from "../live-object.js";
 import { needsOwnership } from "../options.js";
-import { hasStatus, isAbsent } from "../server/refusals.js";
-import { abortable } from "../server/shared-lookup.js";
+import { hasStatus, isAbsent } from "../../cluster/refusals.js";
+import { abortable } from "../../cluster/shared-lookup.js";
 import { ApplySet } from "./apply-set.js";
 import { isCrd, untilEstablished } from "./established.js";
 import { foresee } from "./foresee.js";
-import { inParallel } from "./in-parallel.js";
+import { inParallel } from "../../base/in-parallel.js";
 import { inStages, readMembers, type Member } from "./members.js";
 import type { ApplyAllOptions, ApplyAllResult, ConfigResult } from "./types.js";
 

@@ -8,7 +8,7 @@ import { printable } from "../../base/printable.js";
 import { checkController } from "../apply/controller-guard.js";
 import type { Connection } from "../connection.js";
 import { describeObject, metaText, type Identity } from "../live-object.js";
-import type { ObjectRef, WriteOptions } from "../server/objects.js";
+import type { ObjectRef, WriteOptions } from "../../cluster/objects.js";
 import { retryRaces } from "../server/races.js";
 
 export const PART_OF = "applyset.kubernetes.io/part-of";

@@ -42,7 +42,9 @@ export async function untilEstablished(
       listMember(crd.status, "conditions").find((item) => member(item, "type") === type);
     const { kind, apiVersions } = definedBy(crd);
     if (member(condition("Established"), "status") === "True") {
-      const found = await Promise.all(apiVersions.map((version) => connection.discovery.find(version, kind, signal)));
+      const found = await Promise.all(
+        apiVersions.map((version) => connection.discovery.find({ apiVersion: version, kind }, signal)),
+      );
       if (found.every(Boolean)) return;
     }
     const refused = member(condition("NamesAccepted"), "status") === "False";

@@ -2,7 +2,7 @@ import type { Applicable } from "../../builder/resource-types.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import { objectKey, type Connection } from "../connection.js";
 import { describeObject, type Identity } from "../live-object.js";
-import type { Resource } from "../server/discovery.js";
+import type { Resource } from "../../cluster/discovery.js";
 import { readIntent, type Intent } from "../wire/intent.js";
 import { definedBy, isCrd } from "./established.js";
 
@@ -37,7 +37,7 @@ export async function readMembers(
     const type = `${apiVersion} ${kind}`;
     const coming = crds.find((crd) => crd.kind === kind && crd.apiVersions.includes(apiVersion));
     if (!intent.kind && !coming && !resources.has(type))
-      resources.set(type, await connection.discovery.find(apiVersion, kind, signal));
+      resources.set(type, await connection.discovery.find(intent.identity, signal));
     const resource = coming ? undefined : (intent.kind ?? resources.get(type));
     const namespaced = (coming ?? resource)?.namespaced ?? namespace !== undefined;
     const identity = {

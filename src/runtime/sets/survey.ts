@@ -1,11 +1,11 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Connection } from "../connection.js";
 import { identityOf } from "../live-object.js";
-import type { Resource } from "../server/discovery.js";
-import type { ObjectRef } from "../server/objects.js";
-import { hasStatus, withAdvice } from "../server/refusals.js";
+import type { Resource } from "../../cluster/discovery.js";
+import type { ObjectRef } from "../../cluster/objects.js";
+import { hasStatus, withAdvice } from "../../cluster/refusals.js";
 import { groupKindOf, PART_OF, type ApplySetParent, type Scope } from "./apply-set-parent.js";
-import { inParallel } from "./in-parallel.js";
+import { inParallel } from "../../base/in-parallel.js";
 import type { Member } from "./members.js";
 
 /** A stored object that has a set's label. */
@@ -32,7 +32,10 @@ export async function survey(connection: Connection, search: Search): Promise<Fo
       const resource = await resourceOf(connection, groupKind, search);
       if (!resource) return;
       for (const namespace of resource.namespaced ? [parent.ref.namespace, ...scope.namespaces] : [undefined]) {
-        for await (const object of connection.objects.list({ ...resource, namespace }, selector, signal)) {
+        for await (const object of connection.objects.list(
+          { ...resource, namespace },
+          { labelSelector: selector, signal },
+        )) {
           found.push({ ref: { ...identityOf(object), plural: resource.plural }, object });
         }
       }
@@ -55,6 +58,6 @@ async function resourceOf(
 ): Promise<Resource | undefined> {
   const [kind = "", ...group] = groupKind.split(".");
   const applied = members.find(({ identity, resource }) => resource && groupKindOf(identity) === groupKind);
-  const served = applied && (await discovery.find(applied.identity.apiVersion, kind, signal));
+  const served = applied && (await discovery.find(applied.identity, signal));
   return served ?? discovery.findInGroup(group.join("."), kind, signal);
 }

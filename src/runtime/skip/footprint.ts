@@ -4,7 +4,7 @@ import { canonicalJson, isEmpty, isList, isObject, member, type Json, type JsonO
 import { stringifyJson } from "../../base/json-text.js";
 import { anySchema, isAtomic, memberSchema, type ListSchema, type Schema } from "../../schema/schema.js";
 import { metaText } from "../live-object.js";
-import { bodyText } from "../wire/encode-body.js";
+import { stringifyJson as bodyText } from "../../base/json-text.js";
 import type { Intent } from "../wire/intent.js";
 
 /** Recognises an intent. */

@@ -6,7 +6,7 @@ import { isOwner, type Entry } from "../../merge/managed-fields.js";
 import { UNOWNED_METADATA } from "../../merge/metadata.js";
 import { applyIntent } from "../../merge/ownership.js";
 import { isEmpty, isList, isObject, jsonEqual, type Json, type JsonObject } from "../../base/json.js";
-import { bodyText } from "../wire/encode-body.js";
+import { stringifyJson as bodyText } from "../../base/json-text.js";
 import type { Intent } from "../wire/intent.js";
 
 /**

@@ -6,7 +6,7 @@ import type { ApplyRequest } from "../apply/request.js";
 import { hasFieldsToAdopt } from "../apply/former-managers.js";
 import { threeWayChangesNothing } from "../apply/three-way.js";
 import { objectKey } from "../connection.js";
-import type { Written } from "../server/objects.js";
+import type { Written } from "../../cluster/objects.js";
 import type { Intent } from "../wire/intent.js";
 import { isSecret } from "../wire/rewrite.js";
 import { proofOfNoOp } from "./can-skip.js";

@@ -1,7 +1,7 @@
-import type { Resource } from "../../runtime/server/discovery.js";
+import type { NamedResource, Resource } from "../../cluster/discovery.js";
 import { InputError } from "../../generator/loader/input-error.js";
 import { splitApiVersion } from "../../schema/kind.js";
-import type { NamedResource, ServedVersion } from "./served-resources.js";
+import type { ServedVersion } from "../../cluster/served-resources.js";
 
 type Test = (resource: NamedResource) => boolean;
 

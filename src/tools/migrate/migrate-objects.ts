@@ -1,8 +1,7 @@
 import type { Connection } from "../../runtime/connection.js";
-import { metaText } from "../../runtime/live-object.js";
 import { migrate, type MigrateOptions } from "../../runtime/ownership/migrate.js";
-import { hasStatus, isAbsent } from "../../runtime/server/refusals.js";
-import { inParallel } from "../../runtime/sets/in-parallel.js";
+import { hasStatus, isAbsent } from "../../cluster/refusals.js";
+import { inParallel } from "../../base/in-parallel.js";
 import { ApiError } from "../../http/api-error.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import type { JsonObject } from "../../base/json.js";
@@ -61,21 +60,4 @@ async function* inBatches<Item>(items: Iterable<Item> | AsyncIterable<Item>): As
     batch = [];
   }
   yield batch;
-}
-
-/** Each object of a list once. A slow reader outlives the token of its next page, so the list may have to start again. */
-export async function* withRestarts(list: () => AsyncIterable<JsonObject>): AsyncGenerator<JsonObject> {
-  const seen = new Set<string>();
-  for (;;) {
-    const before = seen.size;
-    try {
-      for await (const object of list()) {
-        const key = `${metaText(object, "namespace") ?? ""}/${metaText(object, "name") ?? ""}`;
-        if (seen.size < seen.add(key).size) yield object;
-      }
-      return;
-    } catch (error) {
-      if (!hasStatus(error, 410) || seen.size === before) throw error;
-    }
-  }
 }

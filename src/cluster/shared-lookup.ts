@@ -1,4 +1,4 @@
-import { onAbort } from "../../http/abort.js";
+import { onAbort } from "../http/abort.js";
 
 /** Stops waiting for work when the signal aborts. The work itself goes on. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {

@@ -1,15 +1,8 @@
-import type { Resource } from "../../runtime/server/discovery.js";
-import { groupVersionPath } from "../../http/resource-path.js";
-import { inParallel } from "../../runtime/sets/in-parallel.js";
-import type { Api } from "../../http/api.js";
-import { ApiError } from "../../http/api-error.js";
-import { listMember, member, textMember, type Json } from "../../base/json.js";
-
-/** A resource with the other names that kubectl accepts for it. */
-export interface NamedResource extends Resource {
-  readonly singular: string;
-  readonly shortNames: readonly string[];
-}
+import { inParallel } from "../base/in-parallel.js";
+import { listMember, member, textMember, type Json } from "../base/json.js";
+import type { Api } from "../http/api.js";
+import { ApiError } from "../http/api-error.js";
+import { Discovery, type NamedResource } from "./discovery.js";
 
 /** What one version of a group serves. Its resources are undefined if it does not answer. */
 export interface ServedVersion {
@@ -22,12 +15,13 @@ const AGGREGATED = ["v2", "v2beta1"]
   .join("");
 
 /** Every version that a server has, in its order of priority: the core group first, and preferred versions first. */
-export async function servedVersions(api: Api): Promise<ServedVersion[]> {
+export async function servedVersions(api: Pick<Api, "send">, signal?: AbortSignal): Promise<ServedVersion[]> {
   const read = async (path: string): Promise<ServedVersion[]> => {
-    const { body } = await api.send({ method: "GET", path, accept: `${AGGREGATED}application/json` });
+    const { body } = await api.send({ method: "GET", path, accept: `${AGGREGATED}application/json`, signal });
     if (member(body, "kind") === "APIGroupDiscoveryList") return listMember(body, "items").flatMap(aggregatedVersions);
     const ofGroups = listMember(body, "groups").flatMap((group) => listMember(group, "versions"));
-    return askEach(api, path === "/api" ? ["v1"] : ofGroups.map((version) => textMember(version, "groupVersion")));
+    const apiVersions = path === "/api" ? ["v1"] : ofGroups.map((version) => textMember(version, "groupVersion"));
+    return askEach(new Discovery(api), apiVersions, signal);
   };
   return [...(await read("/api")), ...(await read("/apis"))];
 }
@@ -43,29 +37,22 @@ function aggregatedVersions(group: Json): ServedVersion[] {
       namespaced: member(resource, "scope") === "Namespaced",
       singular: textMember(resource, "singularResource"),
       shortNames: listMember(resource, "shortNames") as string[],
+      verbs: listMember(resource, "verbs") as string[],
     }));
     return { apiVersion, resources: member(version, "freshness") === "Stale" ? undefined : resources };
   });
 }
 
 /** Before 1.27, each version takes a request of its own. */
-async function askEach(api: Api, apiVersions: readonly string[]): Promise<ServedVersion[]> {
+async function askEach(
+  discovery: Discovery,
+  apiVersions: readonly string[],
+  signal: AbortSignal | undefined,
+): Promise<ServedVersion[]> {
   const answers = new Map<string, NamedResource[]>();
   await inParallel(apiVersions, 16, async (apiVersion) => {
     try {
-      const { body } = await api.send({ method: "GET", path: groupVersionPath(apiVersion) });
-      const resources = listMember(body, "resources").map((resource) => ({
-        apiVersion,
-        kind: textMember(resource, "kind"),
-        plural: textMember(resource, "name"),
-        namespaced: member(resource, "namespaced") === true,
-        singular: textMember(resource, "singularName"),
-        shortNames: listMember(resource, "shortNames") as string[],
-      }));
-      answers.set(
-        apiVersion,
-        resources.filter(({ plural }) => !plural.includes("/")),
-      );
+      answers.set(apiVersion, await discovery.resourcesOf(apiVersion, signal));
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
     }

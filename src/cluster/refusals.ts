@@ -1,6 +1,8 @@
-import { ApiError } from "../../http/api-error.js";
-import { printable } from "../../base/printable.js";
-import { describeObject, type Identity } from "../live-object.js";
+import type { Json } from "../base/json.js";
+import type { Api } from "../http/api.js";
+import { ApiError } from "../http/api-error.js";
+import { printable } from "../base/printable.js";
+import { describeObject, type Identity, type TypeMeta } from "./identity.js";
 
 export function hasStatus(error: unknown, status: number): error is ApiError {
   return error instanceof ApiError && error.status === status;
@@ -16,13 +18,27 @@ export function isAbsent(error: unknown): error is ApiError {
   return hasStatus(error, 404) && error.details.name !== undefined;
 }
 
+/** Reads a document; undefined if the server has none at that path. */
+export async function readUnlessMissing(
+  api: Pick<Api, "send">,
+  path: string,
+  signal: AbortSignal | undefined,
+): Promise<Json | undefined> {
+  try {
+    return (await api.send({ method: "GET", path, signal })).body;
+  } catch (error) {
+    if (hasStatus(error, 404)) return undefined;
+    throw error;
+  }
+}
+
 /** The same refusal, with what to do about it. */
 export function withAdvice(error: ApiError, advice: string): ApiError {
   const { status, reason, causes, details, retryable } = error;
   return new ApiError(`${advice} The server said: ${error.message}`, { status, reason, causes, details, retryable });
 }
 
-export function notServed(apiVersion: string, kind: string): ApiError {
+export function notServed({ apiVersion, kind }: TypeMeta): ApiError {
   const message = `The server does not serve ${kind} in ${apiVersion}. Check the names, and that its CRD is installed.`;
   return new ApiError(printable(message), { status: 404, reason: "NotFound" });
 }

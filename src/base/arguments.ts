@@ -1,0 +1,202 @@
+// The one check of what callers pass. JavaScript and values from the environment have no compiler before them, and an
+// option that is ignored or taken by truthiness can turn a rehearsal into a write.
+import { InvalidConfigError } from "./invalid-config-error.js";
+import { printable } from "./printable.js";
+
+/** Gives back a value that fits, or throws an `InvalidConfigError` that names `path`. */
+export type Check<Value> = (value: unknown, path: string, context?: CheckContext) => Value;
+
+export interface CheckContext {
+  /** Gets each key that is ignored. Default: `process.emitWarning`, once for each. */
+  readonly warn?: (message: string) => void;
+  /** Options that are in force already. Passing one again, in whatever place, is no mistake. */
+  readonly inForce?: object;
+}
+
+/** Says what was expected and what came. Text is never quoted, since a misplaced argument may be a secret. */
+export function refuseArgument(path: string, expected: string, value: unknown): never {
+  throw new InvalidConfigError(path, `expected ${expected}, got ${describe(value)}.`);
+}
+
+function describe(value: unknown): string {
+  if (value === undefined || value === null || typeof value === "number" || typeof value === "boolean") {
+    return String(value);
+  }
+  if (typeof value === "string") return value === "" ? "an empty string" : "a string";
+  if (Array.isArray(value)) return "an array";
+  if (isPromise(value)) return "a Promise, which must be awaited first";
+  return typeof value === "object" ? "an object" : `a ${typeof value}`;
+}
+
+function isPromise(value: object): boolean {
+  return typeof (value as { then?: unknown }).then === "function";
+}
+
+/** Whether a value is an object of named members: not an array, and not a Promise that was never awaited. */
+export function isRecord(value: unknown): value is Readonly<Record<string, unknown>> {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !isPromise(value);
+}
+
+/** A check from a test. `expected` completes "expected …". */
+export function checkThat<Value>(expected: string, fits: (value: unknown) => boolean): Check<Value> {
+  return (value, path) => (fits(value) ? (value as Value) : refuseArgument(path, expected, value));
+}
+
+export const flag = /*@__PURE__*/ checkThat<boolean>("true or false", (value) => typeof value === "boolean");
+
+/** A string, which may be empty. */
+export const anyText = /*@__PURE__*/ checkThat<string>("a string", (value) => typeof value === "string");
+
+/** A string that is not empty, as an unset environment variable often is. */
+export const text = /*@__PURE__*/ checkThat<string>(
+  "a string that is not empty",
+  (value) => typeof value === "string" && value !== "",
+);
+
+export const callback = /*@__PURE__*/ checkThat<(...args: never[]) => unknown>(
+  "a function",
+  (value) => typeof value === "function",
+);
+
+/** By shape, since a test runner's sandbox may have an `AbortSignal` of its own. */
+export const abortSignal: Check<AbortSignal> = (value, path) => {
+  if (isRecord(value) && typeof value.throwIfAborted === "function") return value as unknown as AbortSignal;
+  const isController = isRecord(value) && "signal" in value;
+  return refuseArgument(path, `an AbortSignal${isController ? " (pass the controller's .signal)" : ""}`, value);
+};
+
+export function wholeNumber(least: number): Check<number> {
+  return checkThat(
+    `a whole number, at least ${least}`,
+    (value) => Number.isSafeInteger(value) && Number(value) >= least,
+  );
+}
+
+/** Beyond this, `setTimeout` fires at once. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** A span of time. One that no timer can hold, such as `Infinity`, becomes the longest that one can. */
+export function milliseconds(least = 1): Check<number> {
+  return (value, path) =>
+    typeof value === "number" && value >= least
+      ? Math.min(value, LONGEST_TIMER)
+      : refuseArgument(path, `a number of milliseconds, at least ${least}`, value);
+}
+
+export function oneOf<const Value extends string>(...allowed: Value[]): Check<Value> {
+  return (value, path) => {
+    if (allowed.includes(value as Value)) return value as Value;
+    const meant = typeof value === "string" ? likelyMeant(value, allowed) : undefined;
+    const choices = allowed.map((choice) => JSON.stringify(choice)).join(" or ");
+    throw new InvalidConfigError(path, `expected ${choices}.${meant ? ` Did you mean "${meant}"?` : ""}`);
+  };
+}
+
+export function listOf<Item>(item: Check<Item>, expected = "an array"): Check<Item[]> {
+  return (value, path, context) =>
+    Array.isArray(value)
+      ? Array.from(value, (each, index) => item(each, `${path}[${index}]`, context))
+      : refuseArgument(path, expected, value);
+}
+
+/** Any iterable but a string, read once into an array. */
+export function iterableOf<Item>(item: Check<Item>, expected: string): Check<Item[]> {
+  return (value, path, context) =>
+    typeof value === "object" && value !== null && Symbol.iterator in value
+      ? Array.from(value as Iterable<unknown>, (each, index) => item(each, `${path}[${index}]`, context))
+      : refuseArgument(path, expected, value);
+}
+
+/** For an argument that may be left out. `null` means the same. */
+export function optional<Value>(check: Check<Value>): Check<Value | undefined> {
+  return (value, path, context) => (value === undefined || value === null ? undefined : check(value, path, context));
+}
+
+/** What to do about keys that are not options here. */
+export interface OptionRules<Options> {
+  /** Options that must be set. */
+  readonly required?: readonly (keyof Options & string)[];
+  /** Options of other places, and other clients' words, whose loss would do harm. Each has what to write instead. */
+  readonly refused?: Readonly<Record<string, string>>;
+  /** Options of related calls, which are passed over in silence so that one object can serve them all. */
+  readonly ignored?: readonly string[];
+}
+
+/**
+ * Checks an object of options, and gives a copy with only those that are set. A slip for a known key is refused. Any
+ * other key gets a warning, as a program may pass a wider object. An empty path stands for a function's own options.
+ */
+export function optionsOf<Options extends object>(
+  checks: { readonly [Key in keyof Options]-?: Check<unknown> },
+  rules: OptionRules<Options> = {},
+): Check<Options> {
+  const known = Object.entries<Check<unknown>>(checks);
+  const required: readonly string[] = rules.required ?? [];
+  return (value, path, context) => {
+    const given = value ?? {};
+    if (!isRecord(given) || "throwIfAborted" in given) refuseArgument(path || "options", "an object of options", given);
+    const prefix = path && `${path}.`;
+    for (const key in given) {
+      if (!Object.hasOwn(checks, key)) judgeUnknownKey(key, given[key], prefix, Object.keys(checks), rules, context);
+    }
+    const options: Record<string, unknown> = {};
+    for (const [key, check] of known) {
+      const option = given[key] ?? undefined;
+      if (option !== undefined || required.includes(key)) options[key] = check(option, prefix + key, context);
+    }
+    return options as Options;
+  };
+}
+
+function judgeUnknownKey(
+  key: string,
+  value: unknown,
+  prefix: string,
+  names: readonly string[],
+  { refused = {}, ignored = [] }: Omit<OptionRules<object>, "required">,
+  { warn = warnOnce, inForce }: CheckContext = {},
+): void {
+  const path = prefix + printable(key.slice(0, 80));
+  if (Object.hasOwn(refused, key)) {
+    const harmless = value === undefined || value === null || (inForce && Reflect.get(inForce, key) === value);
+    if (harmless) return;
+    throw new InvalidConfigError(path, `not an option here. ${refused[key]}`);
+  }
+  if (ignored.includes(key)) return;
+  const meant = likelyMeant(key, names);
+  if (meant) throw new InvalidConfigError(path, `unknown option. Did you mean "${meant}"?`);
+  const misplaced = likelyMeant(key, Object.keys(refused));
+  if (misplaced) throw new InvalidConfigError(path, `not an option here. ${refused[misplaced]}`);
+  warn(`The option "${path}" is unknown, and is ignored. The options are: ${names.join(", ")}.`);
+}
+
+const warned = /*@__PURE__*/ new Set<string>();
+
+function warnOnce(message: string): void {
+  if (warned.has(message)) return;
+  warned.add(message);
+  globalThis.process?.emitWarning(message);
+}
+
+/** The name that differs from a word only in case, separators or a few keystrokes. The longer the name, the more. */
+function likelyMeant(word: string, names: readonly string[]): string | undefined {
+  const plain = (name: string): string => name.toLowerCase().replace(/[^a-z0-9]|s$/g, "");
+  const typed = plain(word);
+  return (
+    names.find((name) => plain(name) === typed) ??
+    names.find((name) => withinEdits(plain(name), typed, Math.min(Math.floor(name.length / 5), 2)))
+  );
+}
+
+/** An edit adds, drops or changes a letter, or swaps two. */
+function withinEdits(a: string, b: string, edits: number): boolean {
+  if (a === b) return true;
+  if (Math.abs(a.length - b.length) > edits) return false;
+  let same = 0;
+  while (a[same] === b[same]) same++;
+  const restMatches = (fromA: number, fromB: number, left: number): boolean =>
+    left >= 0 && withinEdits(a.slice(same + fromA), b.slice(same + fromB), left);
+  // Two swapped letters are a slip even in a short name.
+  if (a[same] === b[same + 1] && a[same + 1] === b[same] && restMatches(2, 2, Math.max(edits - 1, 0))) return true;
+  return restMatches(1, 1, edits - 1) || restMatches(1, 0, edits - 1) || restMatches(0, 1, edits - 1);
+}
