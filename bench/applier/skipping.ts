@@ -6,7 +6,7 @@ import { createApplier, type Applicable, type LiveObject } from "gen-applyconfig
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { Service } from "gen-applyconfig/k8s/core/v1";
 import { parse } from "yaml";
-import { resourcePath } from "../../src/http/resource-path.js";
+import { objectPath } from "../../src/http/resource-path.js";
 import { startCluster } from "../../test/support/cluster.js";
 import { median, type Suite } from "../suite.js";
 
@@ -90,7 +90,7 @@ export const skipping: Suite = async function* () {
     ] as const;
 
     for (const [kind, build, status] of cases) {
-      const path = resourcePath({ ...kind, namespace: "default", name: "web", subresource: "status" });
+      const path = objectPath({ ...kind, namespace: "default", name: "web", subresource: "status" });
       await applier.apply(build());
       requests = 0;
       const lives: LiveObject[] = [];

@@ -36,7 +36,7 @@ function fromCluster(text: string, flags: OwnersFlags): Promise<Report> {
     const object = await readTarget(target);
     const { apiVersion, kind } = target.resource;
     // The schema only sharpens the report, so a cluster that withholds it does not stop the command.
-    const table = await target.connection.schemas.get(apiVersion, kind, undefined).catch((error: unknown) => {
+    const table = await target.connection.schemas.require({ apiVersion, kind }, undefined).catch((error: unknown) => {
       if (!(error instanceof ApiError)) throw error;
     });
     return reportOwners(object, table?.schema);

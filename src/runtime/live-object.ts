@@ -1,7 +1,7 @@
 import { describeObject, metaText, withType, type Identity } from "../cluster/identity.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { stateOf } from "../builder/state.js";
-import { isObject, member, putMember, type Json, type JsonObject } from "../base/json.js";
+import { isObject, putMember, type Json, type JsonObject } from "../base/json.js";
 import { printable } from "../base/printable.js";
 
 /** An object that was read from a server: by an applier, an informer or any other client. */

@@ -1,7 +1,7 @@
 import type { KindConstructor } from "../builder/resource-types.js";
 import { ApiError } from "../http/api-error.js";
 import { readReply } from "../http/reply.js";
-import { queryString, resourcePath } from "../http/resource-path.js";
+import { objectPath, queryString } from "../http/resource-path.js";
 import type { TransportResponse } from "../http/transport.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { validate } from "../merge/validate.js";
@@ -27,7 +27,7 @@ export function outsider(store: Store): Outsider {
   };
   const send = (method: "PATCH" | "DELETE", address: Address, suffix = "", body: Json = {}): Json => {
     const { kind, name, namespace } = address;
-    const path = resourcePath({ ...kind, name, namespace: namespace || undefined }) + suffix;
+    const path = objectPath({ ...kind, name, namespace: namespace || undefined }) + suffix;
     const headers = { "content-type": "application/merge-patch+json" };
     return bodyOf(`${method} ${path}`, serve(store, { method, path, headers, body: stringifyJson(body) }).response);
   };
