@@ -3,7 +3,7 @@ import { runGeneration } from "./generator/generate.js";
 import type { GenerateOptions, GenerateResult } from "./generator/config/options.js";
 
 export type { GenerateOptions, GenerateResult };
-export { InputError, type Problem } from "./generator/loader/input-error.js";
+export { InputError, type Problem } from "./reader/input-error.js";
 
 /**
  * Generates builders, as the command line does. Only changed files are written, and only generated ones are removed.

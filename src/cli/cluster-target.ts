@@ -4,7 +4,7 @@ import { absent } from "../cluster/refusals.js";
 import { UnsupportedServerError } from "../runtime/server/unsupported-server-error.js";
 import { ApiError } from "../http/api-error.js";
 import type { ClusterAccess } from "../generator/loader/cluster-api.js";
-import { InputError } from "../generator/loader/input-error.js";
+import { InputError } from "../reader/input-error.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import type { JsonObject } from "../base/json.js";
 import { findResource } from "../tools/cluster/find-resource.js";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
 import { isSecret } from "../runtime/wire/rewrite.js";
 import type { ClusterAccess } from "../generator/loader/cluster-api.js";
-import { InputError } from "../generator/loader/input-error.js";
+import { InputError } from "../reader/input-error.js";
 import { convert, type Conversion, type ConvertOptions } from "../tools/convert/convert.js";
 import type { SchemaOptions } from "../tools/convert/find-kinds.js";
 import { configFile, readConfig, type Config } from "../generator/config/config.js";

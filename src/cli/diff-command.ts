@@ -1,4 +1,4 @@
-import { formatPosition, InputError } from "../generator/loader/input-error.js";
+import { formatPosition, InputError } from "../reader/input-error.js";
 import { groupBy } from "../generator/model/group-by.js";
 import { printable } from "../base/printable.js";
 import type { Change } from "../tools/diff/change.js";

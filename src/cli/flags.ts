@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { InputError } from "../generator/loader/input-error.js";
+import { InputError } from "../reader/input-error.js";
 
 const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 

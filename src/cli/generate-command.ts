@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { displayPath } from "../generator/loader/find-sources.js";
+import { displayPath } from "../reader/find-sources.js";
 import { printable } from "../base/printable.js";
 import { configFile, resolveOptions } from "../generator/config/config.js";
 import { runGeneration } from "../generator/generate.js";

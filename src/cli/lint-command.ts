@@ -1,4 +1,4 @@
-import { InputError } from "../generator/loader/input-error.js";
+import { InputError } from "../reader/input-error.js";
 import { isFixable, type Finding } from "../tools/lint/finding.js";
 import { lint, type LintResult } from "../tools/lint/lint.js";
 import { RULES } from "../tools/lint/rules.js";

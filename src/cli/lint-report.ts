@@ -1,4 +1,4 @@
-import { formatPosition } from "../generator/loader/input-error.js";
+import { formatPosition } from "../reader/input-error.js";
 import { groupBy } from "../generator/model/group-by.js";
 import { canonicalJson } from "../base/json.js";
 import { printable } from "../base/printable.js";

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { InputError } from "../generator/loader/input-error.js";
+import { InputError } from "../reader/input-error.js";
 import { createProgram } from "./program.js";
 import { EXIT, failOnLostOutput, showProblems } from "./terminal.js";
 

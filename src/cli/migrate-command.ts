@@ -1,5 +1,5 @@
 import { checkFieldManager } from "../runtime/field-manager.js";
-import { InputError } from "../generator/loader/input-error.js";
+import { InputError } from "../reader/input-error.js";
 import { collectionPath } from "../http/resource-path.js";
 import { member } from "../base/json.js";
 import { migrateObjects } from "../tools/migrate/migrate-objects.js";

@@ -1,7 +1,7 @@
 import { describeObject } from "../runtime/live-object.js";
 import { ApiError } from "../http/api-error.js";
-import { InputError, type Problem } from "../generator/loader/input-error.js";
-import { readManifests } from "../generator/loader/manifests.js";
+import { InputError, type Problem } from "../reader/input-error.js";
+import { readManifests } from "../reader/manifests.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { reportData, reportOwners, type Report } from "../tools/owners/report.js";
 import { reportText } from "../tools/owners/report-text.js";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import pc from "picocolors";
-import { formatProblem, InputError, systemFault } from "../generator/loader/input-error.js";
+import { formatProblem, InputError, systemFault } from "../reader/input-error.js";
 import type { Json } from "../base/json.js";
 import { stringifyJson } from "../base/json-text.js";
 import { printable } from "../base/printable.js";

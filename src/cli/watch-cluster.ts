@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ClusterApi, type ClusterAccess } from "../generator/loader/cluster-api.js";
-import { InputError } from "../generator/loader/input-error.js";
+import { InputError } from "../reader/input-error.js";
 import { say, warn } from "./terminal.js";
 
 const POLL_MILLISECONDS = 1000;

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
 import { watch } from "chokidar";
-import { isGlob, isInside, SCHEMA_FILE, splitGlob } from "../generator/loader/find-sources.js";
-import { systemFault } from "../generator/loader/input-error.js";
+import { isGlob, isInside, SCHEMA_FILE, splitGlob } from "../reader/find-sources.js";
+import { systemFault } from "../reader/input-error.js";
 import { ancestors } from "../generator/output/ancestors.js";
 import { warn } from "./terminal.js";
 

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { InputError } from "../generator/loader/input-error.js";
-import { isUrl } from "../generator/loader/url-source.js";
+import { InputError } from "../reader/input-error.js";
+import { isUrl } from "../reader/url-source.js";
 import type { GenerateOptions } from "../generator/config/options.js";
 import { EXIT, say, showProblems } from "./terminal.js";
 import { watchFiles } from "./watch-files.js";

@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import { emitExtras, emitIndexes, emitKind, type Files } from "./emit/emit.js";
 import type { EmitOptions } from "./emit/module-context.js";
 import { digest } from "./loader/digest.js";
-import { reopen, type Document, type DocumentRef } from "./loader/document.js";
+import { reopen, type Document, type DocumentRef } from "../reader/document.js";
 import { kindsIn } from "./loader/document-kinds.js";
-import { collect } from "./loader/input-error.js";
+import { collect } from "../reader/input-error.js";
 import { identityOf, type KindIdentity } from "./loader/kind-registry.js";
 import { Load } from "./loader/load.js";
 import type { IndexedKind, SourceKind } from "./model/type-model.js";
@@ -73,7 +73,7 @@ class Generation {
 
   async #add(document: Document): Promise<void> {
     const { problems, registry, selects } = this.#load;
-    const key = digest(document.bytes, document.ref.source.shadowed?.join() ?? "");
+    const key = digest(document.text, document.ref.source.shadowed?.join() ?? "");
     let record = this.#cache.get(key) as DocumentRecord | undefined;
     let kinds: SourceKind[] | undefined;
     const contents: Map<string, Content>[] = [];

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { ApiError, createApplier, InvalidConfigError, type Applier, type KindConstructor } from "gen-applyconfig";
 import { loadAll } from "js-yaml";
 import { expect, onTestFinished, test } from "vitest";
-import { documentsOf, type Document } from "../../src/generator/loader/document.js";
+import { documentsOf, type Document } from "../../src/reader/document.js";
 import { isObject, member, type JsonObject } from "../../src/base/json.js";
 import type { Cluster } from "../support/cluster.js";
 import { describeOnCluster } from "../support/describe-cluster.js";

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Document } from "../../src/generator/loader/document.js";
+import { Document } from "../../src/reader/document.js";
 import { sampleCrd, text } from "../support/sample-crds.js";
 import { generateIn, testProject, yamlOf } from "../support/test-project.js";
 

@@ -1,6 +1,6 @@
 import { createApplier, owners, toYaml, unstructured } from "gen-applyconfig";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { parseYaml } from "../../src/generator/loader/parse-yaml.js";
+import { parseYaml } from "../../src/reader/parse-yaml.js";
 import { kubeConfigText } from "../support/cluster.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { closedAfterTest } from "../support/for-one-test.js";

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { documentsOf } from "../loader/document.js";
-import { displayPath } from "../loader/find-sources.js";
-import { guardFile, InputError } from "../loader/input-error.js";
-import { isUrl } from "../loader/url-source.js";
+import { documentsOf } from "../../reader/document.js";
+import { displayPath } from "../../reader/find-sources.js";
+import { guardFile, InputError } from "../../reader/input-error.js";
+import { isUrl } from "../../reader/url-source.js";
 import type { LintSettings } from "../../tools/lint/settings.js";
 import { checkSettings } from "./config-schema.js";
 import type { GenerateOptions } from "./options.js";

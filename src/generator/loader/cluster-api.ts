@@ -2,8 +2,8 @@ import { Api } from "../../http/api.js";
 import { ApiError } from "../../http/api-error.js";
 import { listMember, member, type Json } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
-import { InputError } from "./input-error.js";
-import { MAX_SOURCE_BYTES } from "./limits.js";
+import { InputError } from "../../reader/input-error.js";
+import { MAX_SOURCE_BYTES } from "../../reader/limits.js";
 
 /** Which cluster, as kubectl's flags say it. */
 export interface ClusterAccess {

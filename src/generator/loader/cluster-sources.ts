@@ -2,10 +2,10 @@ import { isObject, listMember, member, textMember, type Json } from "../../base/
 import { stringifyJson } from "../../base/json-text.js";
 import { splitApiVersion } from "../../schema/kind.js";
 import { ClusterApi, type ClusterAccess } from "./cluster-api.js";
-import { InputError, type Problem } from "./input-error.js";
+import { InputError, type Problem } from "../../reader/input-error.js";
 import type { KindFilter } from "./kind-filter.js";
 import type { LoadOptions } from "./load.js";
-import type { Source } from "./source.js";
+import type { Source } from "../../reader/source.js";
 
 const REQUESTS_AT_ONCE = 8;
 

@@ -4,9 +4,10 @@ import { isOpenApiDocument, readOpenApiDocument } from "../../openapi/read-docum
 import { isXrd, readXrd } from "../../openapi/read-xrd.js";
 import type { ReadOptions } from "../../openapi/schema-problem.js";
 import type { SourceKind } from "../../openapi/source-schema.js";
-import { isList, isObject, type Json, type JsonObject } from "../../base/json.js";
-import type { Document } from "./document.js";
-import { InputError, type Problem } from "./input-error.js";
+import { isObject, type JsonObject } from "../../base/json.js";
+import type { Document } from "../../reader/document.js";
+import { itemsIn } from "../../reader/items.js";
+import { InputError, type Problem } from "../../reader/input-error.js";
 
 /** A kind, and where it was found. `document.locate([...base, ...documentPath(schema.place)])` is a schema's position. */
 export interface LoadedKind {
@@ -16,24 +17,12 @@ export interface LoadedKind {
   readonly base: DocumentPath;
 }
 
-/** The objects of a parsed document: itself, or the items of a `List` or an array. */
-export function objectsIn(value: Json, base: DocumentPath = []): { object: JsonObject; base: DocumentPath }[] {
-  if (isList(value)) return value.flatMap((item, index) => objectsIn(item, [...base, index]));
-  if (!isObject(value)) return [];
-  const { apiVersion, kind, items } = value;
-  if (typeof kind !== "string" || !kind.endsWith("List") || !isList(items)) return [{ object: value, base }];
-  // A server's own lists leave the type out of their items.
-  const type = kind !== "List" && apiVersion ? { apiVersion, kind: kind.slice(0, -"List".length) } : {};
-  return items.flatMap((item, index) =>
-    isObject(item) ? objectsIn({ ...type, ...item }, [...base, "items", index]) : [],
-  );
-}
-
 /** The selected kinds that a document defines. Other objects are passed over. Throws every fault as one `InputError`. */
 export function kindsIn(document: Document, selects: (apiVersion: string, kind: string) => boolean): LoadedKind[] {
   const { shadowed = [] } = document.ref.source;
   const problems: Problem[] = [];
-  const kinds = objectsIn(document.parse()).flatMap(({ object, base }) => {
+  const kinds = itemsIn(document.parse()).flatMap(({ value: object, base }) => {
+    if (!isObject(object)) return [];
     const options: ReadOptions = {
       select: (apiVersion, kind) => !shadowed.includes(`${apiVersion} ${kind}`) && selects(apiVersion, kind),
       report: ({ path, message }) => problems.push({ ...document.locate([...base, ...path]), message }),

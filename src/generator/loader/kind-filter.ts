@@ -1,5 +1,5 @@
 import { splitApiVersion } from "../../schema/kind.js";
-import { InputError, type Problem } from "./input-error.js";
+import { InputError, type Problem } from "../../reader/input-error.js";
 import { wildcards } from "./wildcards.js";
 
 export const ALL_EXCLUDED = "--exclude leaves nothing: every kind is left out.";

@@ -1,9 +1,9 @@
 import type { SourceKind } from "../../openapi/source-schema.js";
 import { listMember, member } from "../../base/json.js";
 import { splitApiVersion } from "../../schema/kind.js";
-import { documentsOf, reopen, type DocumentRef, type Position } from "./document.js";
+import { documentsOf, reopen, type DocumentRef, type Position } from "../../reader/document.js";
 import { kindsIn, type LoadedKind } from "./document-kinds.js";
-import { formatPosition, InputError } from "./input-error.js";
+import { formatPosition, InputError } from "../../reader/input-error.js";
 import { sameKind } from "./same-kind.js";
 
 /** What tells one definition from another, short of its schema. */

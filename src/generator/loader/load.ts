@@ -1,10 +1,10 @@
 import type { ClusterAccess } from "./cluster-api.js";
-import { documentsOf, type Document } from "./document.js";
-import { findSources, type FindOptions } from "./find-sources.js";
-import { collect, InputError, type Problem } from "./input-error.js";
+import { documentsOf, type Document } from "../../reader/document.js";
+import { findSources, type FindOptions } from "../../reader/find-sources.js";
+import { collect, InputError, type Problem } from "../../reader/input-error.js";
 import { ALL_EXCLUDED, KindFilter } from "./kind-filter.js";
 import { KindRegistry } from "./kind-registry.js";
-import { displayUrl, isUrl } from "./url-source.js";
+import { displayUrl, isUrl } from "../../reader/url-source.js";
 
 export interface LoadOptions extends FindOptions {
   /** Files, folders, globs, URLs, or `-`. */

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { displayPath } from "../loader/find-sources.js";
-import { InputError } from "../loader/input-error.js";
+import { displayPath } from "../../reader/find-sources.js";
+import { InputError } from "../../reader/input-error.js";
 import { ancestors } from "./ancestors.js";
 
 export interface Formatter {

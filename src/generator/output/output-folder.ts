@@ -2,8 +2,8 @@ import { lstatSync, mkdirSync, readFileSync, rmdirSync, rmSync, statSync, writeF
 import { dirname, join, posix } from "node:path";
 import { looksGenerated } from "../emit/templates.js";
 import { digest } from "../loader/digest.js";
-import { displayPath } from "../loader/find-sources.js";
-import { InputError, systemFault, type Problem } from "../loader/input-error.js";
+import { displayPath } from "../../reader/find-sources.js";
+import { InputError, systemFault, type Problem } from "../../reader/input-error.js";
 import type { Content, Digests } from "./content.js";
 import { announce, MANIFEST, manifestText, readManifest, writeManifest } from "./manifest.js";
 import type { Stamps } from "./stamps.js";

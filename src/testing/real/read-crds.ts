@@ -19,8 +19,8 @@ export async function readCrds(sources: readonly (string | object)[]): Promise<J
 }
 
 async function readObjects(source: string): Promise<JsonObject[]> {
-  const { readManifests } = await import("../../generator/loader/manifests.js");
-  const { InputError } = await import("../../generator/loader/input-error.js");
+  const { readManifests } = await import("../../reader/manifests.js");
+  const { InputError } = await import("../../reader/input-error.js");
   const problems: Parameters<typeof readManifests>[1] = [];
   const manifests = await readManifests([source], problems);
   if (problems.length > 0) throw new InputError(problems);

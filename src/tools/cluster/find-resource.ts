@@ -1,5 +1,5 @@
 import type { NamedResource, Resource } from "../../cluster/discovery.js";
-import { InputError } from "../../generator/loader/input-error.js";
+import { InputError } from "../../reader/input-error.js";
 import { splitApiVersion } from "../../schema/kind.js";
 import type { ServedVersion } from "../../cluster/served-resources.js";
 

@@ -1,6 +1,6 @@
 import type { State } from "../../builder/state.js";
-import { collect, InputError, type Problem } from "../../generator/loader/input-error.js";
-import { readManifests } from "../../generator/loader/manifests.js";
+import { collect, InputError, type Problem } from "../../reader/input-error.js";
+import { readManifests } from "../../reader/manifests.js";
 import { indexModulePath } from "../../generator/model/module-paths.js";
 import type { Kind } from "../../schema/kind.js";
 import { shippedModule } from "../shipped-kinds.js";

@@ -2,8 +2,8 @@ import { blankState, builderFromManifest } from "../../builder/kind-constructor.
 import { stateOf, type State } from "../../builder/state.js";
 import { unstructured } from "../../runtime/helpers/unstructured.js";
 import { parsePath } from "../../fieldpath/parse-path.js";
-import { InputError } from "../../generator/loader/input-error.js";
-import type { Manifest } from "../../generator/loader/manifests.js";
+import { InputError } from "../../reader/input-error.js";
+import type { Manifest } from "../../reader/manifests.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import { isEmpty, isList, isObject, member, withMember, type Json, type JsonObject } from "../../base/json.js";
 import { parseJson } from "../../base/json-text.js";

@@ -1,5 +1,5 @@
 import { kindsIn } from "../../generator/loader/document-kinds.js";
-import { collect, InputError } from "../../generator/loader/input-error.js";
+import { collect, InputError } from "../../reader/input-error.js";
 import { identityOf } from "../../generator/loader/kind-registry.js";
 import { Load, type LoadOptions } from "../../generator/loader/load.js";
 import { versionFolder } from "../../generator/model/module-paths.js";

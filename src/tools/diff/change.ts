@@ -1,4 +1,4 @@
-import type { Position } from "../../generator/loader/document.js";
+import type { Position } from "../../reader/document.js";
 import type { Place } from "../../openapi/place.js";
 
 /**

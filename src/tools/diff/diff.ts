@@ -1,6 +1,6 @@
 import type { ClusterAccess } from "../../generator/loader/cluster-api.js";
-import { detached, type Document } from "../../generator/loader/document.js";
-import { collect, InputError, type Problem } from "../../generator/loader/input-error.js";
+import { detached, type Document } from "../../reader/document.js";
+import { collect, InputError, type Problem } from "../../reader/input-error.js";
 import { ALL_EXCLUDED, KindFilter } from "../../generator/loader/kind-filter.js";
 import type { LoadOptions } from "../../generator/loader/load.js";
 import { groupBy } from "../../generator/model/group-by.js";
@@ -72,7 +72,7 @@ function guessCrd({ bytes, ref }: Document): string {
 }
 
 function isSameText(old: Document, current: Document): boolean {
-  return !old.ref.source.shadowed?.length && !current.ref.source.shadowed?.length && old.bytes.equals(current.bytes);
+  return !old.ref.source.shadowed?.length && !current.ref.source.shadowed?.length && old.text === current.text;
 }
 
 async function throwFaults(sides: readonly Side[], filter: KindFilter, { onWarning }: DiffOptions): Promise<void> {

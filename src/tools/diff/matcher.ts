@@ -1,4 +1,4 @@
-import { detached, type Document } from "../../generator/loader/document.js";
+import { detached, type Document } from "../../reader/document.js";
 import type { LoadedKind } from "../../generator/loader/document-kinds.js";
 import { compareText } from "../../generator/model/names.js";
 import { documentPath } from "../../openapi/place.js";

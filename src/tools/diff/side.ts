@@ -1,7 +1,7 @@
 import type { ClusterAccess } from "../../generator/loader/cluster-api.js";
-import { detached, type Document } from "../../generator/loader/document.js";
+import { detached, type Document } from "../../reader/document.js";
 import { kindsIn, type LoadedKind } from "../../generator/loader/document-kinds.js";
-import { collect } from "../../generator/loader/input-error.js";
+import { collect } from "../../reader/input-error.js";
 import { identityOf } from "../../generator/loader/kind-registry.js";
 import { Load, type LoadOptions } from "../../generator/loader/load.js";
 

@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import iconv from "iconv-lite";
 import { digest } from "../../generator/loader/digest.js";
-import type { Document } from "../../generator/loader/document.js";
-import { encodingOf, toUtf8 } from "../../generator/loader/encoding.js";
-import { guardFile } from "../../generator/loader/input-error.js";
-import type { Insertion } from "./mark-lists.js";
+import type { Document } from "../../reader/document.js";
+import { guardFile } from "../../reader/input-error.js";
+import { textOf } from "../../reader/source.js";
+import { insert, type Insertion } from "./mark-lists.js";
 
 /** The insertions into one document, with what it takes to know that document again. */
 interface DocumentEdit {
@@ -20,12 +21,12 @@ export class FileEdits {
   /** By real path, so that a link stays a link and a file with two names is fixed once. */
   readonly #files = new Map<string, { name: string; edits: Map<number, DocumentEdit> }>();
 
-  add({ ref, byteOffset: start, bytes }: Document, insertions: readonly Insertion[]): void {
+  add({ ref, start, text }: Document, insertions: readonly Insertion[]): void {
     const { name, path = name } = ref.source;
     const real = guard(name, () => fs.realpathSync(path));
     const file = this.#files.get(real) ?? { name, edits: new Map<number, DocumentEdit>() };
     this.#files.set(real, file);
-    file.edits.set(start, { start, length: bytes.length, digest: digest(bytes), insertions });
+    file.edits.set(start, { start, length: text.length, digest: digest(text), insertions });
   }
 
   /** Every new file is written in full beside its old one before the first takes its place. */
@@ -44,32 +45,22 @@ export class FileEdits {
   }
 }
 
-/** Splices the file's own bytes, so its encoding and its byte-order mark stay. */
+/** The file keeps its encoding, its byte-order mark and its line ends. */
 function edited(bytes: Buffer, name: string, edits: readonly DocumentEdit[]): Buffer {
-  const [encoding, utf8] = [encodingOf(bytes), toUtf8(bytes, name)];
-  const encode = (text: string): Buffer => {
-    const encoded = Buffer.from(text, encoding === "utf8" ? "utf8" : "utf16le");
-    return encoding === "utf16be" ? encoded.swap16() : encoded;
-  };
-  const mark = encode("\ufeff");
-  const parts: Buffer[] = [];
-  let position = bytes.subarray(0, mark.length).equals(mark) ? mark.length : 0;
-  let [copied, passed] = [0, 0];
-  for (const { start, length, digest: expected, insertions } of edits) {
-    const document = utf8.subarray(start, start + length);
+  const text = textOf(bytes, name);
+  const lineEnd = text.includes("\r") && !text.includes("\n") ? "\r" : "\n";
+  const insertions = edits.flatMap(({ start, length, digest: expected, insertions: own }) => {
+    const document = text.slice(start, start + length).replace(/\r(?!\n)/g, "\n");
     if (digest(document) !== expected) throw new Error("it changed while it was being read");
-    const text = document.toString();
-    position += encode(utf8.toString("utf8", passed, start)).length;
-    let offset = 0;
-    for (const insertion of insertions) {
-      position += encode(text.slice(offset, insertion.offset)).length;
-      parts.push(bytes.subarray(copied, position), encode(insertion.text));
-      [copied, offset] = [position, insertion.offset];
+    return own.map((each) => ({ offset: start + each.offset, text: each.text.replaceAll("\n", lineEnd) }));
+  });
+  for (const encoding of ["utf-8", "utf-16le", "utf-16be"] as const) {
+    for (const addBOM of [false, true]) {
+      const encode = (content: string): Buffer => iconv.encode(content, encoding, { addBOM });
+      if (encode(text).equals(bytes)) return encode(insert(text, insertions));
     }
-    position += encode(text.slice(offset)).length;
-    passed = start + length;
   }
-  return Buffer.concat([...parts, bytes.subarray(copied)]);
+  throw new Error("its encoding cannot be kept");
 }
 
 /** Writes a new file with the mode and the owner of `model`. */

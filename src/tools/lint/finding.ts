@@ -1,4 +1,4 @@
-import type { Position } from "../../generator/loader/document.js";
+import type { Position } from "../../reader/document.js";
 import type { DocumentPath } from "../../openapi/place.js";
 import type { Json } from "../../base/json.js";
 import type { RuleName } from "./rules.js";

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
-import { detached, Document } from "../../generator/loader/document.js";
+import { detached, Document } from "../../reader/document.js";
 import { kindsIn } from "../../generator/loader/document-kinds.js";
-import { collect, InputError } from "../../generator/loader/input-error.js";
+import { collect, InputError } from "../../reader/input-error.js";
 import { Load, type LoadOptions } from "../../generator/loader/load.js";
-import type { Source } from "../../generator/loader/source.js";
+import type { Source } from "../../reader/source.js";
 import { valueAt } from "../../openapi/place.js";
 import { FileEdits } from "./file-edits.js";
 import { isFixable, type Finding, type Site } from "./finding.js";
@@ -74,8 +74,7 @@ class Lint {
     this.#added.set(source, added + newLines);
 
     // A fix also cures the defaults inside its list, so what remains is read from the new text.
-    const bytes = Buffer.from(insert(document.text, insertions));
-    const after = new Document(document.ref, bytes, 0, bytes.length);
+    const after = new Document(document.ref, insert(document.text, insertions));
     const left = this.#sitesIn(after).sites.map((site) => (isFixable(site) ? { ...site, reason: SHARED_TEXT } : site));
     const shift = (document.locate(0).line ?? 1) - 1 + added;
     addFindings(this.fixed, after, cured, shift);

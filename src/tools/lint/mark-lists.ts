@@ -1,5 +1,5 @@
-import type { Document } from "../../generator/loader/document.js";
-import { parseYaml } from "../../generator/loader/parse-yaml.js";
+import type { Document } from "../../reader/document.js";
+import { parseYaml } from "../../reader/parse-yaml.js";
 import { isList, isObject, jsonEqual, member, type Json } from "../../base/json.js";
 import type { Site } from "./finding.js";
 

@@ -1,8 +1,9 @@
 import { FAILSAFE_SCHEMA, load, Type, YAMLException, type LoadOptions } from "js-yaml";
-import type { DocumentPath } from "../../openapi/place.js";
-import type { Json } from "../../base/json.js";
-import { parseJson } from "../../base/json-text.js";
+import type { DocumentPath } from "../openapi/place.js";
+import { isList, isObject, putMember, type Json } from "../base/json.js";
+import { parseJson } from "../base/json-text.js";
 import { MAX_ALIAS_VALUES, MAX_NESTING } from "./limits.js";
+import { onCollection, pairsOf, type YamlNode } from "./yaml-nodes.js";
 import { SCALAR_RULES } from "./yaml-scalars.js";
 
 /** Why a text cannot be read, and where: at an offset, or at a path in what was parsed. */
@@ -54,13 +55,39 @@ const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
 export function parseYaml(text: string): { value: Json } | { fault: TextFault } {
   let value: Json;
   try {
-    value = tryJson(text) ?? (load(text, options) as Json | undefined) ?? null;
+    value = tryJson(text) ?? loadYaml(text);
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     return { fault: explain(error, text) };
   }
   const fault = inspect(value, text.includes("&") && text.includes("*"));
   return fault ? { fault } : { value };
+}
+
+/** `visit` is shown each map and list with its place in the text. Throws js-yaml's own faults. */
+export function loadYaml(text: string, visit?: Parameters<typeof onCollection>[0]): Json {
+  const mayMerge = text.includes("<<");
+  if (!visit && !mayMerge) return (load(text, options) as Json | undefined) ?? null;
+  const listener = onCollection((collection, children) => {
+    if (mayMerge && isObject(collection)) mergeInOrder(collection, children, text);
+    visit?.(collection, children);
+  });
+  return (load(text, { ...options, listener }) as Json | undefined) ?? null;
+}
+
+/** In YAML a map's own keys win over merged ones. To kubectl a merge is one more entry, and the last entry wins. */
+function mergeInOrder(map: Record<string, Json>, children: readonly YamlNode[], text: string): void {
+  // In quotes, it is an ordinary key.
+  const isMerge = ({ value, end }: YamlNode): boolean => value === "<<" && text[end - 1] === "<";
+  if (!children.some(isMerge)) return;
+  for (const pair of pairsOf(children, text)) {
+    const value = pair.value as Json;
+    const merged = isList(value) ? value.toReversed() : [value];
+    const entries = isMerge(pair.key)
+      ? merged.filter(isObject).flatMap((each) => Object.entries(each))
+      : [[String(pair.key.value), value] as const];
+    for (const [key, child] of entries) putMember(map, key, child);
+  }
 }
 
 /** Broken JSON is left to the YAML reader, which says where it breaks. */

@@ -1,9 +1,9 @@
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { documentsOf } from "../../../src/generator/loader/document.js";
-import { parseYaml } from "../../../src/generator/loader/parse-yaml.js";
-import { parseWithPositions } from "../../../src/generator/loader/positions.js";
-import { describeOnCluster } from "../../support/describe-cluster.js";
+import { documentsOf } from "../../src/reader/document.js";
+import { parseYaml } from "../../src/reader/parse-yaml.js";
+import { describeOnCluster } from "../support/describe-cluster.js";
 
 const SCALARS: [string, unknown][] = [
   ...["y", "Y", "yes", "on", "ON", "True"].map((word): [string, unknown] => [word, true]),
@@ -33,35 +33,55 @@ const SCALARS: [string, unknown][] = [
 
 const documents = async (content: string | Buffer) => documentsOf({ name: "a.yaml", read: () => Buffer.from(content) });
 
-test.each(SCALARS)("%s is %j to both readers", (scalar, wanted) => {
+test.each(SCALARS)("%s is %j", (scalar, wanted) => {
   expect(parseYaml(`a: ${scalar}`)).toEqual({ value: { a: wanted } });
-  expect(parseWithPositions(`a: ${scalar}`).toJS()).toEqual({ a: wanted });
 });
 
-test("the two readers agree on any plain scalar", () => {
-  const scalar = fc.string({ unit: fc.constantFrom(..."0123456789+-._eExXobyYnNf~"), minLength: 1, maxLength: 6 });
-  const agree = (text: string) => {
-    expect(parseYaml(`a: ${text}`)).toEqual({ value: parseWithPositions(`a: ${text}`).toJS() });
-  };
-  fc.assert(
-    fc.property(
-      scalar.filter((text) => text !== "-"),
-      agree,
-    ),
-    { seed: 1, numRuns: 2000 },
-  );
+const MERGES = `
+base: &b {p: 1, q: 2, 7: 7}
+other: &o {p: 5, r: 6}
+before: {<<: *b, q: 3, 7: 8}
+after: {q: 3, 7: 8, s: 4, <<: *b}
+several: {r: 0, <<: [*b, *o]}
+twice:
+  <<: *b
+  q: 9
+  <<: *o
+nested: &n
+  p: 0
+  <<: *o
+again: {<<: *n}
+quoted: {p: 0, "<<": *b}
+`;
+
+test("a merge key overrides the keys before it, and not those after", () => {
+  expect(parseYaml(MERGES)).toMatchObject({
+    value: { before: { p: 1, q: 3, 7: 8 }, after: { q: 2, 7: 7, s: 4 }, several: { p: 1, r: 6 }, again: { p: 5 } },
+  });
 });
 
 describeOnCluster("kubectl", {}, (cluster) => {
-  test("reads scalars, keys, anchors and repeats as we do", async () => {
-    const list = SCALARS.map(([scalar]) => `  - ${scalar}\n`).join("");
-    const input = `apiVersion: example.com/v1\nkind: A\nmetadata: {name: a}\nlist:\n${list}keys: {y: 1, no: 2, 010: 3, k: 4, k: 5}\nbase: &b {p: 1, q: 2}\nmerged: {<<: *b, q: 3}\n`;
-    const { stdout } = await cluster().kubectl(
-      ["patch", "--local", "-f", "-", "--type=merge", "-p", "{}", "-o", "json"],
-      { input },
-    );
+  async function agrees(body: string) {
+    const input = `apiVersion: example.com/v1\nkind: A\nmetadata: {name: a}\n${body}`;
+    const patch = ["patch", "--local", "-f", "-", "--type=merge", "-p", "{}", "-o", "json"];
+    const { stdout } = await cluster().kubectl(patch, { input });
     expect(parseYaml(input)).toEqual({ value: JSON.parse(stdout) });
+  }
+  const listOf = (scalars: string[]) => `list:\n${scalars.map((scalar) => `  - ${scalar}\n`).join("")}`;
+
+  test("reads scalars, keys and repeats as we do", () =>
+    agrees(`${listOf(SCALARS.map(([scalar]) => scalar))}keys: {y: 1, no: 2, 010: 3, k: 4, k: 5}\n`));
+
+  test("reads merge keys as we do", () => agrees(MERGES));
+
+  test("reads any plain scalar as we do", () => {
+    const scalar = fc.string({ unit: fc.constantFrom(..."0123456789+-._eExXobyYnNf~"), minLength: 1, maxLength: 6 });
+    return agrees(listOf(fc.sample(scalar, { seed: 1, numRuns: 20_000 })));
   });
+});
+
+test.each(['{"a": "}{"}{"b": 1}', '{"a": "}{"}\n{\n  "b": 1\n}\n'])("JSON objects may follow each other: %j", async (text) => {
+  expect((await documents(text)).map((document) => document.parse())).toEqual([{ a: "}{" }, { b: 1 }]);
 });
 
 test("a 64-bit integer stays exact, in YAML and in JSON", () => {
@@ -76,6 +96,7 @@ const utf16 = Buffer.from(`\ufeff${source}`, "utf16le");
 test.each([
   ["as it is", source],
   ["CRLF", source.replaceAll("\n", "\r\n")],
+  ["CR", source.replaceAll("\n", "\r")],
   ["a byte-order mark", `\ufeff${source}`],
   ["UTF-16 LE", utf16],
   ["UTF-16 BE", Buffer.from(utf16).swap16()],
@@ -104,6 +125,7 @@ test.each([
   ["deep YAML", `a: ${"[".repeat(50_000)}`, /nested more than 256 deep/],
   ["deep JSON", "[".repeat(50_000) + "]".repeat(50_000), /nested more than 256 deep/],
   ["infinity", "a: .inf", /^a\.yaml:1:1: JSON has no \.inf/],
+  ["a chart's archive", gzipSync("a: 1"), /^a\.yaml: is a compressed archive.*helm template/],
   ["Latin-1", Buffer.from("a: 1\nb: é\n", "latin1"), /^a\.yaml:2:4: this is not UTF-8/],
 ])("refuses %s", async (_what, content, message) => {
   await expect(documents(content).then((found) => found.map((document) => document.parse()))).rejects.toThrow(message);

@@ -1,5 +1,5 @@
-import { brandError } from "../../base/error-brand.js";
-import { printable } from "../../base/printable.js";
+import { brandError } from "../base/error-brand.js";
+import { printable } from "../base/printable.js";
 
 /** One fault in the options, a source or the output folder. */
 export interface Problem {

@@ -1,4 +1,4 @@
-import type { Json } from "../../base/json.js";
+import type { Json } from "../base/json.js";
 
 /** A way to read an unquoted scalar as something other than a string. */
 export interface ScalarRule {
@@ -25,7 +25,7 @@ function readNumber(text: string): Json {
 
 const NUMBER = /^[-+.\d][\w.+-]*$/;
 
-/** Scalars as kubectl reads them, which is neither YAML 1.1 nor 1.2. Both YAML readers are built from this. */
+/** Scalars as kubectl reads them, which is neither YAML 1.1 nor 1.2. */
 export const SCALAR_RULES: readonly ScalarRule[] = [
   { tag: "tag:yaml.org,2002:null", pattern: /^(?:~|null|Null|NULL)?$/, read: () => null },
   {

@@ -1,4 +1,4 @@
-import type { DocumentPath } from "../../openapi/place.js";
+import type { DocumentPath } from "../openapi/place.js";
 
 /** A member or an item: where it starts, and the stretch of text that holds its value. */
 interface Entry {

@@ -1,0 +1,68 @@
+import { isObject, textMember, type Json, type JsonObject } from "../base/json.js";
+import { nameFault } from "../openapi/kind-names.js";
+import type { DocumentPath } from "../openapi/place.js";
+import { splitApiVersion } from "../schema/kind.js";
+import { documentsOf, type Document, type Position } from "./document.js";
+import { findSources } from "./find-sources.js";
+import { collect, InputError, type Problem } from "./input-error.js";
+import { itemsIn } from "./items.js";
+import type { Source } from "./source.js";
+
+/** An object from a file, with a type that a server could have. */
+export interface Manifest {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly object: JsonObject;
+  /** The position of a path in the object. */
+  readonly locate: (path: DocumentPath) => Position;
+}
+
+/** The objects in files, folders, globs, URLs or `-`, with lists unpacked. Faults gather in `problems`. */
+export async function readManifests(patterns: readonly string[], problems: Problem[]): Promise<Manifest[]> {
+  const sources = findSources(patterns, {}, problems);
+  const manifests = await manifestsOf(sources, problems);
+  if (manifests.length === 0 && problems.length === 0) {
+    for (const { name } of sources) problems.push({ file: name, message: "holds no Kubernetes object." });
+  }
+  return manifests;
+}
+
+export async function manifestsOf(sources: readonly Source[], problems: Problem[]): Promise<Manifest[]> {
+  const found: Manifest[][] = [];
+  for (const source of sources) {
+    const documents = (await collect(problems, () => documentsOf(source))) ?? [];
+    for (const document of documents) found.push(manifestsIn(document, problems));
+  }
+  return found.flat();
+}
+
+export function manifestsIn(document: Document, problems: Problem[]): Manifest[] {
+  let parsed: Json;
+  try {
+    parsed = document.parse();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    problems.push(...error.problems);
+    return [];
+  }
+  if (parsed === null) return [];
+  return itemsIn(parsed).flatMap(({ value, base }) => {
+    const locate = (path: DocumentPath): Position => document.locate([...base, ...path]);
+    const object = isObject(value) ? value : {};
+    const fault = typeFault(object);
+    if (!fault) return { apiVersion: textMember(object, "apiVersion"), kind: textMember(object, "kind"), object, locate };
+    problems.push({ ...locate(fault.path), message: fault.message });
+    return [];
+  });
+}
+
+function typeFault({ apiVersion, kind }: JsonObject): { path: DocumentPath; message: string } | undefined {
+  if (typeof apiVersion !== "string" || typeof kind !== "string") {
+    return { path: [], message: "this is not a Kubernetes object: it needs an apiVersion and a kind." };
+  }
+  const { group, version } = splitApiVersion(apiVersion);
+  const ofVersion = (apiVersion.includes("/") ? nameFault("group", group) : undefined) ?? nameFault("version", version);
+  if (ofVersion !== undefined) return { path: ["apiVersion"], message: ofVersion };
+  const ofKind = nameFault("kind", kind);
+  return ofKind === undefined ? undefined : { path: ["kind"], message: ofKind };
+}

@@ -1,0 +1,41 @@
+import { isUtf8 } from "node:buffer";
+import iconv from "iconv-lite";
+import { InputError } from "./input-error.js";
+
+const GZIP = Buffer.of(0x1f, 0x8b);
+
+/** Something that holds YAML or JSON documents. */
+export interface Source {
+  /** As messages show it. */
+  readonly name: string;
+  /** Set if it is a file on disk. */
+  readonly path?: string;
+  /** It came from a cluster, so nobody can open it at a line. */
+  readonly live?: boolean;
+  /** Kinds to pass over, as `apiVersion kind`, because their CRDs are read instead. */
+  readonly shadowed?: readonly string[];
+  /** May be called again. Rejects with an `InputError`. */
+  read(): Buffer | Promise<Buffer>;
+}
+
+/** A source that can be fetched only once. */
+export function onceOnly(name: string, fetch: () => Promise<Buffer>): Source {
+  let bytes: Promise<Buffer> | undefined;
+  return { name, read: () => (bytes ??= fetch()) };
+}
+
+/** A source's text, with no byte-order mark. */
+export function textOf(bytes: Buffer, file: string): string {
+  if (bytes.subarray(0, 2).equals(GZIP)) {
+    const message =
+      "is a compressed archive, not YAML or JSON. If it is a Helm chart, pipe it in: helm template CHART --include-crds | gen-applyconfig -";
+    throw new InputError([{ file, message }]);
+  }
+  // YAML has no zero character, so a zero byte is half of one in UTF-16, which PowerShell saves.
+  if (bytes.subarray(0, 4).includes(0)) return iconv.decode(bytes, "utf-16");
+  const text = iconv.decode(bytes, "utf-8");
+  if (isUtf8(bytes)) return text;
+  const before = text.slice(0, text.indexOf("\ufffd")).split("\n");
+  const place = { file, line: before.length, column: (before.at(-1)?.length ?? 0) + 1 };
+  throw new InputError([{ ...place, message: "this is not UTF-8 or UTF-16 text. Save the file as UTF-8." }]);
+}
