@@ -16,10 +16,11 @@ const layers = {
   http: engine,
   cluster: [...engine, "openapi", "http"],
   runtime: runtime,
-  testing: runtime,
-  generator: [...runtime, "tools"],
-  tools: [...runtime, "generator"],
-  cli: [...runtime, "generator", "tools"],
+  reader: runtime,
+  testing: [...runtime, "reader"],
+  generator: [...runtime, "reader", "tools"],
+  tools: [...runtime, "reader", "generator"],
+  cli: [...runtime, "reader", "generator", "tools"],
 };
 
 /** Builders run in any JavaScript runtime, so these folders import no package and no Node module. */

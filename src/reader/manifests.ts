@@ -1,4 +1,7 @@
-import { isObject, textMember, type Json, type JsonObject } from "../base/json.js";
+import type { InvalidConfigError } from "../base/invalid-config-error.js";
+import { isList, isObject, member, textMember, type Json, type JsonObject } from "../base/json.js";
+import { parseJson } from "../base/json-text.js";
+import { parsePath } from "../fieldpath/parse-path.js";
 import { nameFault } from "../openapi/kind-names.js";
 import type { DocumentPath } from "../openapi/place.js";
 import { splitApiVersion } from "../schema/kind.js";
@@ -50,10 +53,32 @@ export function manifestsIn(document: Document, problems: Problem[]): Manifest[]
     const locate = (path: DocumentPath): Position => document.locate([...base, ...path]);
     const object = isObject(value) ? value : {};
     const fault = typeFault(object);
-    if (!fault) return { apiVersion: textMember(object, "apiVersion"), kind: textMember(object, "kind"), object, locate };
+    if (!fault)
+      return { apiVersion: textMember(object, "apiVersion"), kind: textMember(object, "kind"), object, locate };
     problems.push({ ...locate(fault.path), message: fault.message });
     return [];
   });
+}
+
+/** A builder's refusal of a manifest, at the line that it is about. */
+export function problemIn({ object, locate }: Manifest, { path, message }: InvalidConfigError): Problem {
+  let value: Json | undefined = object;
+  const keys = (parsePath(path) ?? []).map((step) => {
+    const text = step.slice(2);
+    if (!isList(value)) {
+      value = member(value, text);
+      return text;
+    }
+    const index = step.startsWith("k:") ? value.findLastIndex((item) => hasKey(item, parseJson(text))) : Number(text);
+    value = value[index];
+    return index;
+  });
+  return { ...locate(keys), message };
+}
+
+/** A key field that the item lacks has its default. */
+function hasKey(item: Json, key: Json): boolean {
+  return isObject(key) && Object.entries(key).every(([name, wanted]) => (member(item, name) ?? wanted) === wanted);
 }
 
 function typeFault({ apiVersion, kind }: JsonObject): { path: DocumentPath; message: string } | undefined {

@@ -22,6 +22,8 @@ const TEMPLATE_ACTION =
   /(?<=^[ \t]*|: |- )\{\{(?:-|\/\*| *(?:\.[A-Z]|\$|(?:if|range|with|end|include|template|define|toYaml|tpl|printf)\b))/m;
 /** These faults go on to quote a value that starts with `*` or `!`, which may be a password. */
 const QUOTES_VALUE = /^(?:unidentified alias|unknown tag|undeclared tag handle|tag name [a-z ]+(?=:))/;
+const DASH_BEFORE_DASH = /-(?=[ \t]*[\r\n]|[ \t]+#)(?<=^((?: *- ){0,256} *-))(?=(?:[ \t]*(?:#.*)?\r?\n)+( *)-\s)/gm;
+const EMPTY_ITEM_MARK = " &\ue000";
 
 const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
   schema: FAILSAFE_SCHEMA.extend({
@@ -67,12 +69,27 @@ export function parseYaml(text: string): { value: Json } | { fault: TextFault } 
 /** `visit` is shown each map and list with its place in the text. Throws js-yaml's own faults. */
 export function loadYaml(text: string, visit?: Parameters<typeof onCollection>[0]): Json {
   const mayMerge = text.includes("<<");
-  if (!visit && !mayMerge) return (load(text, options) as Json | undefined) ?? null;
-  const listener = onCollection((collection, children) => {
-    if (mayMerge && isObject(collection)) mergeInOrder(collection, children, text);
+  // Marks would shift the places that `visit` is shown.
+  const marked = visit ? text : markEmptyItems(text);
+  const hasMarks = marked.length > text.length;
+  if (!visit && !mayMerge && !hasMarks) return (load(text, options) as Json | undefined) ?? null;
+  const follow = onCollection((collection, children) => {
+    if (mayMerge && isObject(collection)) mergeInOrder(collection, children, marked);
     visit?.(collection, children);
   });
-  return (load(text, { ...options, listener }) as Json | undefined) ?? null;
+  const listener: LoadOptions["listener"] = (event, state) => {
+    // What looked like an item was a line of text.
+    if (hasMarks && typeof state.result === "string") state.result = state.result.replaceAll(EMPTY_ITEM_MARK, "");
+    follow(event, state);
+  };
+  return (load(marked, { ...options, listener }) as Json | undefined) ?? null;
+}
+
+/** After a dash with no value, js-yaml takes the next item of an outer list for one of the inner. An anchor stops that. */
+function markEmptyItems(text: string): string {
+  return text.replace(DASH_BEFORE_DASH, (dash, upToDash: string, indent: string) =>
+    indent.length < upToDash.length - 1 ? dash + EMPTY_ITEM_MARK : dash,
+  );
 }
 
 /** In YAML a map's own keys win over merged ones. To kubectl a merge is one more entry, and the last entry wins. */

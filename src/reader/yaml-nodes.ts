@@ -1,6 +1,6 @@
 import type { EventType, State } from "js-yaml";
 
-const COLON = /(?:\s|#.*)*:/y;
+const COLON = /(?:\s|#[^\n]*\n)*:/y;
 
 /** A value as js-yaml has just read it, and the stretch of text that it took, with the blanks and comments before it. */
 export interface YamlNode {

@@ -13,14 +13,16 @@ const FRACTION = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/;
 /** Text that turns out not to be a number, such as `1.2.3` or `500m`, stays text. */
 function readNumber(text: string): Json {
   if (/^[-+]?\.(?:inf|Inf|INF)$|^\.(?:nan|NaN|NAN)$/.test(text)) return NaN;
-  const plain = text.startsWith(".") ? text : text.replaceAll("_", "");
+  const plain = text.replace(text.startsWith(".") ? /(?<=\d)_(?=\d)/g : /_/g, "");
   const [integer, sign, digits, octal] = INTEGER.exec(plain) ?? [];
   if (integer && plain.length < 80) {
     const value = BigInt(digits ?? `0o0${octal}`) * (sign === "-" ? -1n : 1n);
     if (Number.isSafeInteger(Number(value))) return Number(value);
     if (value >= -(2n ** 63n) && value < 2n ** 64n) return value;
   }
-  return FRACTION.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) : text;
+  if (!FRACTION.test(plain) || !Number.isFinite(Number(plain))) return text;
+  // JSON has no negative zero.
+  return Number(plain) || 0;
 }
 
 const NUMBER = /^[-+.\d][\w.+-]*$/;

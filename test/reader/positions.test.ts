@@ -32,7 +32,9 @@ test.each<[string, (data: unknown) => string]>([
     const text = write(data);
     const [positions, parsed] = [new Positions(text), parseDocument(text)];
     const paths = pathsIn(data);
-    expect(paths.map((path) => positions.offsetOf(path))).toEqual(paths.map((path) => startOf(parsed.getIn(path.slice(0, -1), true), path.at(-1)!)));
+    expect(paths.map((path) => positions.offsetOf(path))).toEqual(
+      paths.map((path) => startOf(parsed.getIn(path.slice(0, -1), true), path.at(-1)!)),
+    );
   });
   fc.assert(agrees, { seed: 1, numRuns: 50 });
 });

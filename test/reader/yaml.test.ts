@@ -72,6 +72,9 @@ describeOnCluster("kubectl", {}, (cluster) => {
   test("reads scalars, keys and repeats as we do", () =>
     agrees(`${listOf(SCALARS.map(([scalar]) => scalar))}keys: {y: 1, no: 2, 010: 3, k: 4, k: 5}\n`));
 
+  test("reads empty items as we do", () =>
+    agrees("a:\n- b:\n  - # none\n\n- c:\n  - \n- - -\n  - 1\n- |\n  - x:\n    -\n  - y\n-\n- 2\n"));
+
   test("reads merge keys as we do", () => agrees(MERGES));
 
   test("reads any plain scalar as we do", () => {
@@ -80,9 +83,12 @@ describeOnCluster("kubectl", {}, (cluster) => {
   });
 });
 
-test.each(['{"a": "}{"}{"b": 1}', '{"a": "}{"}\n{\n  "b": 1\n}\n'])("JSON objects may follow each other: %j", async (text) => {
-  expect((await documents(text)).map((document) => document.parse())).toEqual([{ a: "}{" }, { b: 1 }]);
-});
+test.each(['{"a": "}{"}{"b": 1}', '{"a": "}{"}\n{\n  "b": 1\n}\n'])(
+  "JSON objects may follow each other: %j",
+  async (text) => {
+    expect((await documents(text)).map((document) => document.parse())).toEqual([{ a: "}{" }, { b: 1 }]);
+  },
+);
 
 test("a 64-bit integer stays exact, in YAML and in JSON", () => {
   for (const text of ["a: 9007199254740993", '{"a": 9007199254740993}']) {

@@ -1,12 +1,10 @@
 import { blankState, builderFromManifest } from "../../builder/kind-constructor.js";
 import { stateOf, type State } from "../../builder/state.js";
 import { unstructured } from "../../runtime/helpers/unstructured.js";
-import { parsePath } from "../../fieldpath/parse-path.js";
 import { InputError } from "../../reader/input-error.js";
-import type { Manifest } from "../../reader/manifests.js";
+import { problemIn, type Manifest } from "../../reader/manifests.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
-import { isEmpty, isList, isObject, member, withMember, type Json, type JsonObject } from "../../base/json.js";
-import { parseJson } from "../../base/json-text.js";
+import { isEmpty, isObject, withMember, type JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
 import { withoutServerOwned } from "./server-owned.js";
 
@@ -26,7 +24,7 @@ export function desiredState(manifest: Manifest, kind: Kind | undefined, namespa
     return { state: stateOf(builder) as State, lost };
   } catch (error) {
     if (!(error instanceof InvalidConfigError)) throw error;
-    throw new InputError([{ ...manifest.locate(documentPath(object, error.path)), message: error.message }]);
+    throw new InputError([problemIn(manifest, error)]);
   }
 }
 
@@ -34,18 +32,4 @@ export function desiredState(manifest: Manifest, kind: Kind | undefined, namespa
 function tidy(metadata: JsonObject, kind: Kind | undefined, fallback: string | undefined): JsonObject {
   const filled = Object.fromEntries(Object.entries(metadata).filter(([, value]) => !isEmpty(value)));
   return withMember(filled, "namespace", kind?.namespaced === false ? undefined : metadata.namespace || fallback);
-}
-
-/** An error names a list's item by its key, and a document by its position. */
-function documentPath(object: JsonObject, path: string): (string | number)[] {
-  let value: Json | undefined = object;
-  return (parsePath(path) ?? []).map((step) => {
-    const items: readonly Json[] = isList(value) ? value : [];
-    const text = step.slice(2);
-    const hasKey = (item: Json): boolean =>
-      Object.entries(parseJson(text) as JsonObject).every(([name, key]) => (member(item, name) ?? key) === key);
-    const key = step[0] === "k" ? items.findLastIndex(hasKey) : text;
-    value = isList(value) ? value[Number(key)] : member(value, text);
-    return key;
-  });
 }

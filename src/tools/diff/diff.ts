@@ -63,10 +63,10 @@ async function openSides(
 }
 
 /** Which CRD a document seems to hold. This only sets the order of reading, so a wrong guess costs time and no more. */
-function guessCrd({ bytes, ref }: Document): string {
-  const text = bytes.toString("latin1", 0, 8192);
+function guessCrd({ text, ref }: Document): string {
+  const head = text.slice(0, 8192);
   const [group, plural] = [/\bgroup"?: *"?([\w-]+\.[\w.-]+)/, /\bplural"?: *"?([\w-]+)/].map(
-    (name) => name.exec(text)?.[1],
+    (name) => name.exec(head)?.[1],
   );
   return detached(plural ? `${plural}.${group}` : (ref.source.name.split(/[/\\]/).at(-1) ?? ""));
 }
