@@ -1,125 +1,179 @@
+import { isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
 import { fieldStep } from "../fieldpath/path.js";
-import { overlay } from "../merge/overlay.js";
+import { dropRivals } from "../merge/one-of.js";
+import { layOver, open, settle, type Draft } from "../merge/overlay.js";
 import { refuseUnknownField, validate } from "../merge/validate.js";
 import { refuseType } from "../merge/validate-scalar.js";
-import { deepFreeze, isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
 import { hasObjectMeta, objectMetaSchema } from "../schema/object-meta.js";
-import { anySchema, memberSchema, type ObjectSchema } from "../schema/schema.js";
-import { plainSetterName, setterNames } from "../schema/setter-names.js";
+import { anySchema, memberSchema, type ObjectSchema, type Schema } from "../schema/schema.js";
 import type { NestedConstructor } from "./builder-types.js";
 import { keepIdentity, readConfig } from "./manifest.js";
-import { runEdit, setField, unlessEmptied, type Slot } from "./set-field.js";
-import { acceptBuilders, STATE, type State } from "./state.js";
+import { setField, unlessEmptied, type Slot } from "./set-field.js";
+import { setterPlan } from "./setter-plan.js";
+import { noteCall, noteReplacement, runEdit, type Call } from "./slips.js";
+import { asArgument, STATE, type State } from "./state.js";
 import { unsetKeys } from "./unset-keys.js";
 
-interface Instance {
-  readonly [STATE]: State;
+/** What a builder keeps through its edits. */
+type Frame = Omit<State, "value">;
+
+/** A builder's own data. Its `State` is made from this when it is first read. */
+interface Core extends Call {
+  readonly frame: Frame;
+  readonly draft: Draft;
+  state: State | undefined;
 }
 
-type Method = (this: Instance, ...args: never[]) => unknown;
-type Change = (slot: Slot) => Json | undefined;
+/** Gives the next value of a builder, from the arguments of one of its methods. */
+type Operation = (core: Core, args: unknown[]) => Draft;
+type Change = (slot: Slot) => Draft | undefined;
 
-const commonMethods: Record<string, Method> = {
-  toJSON() {
-    return this[STATE].value;
-  },
-  merge(other: unknown) {
-    const state = this[STATE];
-    if (other === undefined) return this;
-    return next(
-      state,
-      overlay({ ...state.schema, atomic: false }, state.value, readConfig(state, other)) as JsonObject,
-    );
-  },
-  without(field: string, ...keys: unknown[]) {
-    const state = this[STATE];
-    const change: Change = (slot) => (keys.length > 0 ? unsetKeys(slot, keys) : undefined);
-    const own = state.schema.fields().has(field) || member(state.value, field) !== undefined;
-    const shortcut = !own && hasObjectMeta(state.schema) && objectMetaSchema.fields().has(field);
-    return next(state, shortcut ? changeMetadata(state, field, change) : changeField(state, field, change));
-  },
-  when(condition: unknown, edit: (current: unknown) => unknown) {
-    return condition ? runEdit(edit, this, this[STATE].path) : this;
-  },
-};
+/** Each type has a subclass, which holds its setters. */
+class Builder {
+  readonly #core: Core;
 
-function setAnyField(this: Instance, field: string, value: unknown): object {
-  const state = this[STATE];
-  if (typeof field !== "string") refuseType(state.path, "a field's name", field);
-  const config = validate(state.schema, { [field]: value }, state.path, acceptBuilders) as JsonObject;
-  return next(state, { ...state.value, ...config });
-}
-
-function changeField({ schema, value, path }: State, field: string, change: Change): JsonObject {
-  const current = member(value, field);
-  // An extracted value may hold fields that the schema does not know, and they can still be unset.
-  const known =
-    memberSchema(schema, field) ?? (current === undefined ? refuseUnknownField(schema, field, path) : anySchema);
-  const changed = change({ schema: known, current, path: [...path, fieldStep(field)] });
-  return changed === current ? value : withMember(value, field, changed);
-}
-
-function changeMetadata(state: State, field: string, change: Change): JsonObject {
-  return changeField(state, "metadata", ({ schema, current, path }) => {
-    const value = isObject(current) ? current : {};
-    const changed = changeField({ schema: objectMetaSchema, value, path }, field, change);
-    return changed === value ? current : unlessEmptied(schema, changed);
-  });
-}
-
-function next(state: State, value: JsonObject): object {
-  return createBuilder({ ...state, value: state.target ? keepIdentity(state, value) : value });
-}
-
-function setter(field: string, locate: typeof changeField): Method {
-  return function (...args: unknown[]) {
-    const state = this[STATE];
-    return next(
-      state,
-      locate(state, field, (slot) => setField(slot, args, createBuilder)),
-    );
-  };
-}
-
-export function settableFields(schema: ObjectSchema): string[] {
-  return [...schema.fields()].filter(([, field]) => !field.serverOwned).map(([name]) => name);
-}
-
-function createPrototype({ schema, target }: State): object {
-  const methods: Record<string, Method> = { ...commonMethods };
-  const fields = settableFields(schema).filter((field) => !target || (field !== "apiVersion" && field !== "kind"));
-  if (hasObjectMeta(schema)) {
-    const taken = new Set(fields.map(plainSetterName));
-    for (const [field, name] of setterNames(settableFields(objectMetaSchema))) {
-      if (!taken.has(name)) methods[name] = setter(field, changeMetadata);
-    }
+  constructor(core: Core) {
+    this.#core = core;
+    // An own property, so that a test's deep comparison of two builders compares what they hold.
+    Object.freeze(Object.defineProperty(this, STATE, stateProperty));
   }
-  for (const [field, name] of setterNames(fields)) methods[name] = setter(field, changeField);
-  if (schema.open) methods.with = setAnyField;
-  // Not enumerable, as in a class; and `console.log` shows the config.
-  const properties = Object.entries(methods).map(([name, value]) => [name, { value }]);
-  return Object.create(Object.prototype, {
-    ...(Object.fromEntries(properties) as PropertyDescriptorMap),
-    [Symbol.for("nodejs.util.inspect.custom")]: { value: commonMethods.toJSON },
-  }) as object;
+
+  /** Undefined for anything but a builder of this copy of the package. */
+  static use(builder: unknown): Core | undefined {
+    if (!isObject(builder) || !(#core in builder)) return undefined;
+    builder.#core.used = true;
+    return builder.#core;
+  }
+
+  toJSON(): JsonObject {
+    return readState.call(this).value;
+  }
+
+  when(condition: unknown, edit: unknown): unknown {
+    const finish = (edited: unknown): [unknown, Core | undefined] => [edited, Builder.use(edited)];
+    const [result, core] = condition ? runEdit(edit, this, this.#core.frame.path, finish) : finish(this);
+    return core ? build(core.frame, core.draft, "when") : result;
+  }
+
+  /** `console.log` shows the config. */
+  [Symbol.for("nodejs.util.inspect.custom")](): JsonObject {
+    return this.toJSON();
+  }
 }
 
-const prototypes = /*@__PURE__*/ new WeakMap<ObjectSchema["fields"], object>();
+const stateProperty: PropertyDescriptor = { get: readState, enumerable: true };
+
+function readState(this: Builder): State {
+  const core = Builder.use(this) as Core;
+  return (core.state ??= { ...core.frame, value: settle(core.draft) as JsonObject });
+}
+
+const classes = /*@__PURE__*/ new WeakMap<ObjectSchema["fields"], typeof Builder>();
 
 /** Makes the builder of a value that is already checked, and freezes that value. */
 export function createBuilder(state: State): object {
-  let prototype = prototypes.get(state.schema.fields);
-  if (!prototype) prototypes.set(state.schema.fields, (prototype = createPrototype(state)));
-  deepFreeze(state.value);
-  const builder = Object.create(prototype) as { [STATE]: State };
-  builder[STATE] = state;
-  return Object.freeze(builder);
+  return build(state, settle(state.value));
+}
+
+/** Makes a builder of a value that nothing else holds. `method` names the call, should the result be discarded. */
+export function build(frame: Frame, draft: Draft, method = ""): object {
+  let Subclass = classes.get(frame.schema.fields);
+  if (!Subclass) classes.set(frame.schema.fields, (Subclass = defineClass(frame)));
+  const core: Core = { frame, draft, state: undefined, method, used: false };
+  if (method) noteCall(core);
+  return new Subclass(core);
 }
 
 /** Makes the constructor of a nested type. */
 export function nestedConstructor<Self, Config>(schema: ObjectSchema): NestedConstructor<Self, Config> {
-  return (initial) => {
-    const value = initial === undefined ? {} : (validate(schema, initial, [], acceptBuilders) as JsonObject);
-    return createBuilder({ schema, value, path: [] }) as Self;
+  return (initial) =>
+    build({ schema, path: [] }, initial === undefined ? {} : validate(schema, initial, [], asArgument)) as Self;
+}
+
+function defineClass({ schema, target }: Frame): typeof Builder {
+  const Subclass = class extends Builder {};
+  const define = (name: string, operation: Operation): void => {
+    function method(this: Builder, ...args: unknown[]): object {
+      const core = Builder.use(this) as Core;
+      return build(core.frame, operation(core, args), name);
+    }
+    Object.defineProperty(Subclass.prototype, name, { value: method });
   };
+  const plan = setterPlan(schema, target !== undefined);
+  define("merge", merge);
+  define("without", without);
+  if (schema.open) define("with", setAnyField);
+  for (const [field, name] of plan.own) define(name, (core, args) => setOwnField(core, field, args));
+  for (const [field, name] of plan.metadata) {
+    define(name, (core, args) => changeMetadata(core, field, (slot) => setField(slot, args, editObject)));
+  }
+  return Subclass;
+}
+
+function setOwnField(core: Core, field: string, args: unknown[]): Draft {
+  const { frame } = core;
+  const before = open(core.draft) as JsonObject;
+  const after = changeOwnField(core, field, (slot) => setField(slot, args, editObject));
+  const [schema, replaced] = [memberSchema(frame.schema, field), member(before, field)];
+  if (schema?.type === "object" && replaced && isObject(args[0])) {
+    noteReplacement(schema, settle(replaced), settle(after[field] ?? null), [...frame.path, fieldStep(field)]);
+  }
+  return after;
+}
+
+function editObject({ schema, current, path }: Slot<ObjectSchema>, edit: unknown): Draft {
+  return runEdit(edit, build({ schema, path }, isObject(current) ? current : {}), path, (edited) => {
+    const core = Builder.use(edited);
+    return core?.frame.schema.fields === schema.fields ? core.draft : validate(schema, edited, path, asArgument);
+  });
+}
+
+function merge({ frame, draft }: Core, [other]: unknown[]): Draft {
+  if (other === undefined) return draft;
+  const config = readConfig(frame, frame.target && (open(draft) as JsonObject), other);
+  return layOver({ ...frame.schema, atomic: false }, draft, config) ?? draft;
+}
+
+function without(core: Core, [field, ...keys]: unknown[]): Draft {
+  const { schema, path } = core.frame;
+  if (typeof field !== "string") refuseType(path, "a field's name", field);
+  const change: Change = (slot) => (keys.length > 0 ? unsetKeys(slot, keys) : undefined);
+  const own = schema.fields().has(field) || member(open(core.draft), field) !== undefined;
+  const shortcut = !own && hasObjectMeta(schema) && objectMetaSchema.fields().has(field);
+  return (shortcut ? changeMetadata : changeOwnField)(core, field, change);
+}
+
+/** As a schema, it makes a merge replace the members that it sets. */
+const REPLACING: Schema = { type: "map", values: { type: "any", atomic: true } };
+
+function setAnyField({ frame, draft }: Core, [field, value]: unknown[]): Draft {
+  if (typeof field !== "string") refuseType(frame.path, "a field's name", field);
+  const after = layOver(REPLACING, draft, validate(frame.schema, { [field]: value }, frame.path, asArgument)) ?? draft;
+  return frame.target ? keepIdentity(frame.target, open(draft) as JsonObject, open(after) as JsonObject) : after;
+}
+
+function changeOwnField({ frame, draft }: Core, field: string, change: Change): JsonObject {
+  const before = open(draft) as JsonObject;
+  const after = changeField(frame, before, field, change);
+  return frame.target ? keepIdentity(frame.target, before, after) : after;
+}
+
+function changeMetadata(core: Core, field: string, change: Change): JsonObject {
+  return changeOwnField(core, "metadata", ({ schema, current, path }) => {
+    const before = isObject(current) ? (open(current) as JsonObject) : {};
+    const after = changeField({ schema: objectMetaSchema, path }, before, field, change);
+    return after === before ? current : unlessEmptied(schema, after);
+  });
+}
+
+function changeField({ schema, path }: Frame, object: JsonObject, field: string, change: Change): JsonObject {
+  const current = member(object, field);
+  // An extracted value may hold fields that the schema does not know, and they can still be unset.
+  const known =
+    memberSchema(schema, field) ?? (current === undefined ? refuseUnknownField(schema, field, path) : anySchema);
+  const changed = change({ schema: known, current, path: [...path, fieldStep(field)] });
+  if (changed === current) return object;
+  const result = withMember(object, field, changed as Json | undefined);
+  if (schema.oneOfs) dropRivals(schema, result, { [field]: changed });
+  return result;
 }

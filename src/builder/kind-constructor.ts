@@ -1,11 +1,13 @@
-import { fieldStep, refuse } from "../fieldpath/path.js";
-import { member, type JsonObject } from "../base/json.js";
+import { member } from "../base/json.js";
+import { refuse, type Path } from "../fieldpath/path.js";
+import { validateScalar } from "../merge/validate-scalar.js";
 import type { Kind, Subresource } from "../schema/kind.js";
 import { resourceFields } from "../schema/object-meta.js";
 import { objectSchema, type ObjectSchema } from "../schema/schema.js";
-import { createBuilder } from "./builder.js";
-import { keepIdentity, readConfig } from "./manifest.js";
+import { build } from "./builder.js";
+import { metadataPath, readManifest } from "./manifest.js";
 import type { KindConstructor } from "./resource-types.js";
+import { warnAt } from "./slips.js";
 import type { State } from "./state.js";
 import { int32, object } from "./table.js";
 
@@ -50,18 +52,49 @@ export function blankState(kind: Kind, subresource?: Subresource): State {
   return state;
 }
 
-/** Makes the builder of a whole object from a manifest, which must name it. */
-export function builderFromManifest(blank: State, manifest: unknown): object {
-  const value: JsonObject = keepIdentity(blank, { ...blank.value, ...readConfig(blank, manifest, true) });
-  if (!member(value.metadata, "name")) refuse([fieldStep("metadata"), fieldStep("name")], "an apply needs a name.");
-  return createBuilder({ ...blank, value });
+/**
+ * Makes the builder of a whole object from a manifest, which must name it. `onPruned` gets each unknown field that is left
+ * out because a server would prune it.
+ */
+export function builderFromManifest(blank: State, manifest: unknown, onPruned = warnOfPruning): object {
+  const value = { ...blank.value, ...readManifest(blank, manifest, onPruned) };
+  checkName("name", member(value.metadata, "name"));
+  return build(blank, value);
 }
 
-/** Makes the constructor of a kind. Generated code declares its type. */
+function warnOfPruning(path: Path): void {
+  warnAt(path, "unknown field. It is left out, as a server would prune it.");
+}
+
+function checkName(field: "name" | "namespace", value: unknown): string {
+  const locate = (): Path => metadataPath(field);
+  if ((value ?? "") === "") refuse(locate(), `an apply needs a ${field}.`);
+  return validateScalar("string", value, locate) as string;
+}
+
+/** Makes the constructor of a kind whose scope the caller may not know, so that its namespace may be undefined. */
 export function kindConstructor<Constructor extends KindConstructor<unknown, unknown>>(kind: Kind): Constructor {
-  const starter = (subresource?: Subresource) => (name: unknown, namespace: unknown) =>
-    builderFromManifest(blankState(kind, subresource), { metadata: { name, namespace } });
-  const constructor = Object.assign(starter(), {
+  return constructorOf(kind, (args) => args[1] !== undefined);
+}
+
+/** Makes the constructor of a generated kind. Its type demands a namespace, so an undefined one is a slip. */
+export function generatedKind<Constructor extends KindConstructor<unknown, unknown>>(kind: Kind): Constructor {
+  return constructorOf(kind, (args) => (kind.namespaced ? args.length > 1 : args[1] !== undefined));
+}
+
+function constructorOf<Constructor>(kind: Kind, namesNamespace: (args: unknown[]) => boolean): Constructor {
+  const starter =
+    (subresource?: Subresource) =>
+    (...args: unknown[]) => {
+      const blank = blankState(kind, subresource);
+      const metadata: Record<string, string> = { name: checkName("name", args[0]) };
+      if (namesNamespace(args)) {
+        if (!kind.namespaced) refuse(metadataPath("namespace"), `${kind.kind} is cluster-scoped.`);
+        metadata.namespace = checkName("namespace", args[1]);
+      }
+      return build(blank, { ...blank.value, metadata });
+    };
+  return Object.assign(starter(), {
     apiVersion: kind.apiVersion,
     kind: kind.kind,
     plural: kind.plural,
@@ -70,6 +103,5 @@ export function kindConstructor<Constructor extends KindConstructor<unknown, unk
     from: (manifest: unknown) => builderFromManifest(blankState(kind), manifest),
     ...(kind.status && { status: starter("status") }),
     ...(kind.scale && { scale: starter("scale") }),
-  });
-  return constructor as unknown as Constructor;
+  }) as Constructor;
 }

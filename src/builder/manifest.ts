@@ -1,42 +1,54 @@
-import { fieldStep, refuse } from "../fieldpath/path.js";
-import { validate } from "../merge/validate.js";
+// What only a whole object can get wrong: its type, its identity, its status, and what a server has added to it.
 import { isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
-import { acceptBuilders, stateOf, type State, type Target } from "./state.js";
+import { fieldStep, refuse, type Path } from "../fieldpath/path.js";
+import { open } from "../merge/overlay.js";
+import { validate } from "../merge/validate.js";
+import { anySchema } from "../schema/schema.js";
+import { asArgument, stateOf, type State, type Target } from "./state.js";
 
 export const READ_FROM_SERVER =
   "the object was read from a server, and applying it would claim every field. " +
   "Use extract(Kind, live, { fieldManager }) to get the fields that you own.";
 
-/** Checks a config that is about to be merged into a builder or, as a `manifest`, to become one. */
-export function readConfig(into: State, input: unknown, manifest = false): JsonObject {
-  const config = into.target ? checkWholeObject(into.value, into.target, input, manifest) : input;
-  return validate(into.schema, config, into.path, { ...acceptBuilders, dropNulls: manifest }) as JsonObject;
+export function metadataPath(field: string): Path {
+  return [fieldStep("metadata"), fieldStep(field)];
 }
 
-/** Refuses what only a whole object can get wrong, and leaves out a manifest's empty `status`. */
-function checkWholeObject(own: JsonObject, { kind, subresource }: Target, input: unknown, manifest: boolean): unknown {
-  for (const field of ["managedFields", "creationTimestamp"]) {
-    if (member(member(input, "metadata"), field)) refuse([fieldStep("metadata"), fieldStep(field)], READ_FROM_SERVER);
-  }
-  const data = stateOf(input)?.value ?? input;
-  checkType(own, data);
-  const status = member(data, "status");
-  if (status === undefined || subresource) return input;
-  // Where `status` may be an ordinary field, a `false` or a 0 in it is data.
-  if (manifest && (kind?.status ? isZero(status) : isHollow(status))) {
-    return withMember(data as JsonObject, "status", undefined);
-  }
-  if (kind?.status) refuse([fieldStep("status")], `the server ignores it here. Apply it with ${kind.kind}.status().`);
-  return input;
+/** Checks a config that is about to be merged into a builder. `own` is that builder's value, if it is a whole object. */
+export function readConfig(into: Omit<State, "value">, own: JsonObject | undefined, input: unknown): JsonObject {
+  const { schema, path, target } = into;
+  if (target && own) checkWholeObject(target, own, stateOf(input)?.value ?? input);
+  return validate(schema, input, path, asArgument) as JsonObject;
 }
 
-function checkType(own: JsonObject, data: unknown): void {
-  for (const field of ["apiVersion", "kind"]) {
-    const [given, wanted] = [member(data, field), own[field]];
-    if (typeof given === "string" && wanted !== undefined && given !== wanted) {
-      refuse([fieldStep(field)], `expected ${JSON.stringify(wanted)}, got ${JSON.stringify(given)}.`);
+/** Checks a manifest, and gives the config that stores what applying the manifest with kubectl would store. */
+export function readManifest(blank: State, manifest: unknown, onPruned: (path: Path) => void): JsonObject {
+  const { schema, value, target = {} } = blank;
+  const given = stateOf(manifest)?.value ?? manifest;
+  const data = isObject(given) ? withoutStrays(target, given) : given;
+  checkWholeObject(target, value, data);
+  const decoding = { typed: !target.kind?.custom, onPruned };
+  // An extracted builder may hold fields that the schema does not know, so one that needed no tidying goes on as it is.
+  return validate(schema, data === given ? manifest : data, [], { ...asArgument, decoding }) as JsonObject;
+}
+
+/** Leaves out what tools print into a manifest, and a server ignores. */
+function withoutStrays({ kind, subresource }: Target, manifest: JsonObject): JsonObject {
+  let result = manifest;
+  const { metadata, status } = manifest;
+  if (isObject(metadata)) {
+    const strays = metadata.uid ? [] : ["creationTimestamp", "generation", "selfLink"];
+    if (kind?.namespaced === false || metadata.namespace === "") strays.push("namespace");
+    for (const field of strays) {
+      if (metadata[field] === undefined) continue;
+      result = { ...result, metadata: withMember(result.metadata as JsonObject, field, undefined) };
     }
   }
+  if (status === undefined || subresource) return result;
+  // Where `status` may be an ordinary field, a `false` or a 0 in it is data.
+  const isUnset = kind?.status ? isZero : isHollow;
+  const plain = validate(anySchema, status, [fieldStep("status")], asArgument);
+  return isUnset(plain) ? withMember(result, "status", undefined) : result;
 }
 
 /** Go prints an unset status as a tree of zero values, such as `{ loadBalancer: {} }`. */
@@ -48,18 +60,39 @@ function isHollow(value: Json): boolean {
   return typeof value === "object" && Object.values(value ?? {}).every(isHollow);
 }
 
-/** Keeps what says which object this is through an edit that would replace or drop it. */
-export function keepIdentity(before: State, after: JsonObject): JsonObject {
-  const { apiVersion, kind, metadata } = before.value;
-  checkType(before.value, after);
-  if (after.metadata === metadata && after.apiVersion === apiVersion && after.kind === kind) return after;
-  let edited = isObject(after.metadata) ? after.metadata : {};
-  for (const field of ["namespace", "name"]) {
-    const old = member(metadata, field);
-    if (old !== undefined && edited[field] === undefined) edited = { [field]: old, ...edited };
+function checkWholeObject(target: Target, own: JsonObject, data: unknown): void {
+  const { kind, subresource } = target;
+  const metadata = member(data, "metadata");
+  for (const field of ["managedFields", "creationTimestamp"]) {
+    if (member(metadata, field)) refuse(metadataPath(field), READ_FROM_SERVER);
   }
-  if (before.target?.kind?.namespaced === false && edited.namespace !== undefined) {
-    refuse([fieldStep("metadata"), fieldStep("namespace")], `${before.target.kind.kind} is cluster-scoped.`);
+  checkIdentity(target, own, data);
+  if (kind?.status && !subresource && member(data, "status") !== undefined) {
+    refuse([fieldStep("status")], `the server ignores it here. Apply it with ${kind.kind}.status().`);
+  }
+}
+
+function checkIdentity({ kind }: Target, own: JsonObject, data: unknown): void {
+  for (const field of ["apiVersion", "kind"]) {
+    const [given, wanted] = [member(data, field), own[field]];
+    if (typeof given === "string" && wanted !== undefined && given !== wanted) {
+      refuse([fieldStep(field)], `expected ${JSON.stringify(wanted)}, got ${JSON.stringify(given)}.`);
+    }
+  }
+  if (kind?.namespaced === false && member(open(member(data, "metadata")), "namespace") !== undefined) {
+    refuse(metadataPath("namespace"), `${kind.kind} is cluster-scoped.`);
+  }
+}
+
+/** Keeps what says which object this is through an edit that would replace or drop it. */
+export function keepIdentity(target: Target, before: JsonObject, after: JsonObject): JsonObject {
+  const { apiVersion, kind, metadata } = before;
+  if (after.metadata === metadata && after.apiVersion === apiVersion && after.kind === kind) return after;
+  checkIdentity(target, before, after);
+  let edited = (open(after.metadata) ?? {}) as JsonObject;
+  for (const field of ["namespace", "name"]) {
+    const old = member(open(metadata), field);
+    if (old !== undefined && edited[field] === undefined) edited = { [field]: old, ...edited };
   }
   return { apiVersion, kind, ...after, metadata: edited } as JsonObject;
 }

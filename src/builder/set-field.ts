@@ -1,69 +1,63 @@
+import { isEmpty, isList, type Json } from "../base/json.js";
 import { refuse, type Path } from "../fieldpath/path.js";
-import { overlay } from "../merge/overlay.js";
+import { layOver, settle, type Draft } from "../merge/overlay.js";
 import { validate, validateItem, type ValidateOptions } from "../merge/validate.js";
-import { isEmpty, isList, isObject, type Json } from "../base/json.js";
 import { isAtomic, type ListSchema, type ObjectSchema, type Schema } from "../schema/schema.js";
-import { acceptBuilders, type State } from "./state.js";
-
-type Callback = (current: unknown) => unknown;
+import { runEdit } from "./slips.js";
+import { asArgument } from "./state.js";
 
 /** A field that a setter is about to change. */
 export interface Slot<S extends Schema = Schema> {
   readonly schema: S;
-  readonly current: Json | undefined;
+  readonly current: Draft | undefined;
   readonly path: Path;
 }
 
+/** Gives an object to a callback as a builder, and returns what the callback made of it. */
+export type EditObject = (slot: Slot<ObjectSchema>, edit: unknown) => Draft;
+
 /** The value of a field after its setter is called with `args`; undefined leaves the field out. */
-export function setField(slot: Slot, args: readonly unknown[], build: (state: State) => object): Json | undefined {
+export function setField(slot: Slot, args: readonly unknown[], editObject: EditObject): Draft | undefined {
   const { schema, current, path } = slot;
   const [first] = args;
   if (first === null && args.length === 1 && schema.nullable) return null;
-  if (schema.type === "list" && !isAtomic(schema)) return addItems({ ...slot, schema }, args);
+  if (schema.type === "list" && !isAtomic(schema)) return addItems({ schema, current, path }, args);
   if (args.length > 1) {
     refuse(path, schema.type === "list" ? "this list is replaced whole, so pass one array." : "expected one argument.");
   }
   if (first === undefined) return current;
   if (typeof first === "function" && schema.type === "object") {
-    return editObject({ ...slot, schema }, first as Callback, build);
+    return unlessEmptied(schema, editObject({ schema, current, path }, first));
   }
-  if (typeof first === "function" && schema.type === "list") return editList(slot, first as Callback);
-  const value = validate(schema, first, path, acceptBuilders);
-  return schema.type === "map" ? overlay(schema, current, value) : value;
+  if (typeof first === "function" && schema.type === "list") return editList(slot, first);
+  const value = validate(schema, first, path, asArgument);
+  return schema.type === "map" ? layOver(schema, current, value) : value;
 }
 
-function addItems({ schema, current, path }: Slot<ListSchema>, args: readonly unknown[]): Json | undefined {
-  if (Array.isArray(args[0]) && schema.items.type !== "list" && schema.items.type !== "any") {
-    refuse(path, "this list merges item by item, so pass the items themselves: spread the array.");
-  }
-  const items = args.flatMap((item, index) =>
-    item === undefined ? [] : [validateItem(schema, item, index, path, acceptBuilders)],
-  );
-  return overlay(schema, current, items);
+/** An array stands for its items and `false` for none, unless an item can be just that. */
+function addItems({ schema, current, path }: Slot<ListSchema>, args: readonly unknown[]): Draft | undefined {
+  const canBe = (type: Schema["type"]): boolean => schema.items.type === type || schema.items.type === "any";
+  const items: Json[] = [];
+  (canBe("list") ? args : args.flat()).forEach((item, index) => {
+    if (item === undefined || (item === false && !canBe("boolean"))) return;
+    items.push(validateItem(schema, item, index, path, asArgument));
+  });
+  return layOver(schema, current, items);
 }
 
-function editObject(slot: Slot<ObjectSchema>, edit: Callback, build: (state: State) => object): Json | undefined {
-  const { schema, current, path } = slot;
-  const edited = runEdit(edit, build({ schema, path, value: isObject(current) ? current : {} }), path);
-  return unlessEmptied(schema, validate(schema, edited, path, acceptBuilders));
-}
-
-function editList({ schema, current, path }: Slot, edit: Callback): Json {
-  const items = isList(current) ? current : [];
+function editList({ schema, current, path }: Slot, edit: unknown): Json {
+  const items = isList(current) ? (settle(current) as readonly Json[]) : [];
   // Items that come back untouched may have been extracted, with fields that the schema does not know.
   const untouched = new Set<unknown>(items);
   const options: ValidateOptions = {
+    ...asArgument,
     unwrap: (value, at) =>
-      untouched.has(value) ? { value: value as Json, checked: true } : acceptBuilders.unwrap?.(value, at),
+      untouched.has(value) ? { value: value as Json, checked: true } : asArgument.unwrap?.(value, at),
   };
-  return validate(schema, runEdit(edit, [...items], path), path, options);
-}
-
-export function runEdit(edit: Callback, current: unknown, path: Path): unknown {
-  return edit(current) ?? refuse(path, "the callback returned nothing. Builders are immutable, so return the result.");
+  return runEdit(edit, [...items], path, (edited) => validate(schema, edited, path, options));
 }
 
 /** An empty granular value says nothing, and a server may refuse it. An empty atomic one, such as a selector, means something. */
-export function unlessEmptied(schema: Schema, value: Json): Json | undefined {
-  return isEmpty(value) && !isAtomic(schema) ? undefined : value;
+export function unlessEmptied(schema: Schema, value: Draft): Draft | undefined {
+  return isEmpty(value as Json) && !isAtomic(schema) ? undefined : value;
 }

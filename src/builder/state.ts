@@ -38,3 +38,6 @@ export const acceptBuilders: ValidateOptions = {
     return state && { value: state.value, checked: schema.type === "object" && schema.fields === state.schema.fields };
   },
 };
+
+/** How the argument of a builder's method is checked. */
+export const asArgument: ValidateOptions = { ...acceptBuilders, limitSize: true };

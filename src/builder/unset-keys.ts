@@ -1,13 +1,15 @@
 import { fieldStep, itemStep, refuse, type Path, type Step } from "../fieldpath/path.js";
+import { settle, type Draft } from "../merge/overlay.js";
 import { refuseUnknownField, validateItem } from "../merge/validate.js";
 import { refuseType } from "../merge/validate-scalar.js";
-import { isList, isObject, member, type Json } from "../base/json.js";
+import { isList, isObject, member } from "../base/json.js";
 import { isAtomic, memberSchema, type ListSchema } from "../schema/schema.js";
 import { unlessEmptied, type Slot } from "./set-field.js";
 import { acceptBuilders } from "./state.js";
 
 /** The value of a field without the given map keys, set members or list items. */
-export function unsetKeys({ schema, current, path }: Slot, keys: readonly unknown[]): Json | undefined {
+export function unsetKeys({ schema, current: draft, path }: Slot, keys: readonly unknown[]): Draft | undefined {
+  const current = draft === undefined ? undefined : settle(draft);
   if (schema.type === "list" && !isAtomic(schema)) {
     const steps = new Set(keys.map((key, index) => stepOfKey(schema, key, index, path)));
     if (!isList(current)) return current;
@@ -20,7 +22,8 @@ export function unsetKeys({ schema, current, path }: Slot, keys: readonly unknow
     if (!memberSchema(schema, key) && member(current, key) === undefined) refuseUnknownField(schema, key, path);
   }
   if (!isObject(current) || keys.every((key) => member(current, key as string) === undefined)) return current;
-  return unlessEmptied(schema, Object.fromEntries(Object.entries(current).filter(([key]) => !keys.includes(key))));
+  const dropped = new Set(keys);
+  return unlessEmptied(schema, Object.fromEntries(Object.entries(current).filter(([key]) => !dropped.has(key))));
 }
 
 /** A bare value stands for the one key field that has no default, as 80 does for port 80/TCP. */

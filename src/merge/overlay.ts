@@ -1,33 +1,110 @@
+// Lays one config over another, as builders do. The work is put off until the result is read, and is then done for
+// all layers in one pass, so that adding items one by one does not copy the collection each time.
+import { isEmpty, isList, isObject, member, putMember, type Json, type JsonObject } from "../base/json.js";
 import { itemStep } from "../fieldpath/path.js";
-import { isEmpty, isList, isObject, member, putMember, type Json } from "../base/json.js";
 import { anySchema, isAtomic, memberSchema, type ListSchema, type Schema } from "../schema/schema.js";
+import { dropRivals } from "./one-of.js";
 
-/**
- * Lays one config over another, as builders do. Items keep their place and new ones go last. The result is
- * undefined if there was no base and `top` is a collection that adds nothing.
- */
-export function overlay(schema: Schema, base: Json | undefined, top: Json): Json | undefined {
-  if (isAtomic(schema)) return top;
-  if (isEmpty(top) && (schema.type === "list" || schema.type === "map")) return base;
-  if (schema.type === "list" && isList(top)) return overlayItems(schema, isList(base) ? base : [], top);
-  if (!isObject(top)) return top;
-  const result = isObject(base) ? { ...base } : {};
-  for (const [key, child] of Object.entries(top)) {
-    const merged = overlay(memberSchema(schema, key) ?? anySchema, member(base, key), child);
-    if (merged !== undefined) putMember(result, key, merged);
-  }
-  // `{ metadata: { labels: {} } }` adds no entries, so it must not make up `metadata: {}`.
-  return isEmpty(result) && !isEmpty(top) ? base : result;
+/** JSON in which any part may be a `Layer`. What is frozen holds none. Only `settle` changes a draft, to an equal one. */
+export type Draft = Json | Layer | Draft[] | DraftObject;
+
+interface DraftObject {
+  [key: string]: Draft;
 }
 
-function overlayItems(list: ListSchema, base: readonly Json[], top: readonly Json[]): Json[] {
-  const items = [...base];
-  const places = new Map(base.map((item, index) => [itemStep(list, item), index]));
-  for (const item of top) {
-    const step = itemStep(list, item);
-    const place = places.get(step);
-    if (place === undefined) places.set(step, items.push(item) - 1);
-    else items[place] = overlay(list.items, items[place], item) ?? item;
+/** A collection or an object that is yet to be merged. It is never empty. */
+export class Layer {
+  declare readonly schema: Schema;
+  /** Once the layer has been merged, this holds the result and `top` is gone. */
+  declare base: Draft | undefined;
+  declare top: JsonObject | readonly Json[] | undefined;
+
+  constructor(schema: Schema, base: Draft | undefined, top: JsonObject | readonly Json[]) {
+    this.schema = schema;
+    this.base = base;
+    this.top = top;
+  }
+}
+
+/**
+ * Items keep their place and new ones go last. The result is frozen, as are the parts that it shares with the
+ * arguments. It is undefined if there was no base and `top` is a collection that adds nothing.
+ */
+export function overlay(schema: Schema, base: Json | undefined, top: Json): Json | undefined {
+  const draft = layOver(schema, base, top);
+  return draft === undefined ? undefined : settle(draft);
+}
+
+/** `overlay`, at a cost that does not depend on the size of `base`. */
+export function layOver(schema: Schema, base: Draft | undefined, top: Json): Draft | undefined {
+  if (isAtomic(schema) || !(schema.type === "list" ? isList(top) : isObject(top))) return top;
+  if (addsNothing(schema, top)) return base;
+  if (!isEmpty(top)) return new Layer(schema, base, top as JsonObject | readonly Json[]);
+  return isObject(base) ? base : top;
+}
+
+/** `{ metadata: { labels: {} } }` adds no entries, so it must not make up `metadata: {}`. */
+function addsNothing(schema: Schema, top: Json): boolean {
+  if (isAtomic(schema)) return false;
+  if (!isObject(top)) return schema.type === "list" && isEmpty(top);
+  const keys = Object.keys(top);
+  if (keys.length === 0) return schema.type === "map";
+  return keys.every((key) => addsNothing(memberSchema(schema, key) ?? anySchema, top[key] as Json));
+}
+
+/** Merges the first level of a draft. Its members and items may still be layers. */
+export function open(draft: Draft | undefined): Draft | undefined {
+  if (!(draft instanceof Layer)) return draft;
+  const layers: Layer[] = [];
+  let base: Draft | undefined = draft;
+  for (; base instanceof Layer; base = base.base) if (base.top) layers.push(base);
+  if (layers.length > 0) {
+    layers.reverse();
+    draft.base = draft.schema.type === "list" ? mergeItems(draft.schema, base, layers) : mergeMembers(base, layers);
+    draft.top = undefined;
+  }
+  return draft.base;
+}
+
+function mergeMembers(base: Draft | undefined, layers: readonly Layer[]): DraftObject {
+  const result: Record<string, Json> = isObject(base) ? { ...base } : {};
+  for (const { schema, top } of layers) {
+    const members = top as JsonObject;
+    for (const key of Object.keys(members)) {
+      const merged = layOver(memberSchema(schema, key) ?? anySchema, member(result, key), members[key] as Json);
+      if (merged !== undefined) putMember(result, key, merged as Json);
+    }
+    dropRivals(schema, result, members);
+  }
+  return result;
+}
+
+function mergeItems(list: ListSchema, base: Draft | undefined, layers: readonly Layer[]): Draft[] {
+  const items: Draft[] = isList(base) ? [...base] : [];
+  const places = new Map(items.map((item, index) => [itemStep(list, open(item) as Json), index]));
+  for (const { top } of layers) {
+    for (const item of top as readonly Json[]) {
+      const step = itemStep(list, item);
+      const place = places.get(step);
+      if (place === undefined) places.set(step, items.push(item) - 1);
+      else if (list.keys) items[place] = layOver(list.items, items[place], item) ?? item;
+    }
   }
   return items;
+}
+
+/** Merges every layer of a draft, and freezes it. */
+export function settle(draft: Draft): Json {
+  const value = open(draft);
+  if (typeof value === "object" && value !== null && !Object.isFrozen(value)) {
+    const parts = value as Record<string, Json>;
+    for (const key of Object.keys(parts)) {
+      const part = parts[key];
+      if (typeof part !== "object") continue;
+      const settled = settle(part);
+      if (settled !== part) putMember(parts, key, settled);
+    }
+    Object.freeze(value);
+  }
+  return value as Json;
 }

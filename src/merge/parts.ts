@@ -1,4 +1,4 @@
-import { fieldStep, itemStep, type Path, type Step } from "../fieldpath/path.js";
+import { fieldStep, itemStep, type Step } from "../fieldpath/path.js";
 import { isList, isObject, putMember, type Json } from "../base/json.js";
 import { anySchema, isAtomic, memberSchema, type Schema } from "../schema/schema.js";
 
@@ -53,12 +53,4 @@ export function schemaAtStep(schema: Schema, step: Step): Schema | undefined {
 /** Whether the step is a field that the schema names, as opposed to a map entry, a free-form member or an item. */
 export function isNamedField(schema: Schema, step: Step): boolean {
   return schema.type === "object" && step.startsWith("f:") && schema.fields().has(step.slice(2));
-}
-
-/** The value at a path that does not enter an atomic value. */
-export function valueAt(schema: Schema, value: Json | undefined, path: Path): Json | undefined {
-  const [step, ...rest] = path;
-  if (step === undefined) return value;
-  const part = partsOf(schema, value)?.find((candidate) => candidate.step === step);
-  return part && valueAt(part.schema, part.value, rest);
 }

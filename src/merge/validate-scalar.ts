@@ -1,20 +1,26 @@
-import { refuse, type Path } from "../fieldpath/path.js";
 import type { Json } from "../base/json.js";
+import { refuse, type Path } from "../fieldpath/path.js";
 import type { ScalarSchema } from "../schema/schema.js";
 
 type ScalarType = ScalarSchema["type"] | "any";
+
+/** Gives the path of the value at hand. Only a refusal needs it, so it is not worked out before. */
+export type Locate = () => Path;
+
+const INTEGER = "an integer";
+const TIME = "a string or a Date";
 
 const EXPECTED: Record<ScalarType, string> = {
   string: "a string",
   boolean: "a boolean",
   number: "a number",
-  integer: "an integer",
-  int32: "an integer",
+  integer: INTEGER,
+  int32: INTEGER,
   intOrString: "an integer or a string",
   quantity: "a quantity (a string or a number)",
-  dateTime: "a string or a Date",
-  time: "a string or a Date",
-  microTime: "a string or a Date",
+  dateTime: TIME,
+  time: TIME,
+  microTime: TIME,
   any: "a JSON value",
 };
 
@@ -24,33 +30,32 @@ const FRACTIONS: ScalarType[] = ["number", "quantity", "any"];
 const INTEGERS: ScalarType[] = ["integer", "int32", "intOrString", ...FRACTIONS];
 
 /** Checks a scalar and gives its JSON form. */
-export function validateScalar(type: ScalarType, value: unknown, path: Path): Json {
-  if (typeof value === "string" && TEXTS.includes(type)) return validateText(value, path);
+export function validateScalar(type: ScalarType, value: unknown, locate: Locate): Json {
+  if (typeof value === "string" && TEXTS.includes(type)) return validateText(value, locate);
   if (typeof value === "boolean" && (type === "boolean" || type === "any")) return value;
   // Adding 0 turns -0 into 0, which is how JSON writes it.
   if (Number.isFinite(value) && FRACTIONS.includes(type)) return (value as number) + 0;
   if ((typeof value === "bigint" || Number.isInteger(value)) && INTEGERS.includes(type)) {
-    return validateInteger(value as number | bigint, type === "int32" ? 32 : 64, path);
+    return validateInteger(value as number | bigint, type === "int32" ? 32 : 64, locate);
   }
-  if (tagOf(value) === "Date" && TIMES.includes(type)) return formatTime(type, value as Date, path);
-  return refuseType(path, EXPECTED[type], value);
+  if (tagOf(value) === "Date" && TIMES.includes(type)) return formatTime(type, value as Date, locate);
+  return refuseType(locate(), EXPECTED[type], value);
 }
 
-export function validateText(text: string, path: Path): string {
-  return /\p{Surrogate}/u.test(text)
-    ? refuse(path, "the text holds a lone surrogate, which UTF-8 cannot carry.")
-    : text;
+export function validateText(text: string, locate: Locate): string {
+  if (/\p{Surrogate}/u.test(text)) refuse(locate(), "the text holds a lone surrogate, which UTF-8 cannot carry.");
+  return text;
 }
 
-function validateInteger(value: number | bigint, bits: number, path: Path): number | bigint {
-  const exact = BigInt(value);
-  if (BigInt.asIntN(bits, exact) !== exact) refuse(path, `the integer does not fit in ${bits} bits.`);
-  if (Number.isSafeInteger(Number(exact))) return Number(exact);
-  return typeof value === "bigint" ? value : refuse(path, "a number this large has lost digits. Pass a bigint.");
+function validateInteger(value: number | bigint, bits: number, locate: Locate): number | bigint {
+  const limit = 2 ** (bits - 1);
+  if (value < -limit || value >= limit) refuse(locate(), `the integer does not fit in ${bits} bits.`);
+  if (Number.isSafeInteger(Number(value))) return Number(value) + 0;
+  return typeof value === "bigint" ? value : refuse(locate(), "a number this large has lost digits. Pass a bigint.");
 }
 
-function formatTime(type: ScalarType, date: Date, path: Path): string {
-  if (Number.isNaN(date.getTime())) refuse(path, "the Date is invalid.");
+function formatTime(type: ScalarType, date: Date, locate: Locate): string {
+  if (Number.isNaN(date.getTime())) refuse(locate(), "the Date is invalid.");
   const text = date.toISOString();
   if (type === "microTime") return text.replace("Z", "000Z");
   return text.replace(type === "time" ? /\.\d+Z/ : ".000Z", "Z");

@@ -35,7 +35,11 @@ export interface ObjectSchema extends Traits {
   readonly atomic?: boolean;
   /** This is ObjectMeta, so its parent has `withLabels` and the like. */
   readonly objectMeta?: boolean;
+  readonly oneOfs?: readonly OneOf[];
 }
+
+/** Choices of which an object may hold one at most. Each is a field, or a field with a value, as in `type=Recreate`. */
+export type OneOf = readonly string[];
 
 /** Any keys, one type of value. */
 export interface MapSchema extends Traits {

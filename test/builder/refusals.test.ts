@@ -10,10 +10,17 @@ const bad = (value: unknown) => value as never;
 const live = {
   apiVersion: "apps/v1",
   kind: "Deployment",
-  metadata: { name: "web", creationTimestamp: "2026-01-01T00:00:00Z" },
+  metadata: { name: "web", uid: "1", creationTimestamp: "2026-01-01T00:00:00Z" },
 };
 const cyclic: Record<string, unknown> = {};
 cyclic.self = cyclic;
+
+/** Lists inside lists, each of which holds the next one `width` times. */
+function nested(depth: number, width: number): unknown[] {
+  let list: unknown[] = [];
+  for (let level = 0; level < depth; level++) list = Array(width).fill(list);
+  return list;
+}
 
 const cases: [path: string, problem: string, act: () => unknown][] = [
   ["spec.replica", 'unknown field. Did you mean "replicas"?', () => web.withSpec(bad({ replica: 1 }))],
@@ -34,7 +41,7 @@ const cases: [path: string, problem: string, act: () => unknown][] = [
     "twice",
     () => Container({ ports: [{ containerPort: 80 }, { containerPort: 80, protocol: "TCP" }] }),
   ],
-  ["containers", "spread the array", () => PodSpec().withContainers(bad([{ name: "a" }]))],
+  ["containers[1]", "got null", () => PodSpec().withContainers(bad([{ name: "a" }, null]))],
   [
     "args",
     "pass one array",
@@ -46,6 +53,12 @@ const cases: [path: string, problem: string, act: () => unknown][] = [
   ["spec", "the callback returned nothing", () => web.withSpec(bad(() => {}))],
   ["metadata.generation", "the server sets this field", () => web.withMetadata(bad({ generation: 1 }))],
   ["metadata.name", "needs a name", () => Deployment("", "prod")],
+  ["metadata.namespace", "cluster-scoped", () => (Namespace as (...args: string[]) => unknown)("a", "b")],
+  ["", "expected a field's name", () => web.without(bad(undefined))],
+  ["", "expected a callback", () => web.when(true, bad(undefined))],
+  ["data.a", "3 MiB", () => ConfigMap("c", "prod").withData({ a: "x".repeat(30e6) })],
+  ["data", "3 MiB", () => ConfigMap("c", "prod").withData({ ["x".repeat(30e6)]: "" })],
+  ["status[0][0][0][0][0][0][0]", "200 deep", () => unstructured({ ...web.toJSON(), status: nested(500_000, 1) })],
   ["metadata.namespace", "cluster-scoped", () => Namespace("a").merge(bad({ metadata: { namespace: "b" } }))],
   ["status", "Deployment.status()", () => Deployment.from({ ...web.toJSON(), status: { replicas: 1 } })],
   ["spec", "unknown field", () => Deployment.status("web", "prod").merge(bad({ spec: {} }))],
@@ -65,6 +78,27 @@ const cases: [path: string, problem: string, act: () => unknown][] = [
 test.for(cases)("%s: %s", ([path, problem, act]) => {
   expect(act).toThrow(expect.objectContaining({ path, message: expect.stringContaining(problem) }));
   expect(act).toThrow(InvalidConfigError);
+});
+
+test("a value that repeats its parts is refused by its size, and not expanded", () => {
+  expect(() => unstructured({ ...web.toJSON(), spec: nested(100, 2) })).toThrow("3 MiB");
+});
+
+test.for([undefined, null, "", 1, {}, ["a"], Symbol("a"), () => "a"].map((slip) => ({ slip })))(
+  "$slip is no name, no namespace and no manifest",
+  ({ slip }) => {
+    for (const start of [Deployment, Deployment.status, Deployment.scale]) {
+      expect(() => start(bad(slip), "prod")).toThrow(expect.objectContaining({ path: "metadata.name" }));
+      expect(() => start("web", bad(slip))).toThrow(expect.objectContaining({ path: "metadata.namespace" }));
+    }
+    expect(() => Deployment.from(slip)).toThrow(InvalidConfigError);
+    expect(() => unstructured(slip)).toThrow(InvalidConfigError);
+  },
+);
+
+test("a namespace may be left out, and for a kind that is known only at run time it may be undefined", () => {
+  const configs = [(Deployment as (...args: string[]) => typeof web)("a"), Trait("a", undefined)];
+  expect(configs.map((config) => config.toJSON().metadata)).toStrictEqual([{ name: "a" }, { name: "a" }]);
 });
 
 test("a status that is an ordinary field is left out only if it holds nothing", () => {

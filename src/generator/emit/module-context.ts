@@ -12,6 +12,8 @@ export interface EmitOptions {
   readonly importExtension: "js" | "ts" | "none";
   /** The type of a 64-bit integer in a reply. Default: `number-or-bigint`. */
   readonly int64?: "number" | "number-or-bigint";
+  /** Whether a CRD's defaulted field is optional in the type of a reply. Default: `optional`. */
+  readonly defaults?: "optional" | "present";
 }
 
 /** What the writers of one module share: its options, and the other modules that it has referred to. */

@@ -1,10 +1,9 @@
-import { settableFields } from "../../builder/builder.js";
+import { setterPlan } from "../../builder/setter-plan.js";
 import { overlay } from "../../merge/overlay.js";
 import type { SourceScalar } from "../../openapi/source-schema.js";
 import { isList, isObject, jsonEqual, type Json } from "../../base/json.js";
-import { hasObjectMeta, objectMetaSchema } from "../../schema/object-meta.js";
+import { objectMetaSchema } from "../../schema/object-meta.js";
 import { anySchema, isAtomic, memberSchema, type ObjectSchema, type Schema } from "../../schema/schema.js";
-import { plainSetterName, setterNames } from "../../schema/setter-names.js";
 
 /** One call of a chain. */
 export interface Call {
@@ -18,18 +17,13 @@ export interface Call {
 /** The call that sets a field to exactly this value, if there is one. A whole object has no setters for its type. */
 export function fieldCall(parent: ObjectSchema, whole: boolean, field: string, value: Json): Call | undefined {
   const schema = memberSchema(parent, field) ?? anySchema;
-  const setter = setterNames(ownFields(parent, whole)).get(field);
+  const setter = setterPlan(parent, whole).own.get(field);
   return reproduces(schema, value) ? { setter, field, schema, value } : undefined;
 }
 
 /** The same for a field of metadata, by a shortcut such as `withLabels`. */
 export function metadataCall(parent: ObjectSchema, whole: boolean, field: string, value: Json): Call | undefined {
-  const call = hasObjectMeta(parent) ? fieldCall(objectMetaSchema, false, field, value) : undefined;
-  return ownFields(parent, whole).some((own) => plainSetterName(own) === call?.setter) ? undefined : call;
-}
-
-function ownFields(schema: ObjectSchema, whole: boolean): string[] {
-  return settableFields(schema).filter((field) => !whole || (field !== "apiVersion" && field !== "kind"));
+  return setterPlan(parent, whole).metadata.has(field) ? fieldCall(objectMetaSchema, false, field, value) : undefined;
 }
 
 /** A setter that merges drops empty collections, and takes a lone `null` item for the list itself. */
@@ -38,8 +32,12 @@ function reproduces(schema: Schema, value: Json): boolean {
   return jsonEqual(overlay(schema, undefined, value), value) && !(schema.nullable && jsonEqual(value, [null]));
 }
 
-/** A CRD may hold a 64-bit integer where it does not say `int64`, and so where the generated type has no `bigint`. */
+/**
+ * A CRD may hold a 64-bit integer where it does not say `int64`, and so where the generated type has no `bigint`. And only
+ * a manifest may hold a `null` that the schema does not allow.
+ */
 export function fitsTypes(schema: Schema, value: Json): boolean {
+  if (value === null) return schema.nullable === true;
   if (schema.type === "any") return true;
   if (typeof value === "bigint") return !("node" in schema) || (schema as SourceScalar).int64 === true;
   if (isList(value)) return schema.type !== "list" || value.every((item) => fitsTypes(schema.items, item));
