@@ -1,4 +1,5 @@
 import { Option, type Command } from "commander";
+import { checkInstalled } from "../generator/optional-package.js";
 import type { ConvertFlags } from "./convert-command.js";
 import type { MigrateFlags } from "./migrate-command.js";
 import type { OwnersFlags } from "./owners-command.js";
@@ -39,6 +40,7 @@ export function addObjectCommands(program: Command): void {
   addClusterFlags(convert, "--schemas cluster")
     .addHelpText("after", CONVERT_EXAMPLES)
     .action(async (sources: string[], flags: ConvertFlags) => {
+      checkInstalled("ts-morph", "convert");
       process.exitCode = await (await import("./convert-command.js")).convertCommand(sources, flags);
     });
 

@@ -7,3 +7,8 @@ export const ENTRY_POINTS = readdirSync(join(PROJECT_ROOT, "src"))
   .filter((name) => name.endsWith(".ts"))
   .map((name) => name.replace(/\.ts$/, ""))
   .sort();
+
+/** How users import an entry point. */
+export function specifierOf(entry: string): string {
+  return entry === "index" ? "gen-applyconfig" : `gen-applyconfig/${entry}`;
+}

@@ -2,6 +2,7 @@
 // today's meaning of the exported names in it, as a user's program is, so a fault shows once, where it is.
 import { posix } from "node:path";
 import ts from "typescript";
+import { specifierOf } from "./entry-points.js";
 import type { IsRecorded } from "./widenings.js";
 
 /** Only the package makes these, so they may gain members. */
@@ -24,8 +25,7 @@ const EXPORTED_AS: Record<string, string> = {
 export function checkOfReport(report: string, isRecorded: IsRecorded): string {
   const origins = new Map<string, string>();
   for (const [, entry, list] of report.matchAll(/^\/\/ (\S+) exports:\n((?:\/\/ {3}.*\n)+)/gm)) {
-    const specifier = entry === "index" ? "gen-applyconfig" : `gen-applyconfig/${entry}`;
-    for (const name of list!.match(/[\w$]+/g)!) origins.set(name, specifier);
+    for (const name of list!.match(/[\w$]+/g)!) origins.set(name, specifierOf(entry!));
   }
   const renamed = report.replace(
     /^(function|const) (\w+)/gm,
@@ -36,7 +36,7 @@ export function checkOfReport(report: string, isRecorded: IsRecorded): string {
 
 /** The same for the declaration file of an entry point such as `k8s/apps/v1`. */
 export function checkOfModule(entry: string, declarations: string, isRecorded: IsRecorded): string {
-  const specifier = `gen-applyconfig/${entry}`;
+  const specifier = specifierOf(entry);
   const text = declarations
     .replace(/"(\.[^"]*)\/index\.js"/g, (_, path) => `"${posix.join(specifier, path)}"`)
     .replace(/^export (?!\{)/gm, "");

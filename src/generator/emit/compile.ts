@@ -1,8 +1,10 @@
 import { createRequire } from "node:module";
 import type * as TsMorph from "ts-morph";
+import { checkInstalled } from "../optional-package.js";
 
 /** Compiles one module by itself, which works because every export has its type spelled out. */
 export function compile(source: string): { js: string; declarations: string } {
+  checkInstalled("ts-morph", "Writing JavaScript");
   // Loaded on first use, and with `require`, since `import` would also scan its source for exports.
   const { ts } = createRequire(import.meta.url)("ts-morph") as typeof TsMorph;
   const compilerOptions = {

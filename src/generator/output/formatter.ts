@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { displayPath } from "../../reader/find-sources.js";
 import { InputError } from "../../reader/input-error.js";
+import { checkInstalled } from "../optional-package.js";
 import { ancestors } from "./ancestors.js";
 
 export interface Formatter {
@@ -17,6 +18,7 @@ const SAMPLES = ["index.ts", "index.js", "index.d.ts", "kinds/Kind.ts"].map((nam
 /** Prettier with the user's own config, or undefined if it is not to run. It is loaded only if it may be needed. */
 export async function findFormatter(out: string, wanted: boolean | undefined): Promise<Formatter | undefined> {
   if (wanted === false || (!wanted && !ancestors(out).some(mayHoldConfig))) return undefined;
+  checkInstalled("prettier", "Formatting");
   const prettier = await import("prettier");
   const guard = async <Result>(step: () => Promise<Result>): Promise<Result> =>
     step().catch((error: unknown) => {

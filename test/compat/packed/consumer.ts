@@ -1,7 +1,9 @@
 import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { cachePath, findInstaller, install } from "../../support/conda.js";
+import { cachePath, findInstaller, install } from "../../../src/testing/real/conda.js";
 import { outputOf, PROJECT_ROOT } from "../../support/run-program.js";
+
+export const TYPESCRIPT = { "5.9": "~5.9", "6.0": "~6.0", "7": "7" };
 
 /** Without what `npm run` adds, which would lead a nested npm back to this checkout and its tools. */
 export function userEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {

@@ -1,163 +1,93 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { loadAll } from "js-yaml";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { describeOnCluster } from "../../support/describe-cluster.js";
-import { outputOf } from "../../support/run-program.js";
-import { STRICT_OPTIONS } from "../../support/strict-options.js";
-import { frozen } from "../frozen.js";
-import { createProject, findNode, pack, runIn, snapshot, userEnvironment } from "./consumer.js";
+import { ENTRY_POINTS, specifierOf } from "../entry-points.js";
+import { createProject, findNode, runIn, TYPESCRIPT } from "./consumer.js";
+import * as user from "./user.js";
 
-const FIXTURES = frozen("program");
-const TYPESCRIPT = { "5.9": "~5.9", "6.0": "~6.0", "7": "7" };
-const TOOLS = ["publint@0.3", "@arethetypeswrong/cli@0.18"];
+const { COMMAND, compile, copyProgram, expectMainJob, plain, root, runOn, tarball, tools, writeFiles } = user;
 
-describeOnCluster("the package, installed outside the checkout", {}, (cluster) => {
-  let root: string, tarball: string, tools: string, project: string;
+test("the package exports each entry point, and no other", () => {
+  const { exports } = JSON.parse(readFileSync(join(plain, "node_modules/gen-applyconfig/package.json"), "utf8"));
+  const offered = Object.keys(exports).filter((path) => !/\*|\.json$/.test(path));
+  expect(offered.map((path) => join("gen-applyconfig", path)).sort()).toEqual(ENTRY_POINTS.map(specifierOf).sort());
+});
 
-  beforeAll(async () => {
-    root = mkdtempSync(join(tmpdir(), "gen-applyconfig-package-"));
-    await snapshot(join(root, "repository"));
-    tarball = await pack(join(root, "repository"));
-    const compilers = Object.entries(TYPESCRIPT).map(([name, range]) => `typescript-${name}@npm:typescript@${range}`);
-    tools = await createProject(join(root, "tools"), ...TOOLS, ...compilers);
-    project = await createProject(join(root, "from-tarball"), tarball);
-    await cluster().installCrds(loadAll(readFileSync(join(FIXTURES, "gadgets.yaml"), "utf8")) as object[]);
-  });
-  afterAll(() => rmSync(root, { recursive: true, force: true }));
+test("publint finds nothing", async () => {
+  expect(await runIn(tools, "npx", "--no", "--", "publint", "run", tarball, "--strict")).toContain("All good");
+});
 
-  function run(cwd: string, program: string, ...args: string[]) {
-    const env = userEnvironment({
-      KUBECONFIG: cluster().kubeConfigFile,
-      XDG_CACHE_HOME: join(root, "cache"),
-    });
-    return outputOf(program, args, { cwd, env, timeout: 300_000 });
-  }
+test("arethetypeswrong finds nothing, however modules are resolved", async () => {
+  const report = await runIn(tools, "npx", "--no", "--", "attw", tarball, "--include-entrypoints", "k8s/apps/v1");
+  expect(report).toContain("gen-applyconfig/k8s/apps/v1");
+  expect(report).toContain("No problems found");
+});
 
-  /** Copies the user's program into a folder of its own, with the frozen output or with none. */
-  function copyProgram(into: string, name: string, output: "frozen" | "none"): string {
-    const folder = join(into, name);
-    cpSync(FIXTURES, folder, { recursive: true });
-    if (output === "none") rmSync(join(folder, "generated"), { recursive: true });
-    return folder;
-  }
+describeOnCluster("a plain install", user.WITH_GADGETS, (cluster) => {
+  test.each([20, 22])(
+    "on Node %i, it generates and runs the main job, and `require` gives no second copy",
+    async (major) => {
+      const node = await findNode(major);
+      const folder = copyProgram(join(plain, `node-${major}`), "none");
+      const command = join(plain, "node_modules", ".bin", "gen-applyconfig");
+      await runOn(cluster(), folder, node, command, "--cluster", "--include", "compat.example.com");
+      await compile(folder, "6.0");
+      await expectMainJob(cluster(), folder, `node-${major}`, [node]);
 
-  async function compile(folder: string, version: string, options: object = {}) {
-    const compilerOptions = {
-      ...STRICT_OPTIONS,
-      rootDir: ".",
-      outDir: "out",
-      ...options,
-    };
-    writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
-    const tsc = join(tools, "node_modules", `typescript-${version}`, "bin", "tsc");
-    expect(await runIn(folder, process.execPath, tsc, "--version")).toContain(`Version ${version}.`);
-    await runIn(folder, process.execPath, tsc);
-  }
+      const source = `
+      for (const entry of ${JSON.stringify([...ENTRY_POINTS.map(specifierOf), "gen-applyconfig/k8s/core/v1"])}) {
+        const required = Object.values(require(entry))[0];
+        import(entry).then((imported) => assert(Object.values(imported).includes(required), entry));
+      }
+      process.version`;
+      expect(await runIn(folder, node, "--input-type=commonjs", "--print", source)).toContain(`v${major}.`);
+    },
+  );
 
-  async function expectMainJob(folder: string, node: string, name: string) {
-    const printed = await run(folder, node, "--eval", `import("./out/main-job.js").then(({ run }) => run("${name}"))`);
-    expect(printed).toBe("9007199254740993n 1 NotFound true\n");
-    const { stdout } = await cluster().kubectl(["get", "gadget,deployment", name, "--output=name"]);
-    expect(stdout).toBe(`gadget.compat.example.com/${name}\ndeployment.apps/${name}\n`);
-  }
-
-  test("publint finds nothing", async () => {
-    expect(await runIn(tools, "npx", "--no", "--", "publint", "run", tarball, "--strict")).toContain("All good");
-  });
-
-  test("arethetypeswrong finds nothing", async () => {
-    const extra = ["--include-entrypoints", "k8s/apps/v1", "--exclude-entrypoints", "config.schema.json"];
-    const report = await runIn(tools, "npx", "--no", "--", "attw", tarball, "--profile", "esm-only", ...extra);
-    expect(report).toContain("gen-applyconfig/k8s/apps/v1");
-  });
-
-  test.each([20, 22])("from `npm pack`, on Node %i, it runs the main job and can be required", async (major) => {
-    const node = await findNode(major);
-    const folder = copyProgram(project, `node-${major}`, "none");
-    const command = join(project, "node_modules", ".bin", "gen-applyconfig");
-    await run(folder, node, command, "--cluster", "--include", "compat.example.com");
-    await compile(folder, "6.0");
-    await expectMainJob(folder, node, `node-${major}`);
-
-    const entries = ["", "/testing", "/generator", "/codegen-v1", "/k8s/core/v1"];
-    const source = `for (const entry of ${JSON.stringify(entries)}) require("gen-applyconfig" + entry); process.version`;
-    expect(await run(folder, node, "--input-type=commonjs", "--print", source)).toContain(`v${major}.`);
+  test("it writes formatted JavaScript and converts, with no further step", async () => {
+    const manifest = JSON.stringify({ apiVersion: "v1", kind: "Namespace", metadata: { name: "web" } });
+    const folder = writeFiles(copyProgram(join(plain, "optional"), "none"), { "web.json": manifest });
+    await runIn(folder, "npx", ...COMMAND, "gadgets.yaml", "--emit", "js", "--format");
+    expect(readFileSync(join(folder, "generated/compat.example.com/v1/index.js"), "utf8")).toContain("Gadget");
+    expect(await runIn(folder, "npx", ...COMMAND, "convert", "web.json")).toContain('Namespace("web")');
   });
 
   test("from a git URL, it runs the main job", async () => {
     const installed = await createProject(join(root, "from-git"), `git+${pathToFileURL(join(root, "repository"))}`);
-    const folder = copyProgram(installed, "program", "none");
-    await run(folder, "npx", "--no", "--", "gen-applyconfig", "gadgets.yaml");
+    const folder = copyProgram(join(installed, "program"), "none");
+    await runIn(folder, "npx", ...COMMAND, "gadgets.yaml");
     await compile(folder, "6.0");
-    await expectMainJob(folder, process.execPath, "from-git");
+    await expectMainJob(cluster(), folder, "from-git");
+    const required = ["--no-experimental-require-module", "--print", 'require.resolve("gen-applyconfig")'];
+    expect(await runIn(folder, process.execPath, ...required)).toContain("index.cjs");
   });
 
   test.each(Object.keys(TYPESCRIPT))(
     "TypeScript %s compiles old and new output, and our own types",
     async (version) => {
-      const folder = copyProgram(project, `typescript-${version}`, "frozen");
-      await run(
-        folder,
-        "npx",
-        "--no",
-        "--",
-        "gen-applyconfig",
-        "gadgets.yaml",
-        "--cluster",
-        "--include",
-        "apps/v1",
-        "--include",
-        "compat.example.com",
-        "--out",
-        "new",
-      );
-      writeFileSync(
-        join(folder, "entries.ts"),
-        ["testing", "generator"].map((entry) => `export * from "gen-applyconfig/${entry}";`).join("\n"),
-      );
-      await compile(folder, version, {
-        module: "preserve",
-        moduleResolution: "bundler",
-        noEmit: true,
-      });
+      const folder = copyProgram(join(plain, `typescript-${version}`), "frozen");
+      const sources = ["gadgets.yaml", "--cluster", "--include", "apps/v1", "--include", "compat.example.com"];
+      await runOn(cluster(), folder, "npx", ...COMMAND, ...sources, "--out", "new");
+      writeFiles(folder, { "entries.ts": user.EVERY_ENTRY_POINT });
+      await compile(folder, version, { module: "preserve", moduleResolution: "bundler", noEmit: true });
       await compile(folder, version);
-      await expectMainJob(folder, process.execPath, `typescript-${version.replace(".", "-")}`);
+      await expectMainJob(cluster(), folder, `typescript-${version.replace(".", "-")}`);
     },
   );
 
-  test("the runtime works with the generator's dependencies deleted", async () => {
-    const lean = await createProject(join(root, "lean"), tarball);
-    for (const name of [
-      "ts-morph",
-      "@ts-morph",
-      "prettier",
-      "js-yaml",
-      "commander",
-      "chokidar",
-      "tinyglobby",
-      "picocolors",
-    ]) {
-      rmSync(join(lean, "node_modules", name), { recursive: true });
-    }
-    const folder = copyProgram(lean, "program", "frozen");
-    await compile(folder, "6.0");
-    await expectMainJob(folder, process.execPath, "lean");
-  });
-
-  test("a KubeConfig of @kubernetes/client-node 2.x fits, by type and at run time", async () => {
-    const folder = await createProject(join(root, "client-node-2"), tarball, "@kubernetes/client-node@2");
+  test.each([1, 2])("a KubeConfig of @kubernetes/client-node %i.x fits, by type and at run time", async (major) => {
+    const folder = await createProject(join(root, `client-node-${major}`), tarball, `@kubernetes/client-node@${major}`);
     const source = `
       import { KubeConfig } from "@kubernetes/client-node";
       import { createApplier } from "gen-applyconfig";
       import { ConfigMap } from "gen-applyconfig/k8s/core/v1";
       const kubeConfig = new KubeConfig();
       kubeConfig.loadFromDefault();
-      console.log((await createApplier({ fieldManager: "test", kubeConfig }).apply(ConfigMap("two", "default"))).outcome);`;
-    writeFileSync(join(folder, "main.ts"), source);
-    await compile(folder, "6.0", { skipLibCheck: true });
-    expect(await run(folder, await findNode(22), "out/main.js")).toBe("created\n");
+      const applier = createApplier({ fieldManager: "test", kubeConfig });
+      console.log((await applier.apply(ConfigMap("client-${major}", "default"))).outcome);`;
+    await compile(writeFiles(folder, { "main.ts": source }), "6.0", { skipLibCheck: true });
+    expect(await runOn(cluster(), folder, await findNode(22), "out/main.js")).toBe("created\n");
   });
 });

@@ -6,6 +6,8 @@ export default defineConfig({
   test: {
     ...base.test,
     include: ["test/compat/packed/*.check.ts"],
+    globalSetup: "test/compat/packed/global-setup.ts",
+    fileParallelism: false,
     testTimeout: 900_000,
     hookTimeout: 900_000,
   },

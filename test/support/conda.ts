@@ -1,1 +1,0 @@
-export { cachePath, findInstaller, install } from "../../src/testing/real/conda.js";
