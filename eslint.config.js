@@ -1,44 +1,48 @@
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
-
-const engine = ["base", "schema", "fieldpath", "merge"];
-const runtime = [...engine, "builder", "openapi", "http", "cluster", "runtime"];
-
-/** Imports go one way: each folder of `src` and the folders that it may import. */
-const layers = {
-  base: [],
-  schema: ["base"],
-  fieldpath: ["base", "schema"],
-  merge: ["base", "schema", "fieldpath"],
-  builder: engine,
-  openapi: ["base", "schema"],
-  http: engine,
-  cluster: [...engine, "openapi", "http"],
-  runtime: runtime,
-  reader: runtime,
-  testing: [...runtime, "reader"],
-  generator: [...runtime, "reader", "tools"],
-  tools: [...runtime, "reader", "generator"],
-  cli: [...runtime, "reader", "generator", "tools"],
-};
+import { importOrder } from "./.ci/import-order.js";
 
 /** Builders run in any JavaScript runtime, so these folders import no package and no Node module. */
-const portable = [...engine, "builder"];
-const generatorPackages =
-  "^(ts-morph|code-block-writer|prettier|js-yaml|commander|chokidar|tinyglobby|picocolors)(/|$)";
+const portable = ["base", "schema", "fieldpath", "merge", "builder"];
+const runtime = [...portable, "openapi", "http", "cluster", "runtime"];
 
-function importRules(layer) {
-  const forbidden = Object.keys(layers).filter((other) => other !== layer && !layers[layer].includes(other));
+/** The parts of a folder, lowest first. A part imports only those before it. */
+const orders = {
+  src: [...runtime, "controller", "reader", "testing", "generator", "tools", "cli"],
+  "src/runtime": [
+    "quirks",
+    "intent",
+    "readiness",
+    "ownership",
+    "plan",
+    "skip",
+    "writer.ts",
+    "strategy",
+    "operations",
+    "applier.ts",
+    "create-applier.ts",
+  ],
+  "src/generator": ["loader", "model", "emit", "output", "config", "generate.ts"],
+};
+
+const generatorPackages = "^(ts-morph|code-block-writer|prettier|yaml|commander|chokidar|tinyglobby|picocolors)(/|$)";
+
+/** What a folder may not import, although the order would allow it. */
+function restrictions(layer) {
   const patterns = [];
-  if (forbidden.length > 0) {
-    const message = `${layer}/ may import only: ${layers[layer].join(", ") || "nothing"}.`;
-    patterns.push({ regex: `^(\\.\\./)+(${forbidden.join("|")})/`, message });
+  const forbid = (regex, message) => patterns.push({ regex, message });
+  const folders = (names) => `^(\\.\\./)+(${names.join("|")})/`;
+
+  if (layer === "controller") {
+    forbid(folders(runtime.slice(1)), "Controllers use the runtime's public surface: import it from index.js.");
+  } else {
+    forbid("^(\\.\\./)+(index|generator|manifests|testing|controller|codegen-v1)\\.js$", "Entry points are for users.");
+    forbid(folders(["controller", "testing"].filter((name) => name !== layer)), "Only its own entry point loads this.");
   }
-  patterns.push({ regex: "^(\\.\\./)+(index|generator|testing|codegen-v1)\\.js$", message: "Not an entry point." });
-  if (portable.includes(layer)) patterns.push({ regex: "^[^.]", message: "Builders must run without Node." });
-  else if ([...runtime, "testing"].includes(layer)) {
-    patterns.push({ regex: generatorPackages, message: "The runtime loads none of the generator's dependencies." });
+  if (portable.includes(layer)) forbid("^[^.]", "Builders must run without Node.");
+  else if ([...runtime, "controller", "testing"].includes(layer)) {
+    forbid(generatorPackages, "The runtime loads none of the generator's dependencies.");
   }
   return { files: [`src/${layer}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
 }
@@ -55,5 +59,10 @@ export default defineConfig(
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
   { files: ["test/**", "bench/**", "**/*.test.ts"], rules: { "@typescript-eslint/no-non-null-assertion": "off" } },
-  Object.keys(layers).map(importRules),
+  {
+    files: ["src/**/*.ts"],
+    plugins: { local: { rules: { "import-order": importOrder(import.meta.dirname, orders) } } },
+    rules: { "local/import-order": "error" },
+  },
+  orders.src.map(restrictions),
 );

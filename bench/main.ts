@@ -1,9 +1,10 @@
-// npm run bench -- DIR [suite...]
-import { mkdtempSync, rmSync } from "node:fs";
+// npm run bench -- [CORPUS] [name...]. It reports, and fails only if it could not measure.
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { unpackedCorpus } from "../test/support/corpus.js";
-import type { Figure, Suite } from "./suite.js";
+import { showPeer } from "./peers.js";
+import type { BenchContext, Suite } from "./suite.js";
 
 const suites: Record<string, () => Promise<Suite>> = {
   skipping: async () => (await import("./applier/skipping.js")).skipping,
@@ -17,30 +18,40 @@ const suites: Record<string, () => Promise<Suite>> = {
   "client-soak": async () => (await import("./client/flatness.js")).flatness,
 };
 
-function show({ name, detail, value, atMost, atLeast }: Figure): void {
-  const met = value <= (atMost ?? Infinity) && value >= (atLeast ?? -Infinity);
-  const goal = atMost !== undefined ? `at most ${atMost}` : atLeast !== undefined ? `at least ${atLeast}` : undefined;
-  console.log(
-    `  ${name}: ${Number(value.toPrecision(3))}${goal ? ` (${goal}: ${met ? "met" : "MISSED"})` : ""}\n    ${detail}`,
-  );
-  if (!met) process.exitCode = 1;
-}
-
-const [folder, ...chosen] = process.argv.slice(2);
-if (!folder || chosen.some((name) => !Object.hasOwn(suites, name))) {
-  console.error(`Usage: npm run bench -- CORPUS [suite...]\nSuites: ${Object.keys(suites).join(", ")}`);
+const isSuite = (name: string) => Object.hasOwn(suites, name);
+const chosen = process.argv.slice(2).filter(isSuite);
+const [folder, ...unknown] = process.argv.slice(2).filter((argument) => !isSuite(argument));
+if (unknown.length > 0 || (folder && !existsSync(resolve(process.env.INIT_CWD ?? ".", folder)))) {
+  console.error(`${unknown[0] ?? folder} is neither a benchmark nor the corpus's folder.`);
+  console.error(`Usage: npm run bench -- [CORPUS] [name...]\nNames: ${Object.keys(suites).join(", ")}`);
   process.exit(2);
 }
 
 const temporary = mkdtempSync(join(tmpdir(), "gen-applyconfig-bench-"));
-try {
-  const corpus = unpackedCorpus(folder, join(temporary, "corpus"));
-  console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0]?.model}`);
-  for (const name of chosen.length > 0 ? chosen : Object.keys(suites)) {
-    console.log(`\n${name}`);
-    const suite = await suites[name]!();
-    for await (const figure of suite({ corpus, scratch: mkdtempSync(join(temporary, name)) })) show(figure);
+let corpus: string | undefined;
+
+async function run(name: string): Promise<void> {
+  const context: BenchContext = {
+    get corpus() {
+      if (!folder) throw new Error(`It reads the corpus: npm run bench -- CORPUS ${name}`);
+      return (corpus ??= unpackedCorpus(folder, join(temporary, "corpus")));
+    },
+    scratch: mkdtempSync(join(temporary, name)),
+    peer: showPeer,
+  };
+  const suite = await suites[name]!();
+  for await (const figure of suite(context)) {
+    if (!Number.isFinite(figure.value)) throw new Error(`${figure.name} came out as ${figure.value}.`);
+    console.log(`  ${figure.name}: ${Number(figure.value.toPrecision(3))}\n    ${figure.detail}`);
   }
-} finally {
-  rmSync(temporary, { recursive: true, force: true });
 }
+
+console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0]?.model}`);
+for (const name of chosen.length > 0 ? chosen : Object.keys(suites)) {
+  console.log(`\n${name}`);
+  await run(name).catch((error: unknown) => {
+    console.error(`Could not measure ${name}. ${error instanceof Error ? error.message : error}`);
+    process.exitCode = 1;
+  });
+}
+rmSync(temporary, { recursive: true, force: true });

@@ -1,7 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+
+export function showPeer(name: string, version: string): void {
+  console.log(`  beside ${name} ${version}`);
+}
 
 /** Installs a peer into the user's cache, outside the project's dependencies, and returns its package's folder. */
 export function installPeer(name: string, version: string): string {
@@ -14,5 +18,7 @@ export function installPeer(name: string, version: string): string {
     execFileSync("npm", ["install", ...flags, `${name}@${version}`], { stdio: ["ignore", "ignore", "inherit"] });
     writeFileSync(done, "");
   }
-  return join(folder, "node_modules", name);
+  const installed = join(folder, "node_modules", name);
+  showPeer(name, JSON.parse(readFileSync(join(installed, "package.json"), "utf8")).version);
+  return installed;
 }

@@ -3,6 +3,8 @@ export interface BenchContext {
   readonly corpus: string;
   /** An empty folder, removed afterwards. */
   readonly scratch: string;
+  /** Reports the version of something that is measured beside the product. `installPeer` does so by itself. */
+  readonly peer: (name: string, version: string) => void;
 }
 
 /** One measured figure, beside what it is compared with. */
@@ -11,8 +13,6 @@ export interface Figure {
   /** The measurements behind the value, with their units. */
   readonly detail: string;
   readonly value: number;
-  readonly atMost?: number;
-  readonly atLeast?: number;
 }
 
 export type Suite = (context: BenchContext) => AsyncIterable<Figure>;
