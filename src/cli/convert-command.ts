@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
 import { isSecret } from "../runtime/wire/rewrite.js";
 import type { ClusterAccess } from "../generator/loader/cluster-api.js";
-import { InputError } from "../reader/input-error.js";
+import { formatProblem, InputError } from "../reader/input-error.js";
+import { identityOf } from "../runtime/live-object.js";
 import { convert, type Conversion, type ConvertOptions } from "../tools/convert/convert.js";
 import type { SchemaOptions } from "../tools/convert/find-kinds.js";
 import { configFile, readConfig, type Config } from "../generator/config/config.js";
@@ -61,14 +62,16 @@ function importPath(given: string): string {
   return /^\.\.?(?:\/|$)/.test(path) || isAbsolute(path) || !existsSync(path) ? path : `./${path}`;
 }
 
-function showNotices({ states, leftOut }: Conversion): void {
+function showNotices({ states, leftOut, pruned }: Conversion): void {
+  for (const problem of pruned) warn(formatProblem(problem));
   if (leftOut.size > 0) say("Left out, because the server owns them:");
   for (const [path, times] of leftOut) say(`  ${path}${states.length > 1 ? ` (${count(times, "object")})` : ""}`);
-  const untyped = states.filter(({ target }) => !target?.kind).map(({ value }) => value as Record<string, string>);
+  const untyped = states.filter(({ target }) => !target?.kind).map(({ value }) => identityOf(value));
   for (const type of new Set(untyped.map(({ apiVersion, kind }) => `${kind} (${apiVersion})`))) {
     warn(`No schema for ${type}, so it is written with unstructured(). For typed builders, give its CRD to --schemas.`);
   }
   const secrets = states.filter(({ value }) => isSecret(value) && (value.data ?? value.stringData)).length;
-  if (secrets > 0)
+  if (secrets > 0) {
     warn(`The code holds the values of ${count(secrets, "Secret")}. Take them out before you commit it.`);
+  }
 }

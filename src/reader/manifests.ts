@@ -16,25 +16,34 @@ export interface Manifest {
   readonly apiVersion: string;
   readonly kind: string;
   readonly object: JsonObject;
+  /** Where it is in its document: the root, or an item of a list. */
+  readonly base: DocumentPath;
   /** The position of a path in the object. */
   readonly locate: (path: DocumentPath) => Position;
 }
 
+/** Sees each document, even one that holds no object. */
+type OnDocument = (document: Document, manifests: readonly Manifest[]) => void;
+
 /** The objects in files, folders, globs, URLs or `-`, with lists unpacked. Faults gather in `problems`. */
-export async function readManifests(patterns: readonly string[], problems: Problem[]): Promise<Manifest[]> {
+export async function readManifests(patterns: readonly string[], problems: Problem[], onDocument?: OnDocument): Promise<Manifest[]> {
   const sources = findSources(patterns, {}, problems);
-  const manifests = await manifestsOf(sources, problems);
+  const manifests = await manifestsOf(sources, problems, onDocument);
   if (manifests.length === 0 && problems.length === 0) {
     for (const { name } of sources) problems.push({ file: name, message: "holds no Kubernetes object." });
   }
   return manifests;
 }
 
-export async function manifestsOf(sources: readonly Source[], problems: Problem[]): Promise<Manifest[]> {
+export async function manifestsOf(sources: readonly Source[], problems: Problem[], onDocument?: OnDocument): Promise<Manifest[]> {
   const found: Manifest[][] = [];
   for (const source of sources) {
     const documents = (await collect(problems, () => documentsOf(source))) ?? [];
-    for (const document of documents) found.push(manifestsIn(document, problems));
+    for (const document of documents) {
+      const manifests = manifestsIn(document, problems);
+      onDocument?.(document, manifests);
+      found.push(manifests);
+    }
   }
   return found.flat();
 }
@@ -54,14 +63,14 @@ export function manifestsIn(document: Document, problems: Problem[]): Manifest[]
     const object = isObject(value) ? value : {};
     const fault = typeFault(object);
     if (!fault)
-      return { apiVersion: textMember(object, "apiVersion"), kind: textMember(object, "kind"), object, locate };
+      return { apiVersion: textMember(object, "apiVersion"), kind: textMember(object, "kind"), object, base, locate };
     problems.push({ ...locate(fault.path), message: fault.message });
     return [];
   });
 }
 
 /** A builder's refusal of a manifest, at the line that it is about. */
-export function problemIn({ object, locate }: Manifest, { path, message }: InvalidConfigError): Problem {
+export function problemIn({ object, locate }: Manifest, { path, message }: Pick<InvalidConfigError, "path" | "message">): Problem {
   let value: Json | undefined = object;
   const keys = (parsePath(path) ?? []).map((step) => {
     const text = step.slice(2);

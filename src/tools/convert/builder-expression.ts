@@ -1,69 +1,81 @@
 import { ts } from "ts-morph";
 import type { State } from "../../builder/state.js";
 import { memberName } from "../../generator/emit/literals.js";
-import { isEmpty, isList, isObject, putMember, type Json, type JsonObject } from "../../base/json.js";
+import { isList, isObject, putMember, type Json, type JsonObject } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
 import { isAtomic, type ObjectSchema } from "../../schema/schema.js";
+import type { CommentTree } from "./comment-tree.js";
 import { parameterName } from "./names.js";
 import { fieldCall, fitsTypes, metadataCall, type Call } from "./setters.js";
-import { stringLiteral, valueExpression } from "./value-expression.js";
+import { itemExpressions, stringLiteral, valueExpression } from "./value-expression.js";
 
 const { factory } = ts;
 
 /** Up to this many characters of JSON, an object reads better as a literal than as a callback. */
 const SHORT = 60;
 
+/** A call, with the comments on its field. */
+interface Link extends Call {
+  readonly comments: CommentTree;
+}
+
 /** An expression that builds exactly the state's value, starting from the kind's constructor. */
-export function builderExpression(constructor: ts.Identifier, { schema, value, target }: State): ts.Expression {
-  if (!target?.kind) return invoke(constructor, [valueExpression(value)]);
+export function builderExpression(
+  constructor: ts.Identifier,
+  { schema, value, target }: State,
+  comments: CommentTree,
+): ts.Expression {
+  if (!target?.kind) return invoke(constructor, [valueExpression(value, comments)]);
   const { apiVersion, kind, metadata, ...fields } = value;
-  const { name, namespace, ...details } = metadata as JsonObject & { name: string };
+  const { name = "", namespace, ...details } = isObject(metadata) ? metadata : {};
   // What no setter can say goes to `from`, which also is the one way to start with no namespace.
   const startMetadata: Record<string, Json> = namespace === undefined ? { name } : { name, namespace };
   const start: Record<string, Json> = { metadata: startMetadata };
-  const calls: Call[] = [];
+  const links: Link[] = [];
   for (const [field, child] of Object.entries(details)) {
     const call = metadataCall(schema, true, field, child);
-    if (call) calls.push(call);
+    if (call) links.push({ ...call, comments: comments.at("metadata").at(field) });
     else putMember(startMetadata, field, child);
   }
   for (const [field, child] of Object.entries(fields)) {
     const call = fieldCall(schema, true, field, child);
-    if (call && fitsTypes(call.schema, child)) calls.push(call);
+    if (call && fitsTypes(call.schema, child)) links.push({ ...call, comments: comments.at(field) });
     else putMember(start, field, child);
   }
-  const onlyIdentity = calls.length === Object.keys(details).length + Object.keys(fields).length;
+  const onlyIdentity = links.length === Object.keys(details).length + Object.keys(fields).length;
+  const identity = Object.values(startMetadata).map((part) => valueExpression(part));
   const opening =
     onlyIdentity && (namespace !== undefined || !target.kind.namespaced)
-      ? invoke(constructor, Object.values(startMetadata).map(valueExpression))
-      : invoke(method(constructor, "from"), [valueExpression(start)]);
-  return chain(opening, calls, []);
+      ? invoke(constructor, identity)
+      : invoke(factory.createPropertyAccessExpression(constructor, "from"), [valueExpression(start, comments.without(links.map((link) => link.comments)))]);
+  return chain(opening, links, []);
 }
 
 /** `scope` holds the parameters of the callbacks around it. */
-function chain(start: ts.Expression, calls: readonly Call[], scope: readonly string[]): ts.Expression {
-  return calls.reduce(
-    (receiver, call) => invoke(method(receiver, call.setter ?? "with"), argumentsOf(call, scope)),
-    start,
-  );
+function chain(start: ts.Expression, links: readonly Link[], scope: readonly string[]): ts.Expression {
+  let receiver = start;
+  for (const link of links) {
+    const { setter = "with", value, comments } = link;
+    const name = memberName(setter) === setter ? factory.createIdentifier(setter) : stringLiteral(setter);
+    const method = ts.isIdentifier(name)
+      ? factory.createPropertyAccessExpression(receiver, name)
+      : factory.createElementAccessExpression(receiver, name);
+    receiver = invoke(method, argumentsOf(link, scope));
+    comments.place(value, name, receiver);
+  }
+  return receiver;
 }
 
-function argumentsOf({ setter, field, schema, value }: Call, scope: readonly string[]): ts.Expression[] {
-  if (setter === undefined) return [field, value].map(valueExpression);
-  if (isList(value) && schema.type === "list" && !isAtomic(schema)) return value.map(valueExpression);
+function argumentsOf({ setter, field, schema, value, comments }: Link, scope: readonly string[]): ts.Expression[] {
+  if (setter === undefined) return [stringLiteral(field), valueExpression(value, comments)];
+  if (isList(value) && schema.type === "list" && !isAtomic(schema)) return itemExpressions(value, comments);
   const deep = schema.type === "object" && isObject(value) && !isShallow(value) && stringifyJson(value).length > SHORT;
-  const calls = deep ? callsFor(schema, value) : undefined;
-  if (!calls) return [valueExpression(value)];
+  const links = deep ? linksFor(schema, value, comments) : undefined;
+  if (!links) return [valueExpression(value, comments)];
   const name = parameterName(field, scope);
   const parameter = factory.createParameterDeclaration(undefined, undefined, name);
-  const body = chain(factory.createIdentifier(name), calls, [...scope, name]);
+  const body = chain(factory.createIdentifier(name), links, [...scope, name]);
   return [factory.createArrowFunction(undefined, undefined, [parameter], undefined, undefined, body)];
-}
-
-function method(receiver: ts.Expression, name: string): ts.Expression {
-  return memberName(name) === name
-    ? factory.createPropertyAccessExpression(receiver, name)
-    : factory.createElementAccessExpression(receiver, stringLiteral(name));
 }
 
 function invoke(callee: ts.Expression, args: readonly ts.Expression[]): ts.Expression {
@@ -72,16 +84,30 @@ function invoke(callee: ts.Expression, args: readonly ts.Expression[]): ts.Expre
 
 /** It holds scalars and collections of scalars, and no more. */
 function isShallow(object: JsonObject): boolean {
-  const isScalar = (value: Json): boolean => typeof value !== "object" || value === null;
-  return Object.values(object).every((child) => isScalar(child) || Object.values(child as JsonObject).every(isScalar));
+  const partsOf = (value: Json): Json[] => (isList(value) || isObject(value) ? Object.values<Json>(value) : []);
+  return !partsOf(object).flatMap(partsOf).some((part) => isList(part) || isObject(part));
 }
 
 /** Undefined unless every field has a setter that says it exactly. */
-function callsFor(schema: ObjectSchema, object: JsonObject): Call[] | undefined {
-  const calls = Object.entries(object).flatMap(([field, value]) => {
-    const details = field === "metadata" && isObject(value) && !isEmpty(value) ? Object.entries(value) : [];
-    const shortcuts = details.map(([name, detail]) => metadataCall(schema, false, name, detail));
-    return shortcuts.length > 0 && shortcuts.every(Boolean) ? shortcuts : [fieldCall(schema, false, field, value)];
-  });
-  return calls.every((call): call is Call => call?.setter !== undefined) ? calls : undefined;
+function linksFor(schema: ObjectSchema, object: JsonObject, comments: CommentTree): Link[] | undefined {
+  const links: Link[] = [];
+  for (const [field, value] of Object.entries(object)) {
+    const shortcuts = field === "metadata" ? metadataLinks(schema, value, comments.at(field)) : [];
+    const call = fieldCall(schema, false, field, value);
+    if (shortcuts.length > 0) links.push(...shortcuts);
+    else if (call?.setter !== undefined) links.push({ ...call, comments: comments.at(field) });
+    else return undefined;
+  }
+  return links;
+}
+
+/** Empty unless every field has a shortcut, such as `withLabels`. */
+function metadataLinks(parent: ObjectSchema, metadata: Json, comments: CommentTree): Link[] {
+  const links: Link[] = [];
+  for (const [field, value] of Object.entries(isObject(metadata) ? metadata : {})) {
+    const call = metadataCall(parent, false, field, value);
+    if (!call) return [];
+    links.push({ ...call, comments: comments.at(field) });
+  }
+  return links;
 }

@@ -5,6 +5,8 @@ import { compareText, pascalCase } from "../../generator/model/names.js";
 import type { Kind } from "../../schema/kind.js";
 import { printable } from "../../base/printable.js";
 import { builderExpression } from "./builder-expression.js";
+import { CommentTree } from "./comment-tree.js";
+import type { Comment } from "./comments.js";
 import { exportNames, importNames } from "./names.js";
 import { stringLiteral } from "./value-expression.js";
 
@@ -18,8 +20,8 @@ interface Import {
 
 const UNSTRUCTURED: Import = { module: "gen-applyconfig", name: "unstructured", local: "unstructured" };
 
-/** A module with one named export for each state, not yet formatted. */
-export function moduleCode(states: readonly State[], moduleOf: (kind: Kind) => string): string {
+/** A module with one named export for each state, not yet formatted. `comments` has those of each. */
+export function moduleCode(states: readonly State[], comments: readonly (readonly Comment[])[], moduleOf: (kind: Kind) => string): string {
   const kinds = [...new Set(states.flatMap(({ target }) => target?.kind ?? []))];
   const locals = importNames(kinds);
   const imports = new Map<Kind | undefined, Import>(
@@ -29,8 +31,10 @@ export function moduleCode(states: readonly State[], moduleOf: (kind: Kind) => s
 
   const names = exportNames(states.map(({ value }) => identityOf(value)));
   const constants = states.map((state, index) => {
-    const { local } = imports.get(state.target?.kind) as Import;
-    return exportedConstant(names[index] as string, builderExpression(factory.createIdentifier(local), state));
+    const { local } = imports.get(state.target?.kind) ?? UNSTRUCTURED;
+    const tree = CommentTree.of(comments[index] ?? []);
+    const builder = builderExpression(factory.createIdentifier(local), state, tree);
+    return tree.place(state.value, exportedConstant(names[index] ?? "", builder));
   });
 
   const printer = ts.createPrinter({ newLine: ts.NewLineKind.LineFeed });

@@ -1,6 +1,6 @@
 import { isZero } from "../../builder/manifest.js";
 import { fieldStep, formatPath } from "../../fieldpath/path.js";
-import { isEmpty, isList, isObject, member, withMember, type Json, type JsonObject } from "../../base/json.js";
+import { isEmpty, isList, isObject, member, textMember, withMember, type Json, type JsonObject } from "../../base/json.js";
 import { splitApiVersion, type Kind } from "../../schema/kind.js";
 import { objectMetaSchema } from "../../schema/object-meta.js";
 
@@ -39,16 +39,21 @@ const ADDED_BY_CLUSTER: Readonly<Record<string, (spec: Json | undefined) => read
 
 /** An object without what the server owns, and the paths that held something. */
 export function withoutServerOwned(object: JsonObject, kind: Kind | undefined): { kept: JsonObject; lost: string[] } {
-  const dumped = ["uid", "creationTimestamp", "managedFields"].some((field) => member(object.metadata, field));
-  const type = `${splitApiVersion(object.apiVersion as string).group}/${object.kind as string}`;
+  const dumped = ["uid", "managedFields"].some((field) => member(object.metadata, field));
+  const type = `${splitApiVersion(textMember(object, "apiVersion")).group}/${textMember(object, "kind")}`;
+  const owned = [...OF_EVERY_OBJECT, ...((dumped && ADDED_BY_CLUSTER[type]?.(object.spec)) || [])];
   // Without the subresource, a status is data like any other.
-  const status = (kind ? kind.status : dumped) ? [["status"]] : [];
-  const added = (dumped && ADDED_BY_CLUSTER[type]?.(object.spec)) || [];
+  if (kind ? kind.status : dumped) owned.unshift(["status"]);
+  if (kind?.namespaced === false) owned.push(["metadata", "namespace"]);
+  // With no schema, a status of zero values may be data.
+  const holdsNothing = (value: Json): boolean => (kind ? isZero(value) : value === null || isEmpty(value));
   const lost = new Set<string>();
   let kept = object;
-  for (const fields of [...status, ...OF_EVERY_OBJECT, ...added]) {
-    const note = (value: Json): unknown => isZero(value) || lost.add(formatPath(fields.map(fieldStep)));
-    kept = remove(kept, fields, note) as JsonObject;
+  for (const fields of owned) {
+    const rest = remove(kept, fields, (value) => {
+      if (!holdsNothing(value)) lost.add(formatPath(fields.map(fieldStep)));
+    });
+    if (isObject(rest)) kept = rest;
   }
   return { kept, lost: [...lost] };
 }
@@ -56,7 +61,10 @@ export function withoutServerOwned(object: JsonObject, kind: Kind | undefined): 
 /** An object that this leaves empty goes too. */
 function remove(value: Json, fields: Fields, onRemoved: (value: Json) => void): Json | undefined {
   const [name, ...rest] = fields;
-  if (name === undefined) return void onRemoved(value);
+  if (name === undefined) {
+    onRemoved(value);
+    return undefined;
+  }
   if (isList(value)) return value.map((item) => remove(item, fields, onRemoved) ?? {});
   const child = member(value, name);
   if (child === undefined || !isObject(value)) return value;

@@ -1,28 +1,25 @@
+import { setterPlan } from "../../builder/setter-plan.js";
 import { groupBy } from "../../generator/model/group-by.js";
 import { kindModule } from "../../generator/model/kind-module.js";
 import { splitDefinitionName } from "../../generator/model/module-paths.js";
 import { nestedObjects, runtimeType } from "../../generator/model/nested-objects.js";
 import { fieldPath } from "../../openapi/place.js";
 import type { SourceKind, SourceObject } from "../../openapi/source-schema.js";
-import { hasObjectMeta, objectMetaSchema } from "../../schema/object-meta.js";
-import { plainSetterName, setterNames } from "../../schema/setter-names.js";
+import { plainSetterName } from "../../schema/setter-names.js";
 import type { Difference, Verdict } from "./change.js";
 import type { Pair } from "./compare-schemas.js";
 
 /** The setters that a new field has displaced, by the field to blame or to mend. */
-export function* compareSetters(before: SourceObject, after: SourceObject): Generator<[string, Verdict]> {
+export function* compareSetters(before: SourceObject, after: SourceObject, isRoot: boolean): Generator<[string, Verdict]> {
   const added = [...after.fields().keys()].filter((name) => !before.fields().has(name));
   if (added.length === 0 && before.fields().size === after.fields().size) return;
-  const [olds, news] = [setterNames(before.fields().keys()), setterNames(after.fields().keys())];
-  for (const [field, was] of olds) {
-    const is = news.get(field) ?? was;
+  const [olds, news] = [setterPlan(before, isRoot), setterPlan(after, isRoot)];
+  for (const [field, was] of olds.own) {
+    const is = news.own.get(field) ?? was;
     if (is !== was) yield [field, ["name-changed", `the setter was ${was} and is ${is}.`]];
   }
-  if (!hasObjectMeta(before)) return;
-  const taken = new Set([...olds.keys()].map(plainSetterName));
-  for (const [name, { serverOwned }] of objectMetaSchema.fields()) {
-    const setter = plainSetterName(name);
-    const field = serverOwned || taken.has(setter) ? undefined : added.find((each) => plainSetterName(each) === setter);
+  for (const [name, setter] of olds.metadata) {
+    const field = added.find((each) => plainSetterName(each) === setter);
     if (field !== undefined) yield [field, ["name-changed", `takes the name ${setter} from metadata.${name}.`]];
   }
 }

@@ -160,5 +160,5 @@ function* compareFields({ before, after, route }: Pair<SourceObject>, lossy: Los
       );
     } else if (wasRequired && !isRequired && isKnowable) yield at(name, ["field-optional", "is no longer required."]);
   }
-  for (const [name, verdict] of compareSetters(before, after)) yield at(name, verdict);
+  for (const [name, verdict] of compareSetters(before, after, !route.parent)) yield at(name, verdict);
 }

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { toJson } from "gen-applyconfig";
 import { expect, onTestFinished, test } from "vitest";
-import { Project } from "../support/project.js";
-import { compiledExports } from "./compile.js";
-import { crd } from "./objects.js";
+import { Project } from "../../support/project.js";
+import { compiledExports } from "../compile.js";
+import { crd } from "../objects.js";
 
 const FIELDS = ["spec", "default", "class", "a-b", "aB", "x.y/z", "__proto__", "$ref", "1st", "", "größe", "labels"];
 const PIECES = ["\n", "\n", "\r\n", "`", "${", "\\", '"', "'", " ", "\t", "/*", "//", "/", "a", "\u2028", "\0", "😀"];
@@ -70,7 +70,15 @@ function objects(inner: fc.Arbitrary<Shape>): fc.Arbitrary<Shape> {
   return fc.tuple(fields, fc.nat(4)).map(([chosen, open]) => objectShape(chosen, open === 0));
 }
 
-test("random objects of random CRDs convert to code that compiles and builds the same objects", async () => {
+/** JSON is YAML too. Some of its lines get a numbered comment above them, and some at their end. */
+function commented(json: string): string {
+  const lines = json.split("\n").map((line, at) => [line, `# note${at}.\n${line}`, `${line} # note${at}.`][at % 3]);
+  return lines.join("\n");
+}
+
+const notesIn = (code: string) => code.match(/note\d+\./g)!.sort();
+
+test("random objects of random CRDs convert to code that compiles, builds the same objects and has every comment", async () => {
   const seed = Number(process.env.SEED ?? 6);
   const undeclaredInt64 = objectShape([["big", { schema: { type: "integer" }, values: integer }]], false);
   const roots = [undeclaredInt64, ...fc.sample(objects(shapes(3)), { seed, numRuns: 25 })];
@@ -83,13 +91,14 @@ test("random objects of random CRDs convert to code that compiles and builds the
       ...(fields as object),
     })),
   );
-  const project = new Project({ "crds.json": toJson(crds), "objects.json": toJson(manifests) });
+  const project = new Project({ "crds.json": toJson(crds), "objects.yaml": commented(toJson(manifests)) });
   onTestFinished(() => project.remove());
 
   expect(await project.cli(["crds.json"])).toMatchObject({ code: 0 });
-  const { stdout, ...rest } = await project.cli(["convert", "objects.json", "--schemas", "crds.json"]);
+  const { stdout, ...rest } = await project.cli(["convert", "objects.yaml", "--schemas", "crds.json"]);
   expect(rest).toEqual({ code: 0, stderr: "" });
   for (const form of ["=>", "\\x20\n", ".from(", ".with(", '["with_', '["__proto__"]']) expect(stdout).toContain(form);
+  expect(notesIn(stdout)).toEqual(notesIn(project.read("objects.yaml")));
   // Saving the file as an editor on Windows might must change no value.
   project.write({ "objects.ts": stdout.replace(/[ \t]*\n/g, "\r\n") });
   const built = Object.values(await compiledExports(project, "objects.ts"));

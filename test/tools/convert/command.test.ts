@@ -1,7 +1,7 @@
 import { toYaml } from "gen-applyconfig";
 import { afterAll, describe, expect, test } from "vitest";
-import { Project } from "../support/project.js";
-import { configMap, crd, deployment } from "./objects.js";
+import { Project } from "../../support/project.js";
+import { configMap, crd, deployment } from "../objects.js";
 
 const string = { type: "string" };
 const widget = (name: string, group = "example.com") => ({
