@@ -26,7 +26,11 @@ export interface Manifest {
 type OnDocument = (document: Document, manifests: readonly Manifest[]) => void;
 
 /** The objects in files, folders, globs, URLs or `-`, with lists unpacked. Faults gather in `problems`. */
-export async function readManifests(patterns: readonly string[], problems: Problem[], onDocument?: OnDocument): Promise<Manifest[]> {
+export async function readManifests(
+  patterns: readonly string[],
+  problems: Problem[],
+  onDocument?: OnDocument,
+): Promise<Manifest[]> {
   const sources = findSources(patterns, {}, problems);
   const manifests = await manifestsOf(sources, problems, onDocument);
   if (manifests.length === 0 && problems.length === 0) {
@@ -35,7 +39,11 @@ export async function readManifests(patterns: readonly string[], problems: Probl
   return manifests;
 }
 
-export async function manifestsOf(sources: readonly Source[], problems: Problem[], onDocument?: OnDocument): Promise<Manifest[]> {
+export async function manifestsOf(
+  sources: readonly Source[],
+  problems: Problem[],
+  onDocument?: OnDocument,
+): Promise<Manifest[]> {
   const found: Manifest[][] = [];
   for (const source of sources) {
     const documents = (await collect(problems, () => documentsOf(source))) ?? [];
@@ -70,7 +78,10 @@ export function manifestsIn(document: Document, problems: Problem[]): Manifest[]
 }
 
 /** A builder's refusal of a manifest, at the line that it is about. */
-export function problemIn({ object, locate }: Manifest, { path, message }: Pick<InvalidConfigError, "path" | "message">): Problem {
+export function problemIn(
+  { object, locate }: Manifest,
+  { path, message }: Pick<InvalidConfigError, "path" | "message">,
+): Problem {
   let value: Json | undefined = object;
   const keys = (parsePath(path) ?? []).map((step) => {
     const text = step.slice(2);

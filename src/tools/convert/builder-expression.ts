@@ -47,7 +47,9 @@ export function builderExpression(
   const opening =
     onlyIdentity && (namespace !== undefined || !target.kind.namespaced)
       ? invoke(constructor, identity)
-      : invoke(factory.createPropertyAccessExpression(constructor, "from"), [valueExpression(start, comments.without(links.map((link) => link.comments)))]);
+      : invoke(factory.createPropertyAccessExpression(constructor, "from"), [
+          valueExpression(start, comments.without(links.map((link) => link.comments))),
+        ]);
   return chain(opening, links, []);
 }
 
@@ -85,7 +87,9 @@ function invoke(callee: ts.Expression, args: readonly ts.Expression[]): ts.Expre
 /** It holds scalars and collections of scalars, and no more. */
 function isShallow(object: JsonObject): boolean {
   const partsOf = (value: Json): Json[] => (isList(value) || isObject(value) ? Object.values<Json>(value) : []);
-  return !partsOf(object).flatMap(partsOf).some((part) => isList(part) || isObject(part));
+  return !partsOf(object)
+    .flatMap(partsOf)
+    .some((part) => isList(part) || isObject(part));
 }
 
 /** Undefined unless every field has a setter that says it exactly. */

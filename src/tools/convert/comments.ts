@@ -95,5 +95,6 @@ function* entriesBelow(node: unknown, parent?: Entry): Generator<Entry> {
     yield* entriesBelow(value, found);
   }
   if (isSeq(node)) for (const [index, item] of node.items.entries()) yield* entry(index, item, item);
-  if (isMap(node)) for (const { key, value } of node.items) if (isScalar(key)) yield* entry(String(key.source), key, value);
+  if (isMap(node))
+    for (const { key, value } of node.items) if (isScalar(key)) yield* entry(String(key.source), key, value);
 }

@@ -47,7 +47,9 @@ export async function convert(sources: readonly string[], options: ConvertOption
     for (const path of lost) leftOut.set(path, (leftOut.get(path) ?? 0) + 1);
     const onPruned = (steps: Path): void => {
       const path = formatPath(steps);
-      pruned.push(problemIn(manifest, { path, message: `${path}: unknown field. It is left out, as a server would prune it.` }));
+      pruned.push(
+        problemIn(manifest, { path, message: `${path}: unknown field. It is left out, as a server would prune it.` }),
+      );
     };
     try {
       states.push(checkedState(withTidyMetadata(kept, options.namespace), kind, onPruned));

@@ -21,7 +21,11 @@ interface Import {
 const UNSTRUCTURED: Import = { module: "gen-applyconfig", name: "unstructured", local: "unstructured" };
 
 /** A module with one named export for each state, not yet formatted. `comments` has those of each. */
-export function moduleCode(states: readonly State[], comments: readonly (readonly Comment[])[], moduleOf: (kind: Kind) => string): string {
+export function moduleCode(
+  states: readonly State[],
+  comments: readonly (readonly Comment[])[],
+  moduleOf: (kind: Kind) => string,
+): string {
   const kinds = [...new Set(states.flatMap(({ target }) => target?.kind ?? []))];
   const locals = importNames(kinds);
   const imports = new Map<Kind | undefined, Import>(

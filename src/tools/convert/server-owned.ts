@@ -1,6 +1,15 @@
 import { isZero } from "../../builder/manifest.js";
 import { fieldStep, formatPath } from "../../fieldpath/path.js";
-import { isEmpty, isList, isObject, member, textMember, withMember, type Json, type JsonObject } from "../../base/json.js";
+import {
+  isEmpty,
+  isList,
+  isObject,
+  member,
+  textMember,
+  withMember,
+  type Json,
+  type JsonObject,
+} from "../../base/json.js";
 import { splitApiVersion, type Kind } from "../../schema/kind.js";
 import { objectMetaSchema } from "../../schema/object-meta.js";
 

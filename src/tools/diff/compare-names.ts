@@ -10,7 +10,11 @@ import type { Difference, Verdict } from "./change.js";
 import type { Pair } from "./compare-schemas.js";
 
 /** The setters that a new field has displaced, by the field to blame or to mend. */
-export function* compareSetters(before: SourceObject, after: SourceObject, isRoot: boolean): Generator<[string, Verdict]> {
+export function* compareSetters(
+  before: SourceObject,
+  after: SourceObject,
+  isRoot: boolean,
+): Generator<[string, Verdict]> {
   const added = [...after.fields().keys()].filter((name) => !before.fields().has(name));
   if (added.length === 0 && before.fields().size === after.fields().size) return;
   const [olds, news] = [setterPlan(before, isRoot), setterPlan(after, isRoot)];

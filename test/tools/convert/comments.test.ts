@@ -70,7 +70,8 @@ echo
 });
 
 test("each item of a list has its own comments", async () => {
-  const item = (name: string) => `# About ${name}\n- { apiVersion: v1, kind: Namespace, metadata: { name: ${name} } }\n`;
+  const item = (name: string) =>
+    `# About ${name}\n- { apiVersion: v1, kind: Namespace, metadata: { name: ${name} } }\n`;
   expect(await converted(`# Both\napiVersion: v1\nkind: List\nitems:\n${item("a")}${item("b")}`)).toBe(
     '// Both\n// About a\nexport const aNamespace = Namespace("a");\n\n// About b\nexport const bNamespace = Namespace("b");\n',
   );

@@ -91,10 +91,24 @@ const ODD_MANIFESTS = [
   manifest("ConfigMap", "nulls", "data: { a: null, on: 'off' }", "labels: { a: null }, annotations: {}"),
   manifest("Secret", "nulls", "stringData: { a: null, b: c }\ndata: { d: null }"),
   manifest("ClusterRole", "placed", "rules: [{ apiGroups: [null], resources: [pods], verbs: [get] }]", "namespace: a"),
-  manifest("Service", "stray", "spec: { clusterIP: 10.0.0.77, ports: [{ port: 80 }] }", "creationTimestamp: 2020-01-01T00:00:00Z"),
+  manifest(
+    "Service",
+    "stray",
+    "spec: { clusterIP: 10.0.0.77, ports: [{ port: 80 }] }",
+    "creationTimestamp: 2020-01-01T00:00:00Z",
+  ),
   pod("items", "args: [a, null], resources: { limits: { cpu: null, memory: 1e9 } }, env: [], tty: no"),
-  pod("volumes", "", "volumes: [{ name: a, emptyDir: null }, { name: b, secret: { secretName: b, defaultMode: 0400 } }]"),
-  manifest("Sample", "nulls", "spec: { defaulted: { a: null }, free: { a: null, b: [null] }, maybe: null, map: {} }", "generation: 5"),
+  pod(
+    "volumes",
+    "",
+    "volumes: [{ name: a, emptyDir: null }, { name: b, secret: { secretName: b, defaultMode: 0400 } }]",
+  ),
+  manifest(
+    "Sample",
+    "nulls",
+    "spec: { defaulted: { a: null }, free: { a: null, b: [null] }, maybe: null, map: {} }",
+    "generation: 5",
+  ),
   manifest("Sample", "pruned", "spec: { open: { kept: 1, typed: { a: b, typo: c } } }"),
 ].join("---\n");
 
@@ -131,7 +145,9 @@ describeOnCluster("convert, of what people write", { crds: [samples] }, (cluster
     ['spec.containers[name="app"].env[0]', pod("a", "env: [null]")],
     ['spec.containers[name="app"].env[name="A"]', pod("a", "env: [{ name: A }, { name: A }]")],
   ])("what the server refuses at %s is refused", async (path, input) => {
-    const result = await testProject({ "crd.yaml": yamlOf(samples) }).cli(["convert", "-", "--schemas", "crd.yaml"], { input });
+    const result = await testProject({ "crd.yaml": yamlOf(samples) }).cli(["convert", "-", "--schemas", "crd.yaml"], {
+      input,
+    });
     expect(result).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(`: ${path}: `) });
     expect((await kubectl(input)).code).toBe(1);
   });
