@@ -7,7 +7,7 @@ import type { ClusterAccess } from "../generator/loader/cluster-api.js";
 import { InputError } from "../reader/input-error.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import type { JsonObject } from "../base/json.js";
-import { findResource } from "../tools/cluster/find-resource.js";
+import { findResource } from "../tools/find-resource.js";
 import { servedVersions } from "../cluster/served-resources.js";
 import { warn } from "./terminal.js";
 

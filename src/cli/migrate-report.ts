@@ -2,7 +2,7 @@ import { metaText } from "../runtime/live-object.js";
 import { BEFORE_FIRST_APPLY } from "../merge/managed-fields.js";
 import { isList, member } from "../base/json.js";
 import { printable } from "../base/printable.js";
-import { qualifiedName } from "../tools/cluster/find-resource.js";
+import { qualifiedName } from "../tools/find-resource.js";
 import type { Outcome } from "../tools/migrate/migrate-objects.js";
 import type { Target } from "./cluster-target.js";
 import type { MigrateFlags } from "./migrate-command.js";

@@ -1,6 +1,6 @@
-import { isList, isObject } from "../base/json.js";
+import { isList, isObject, withMember } from "../base/json.js";
 import type { Place } from "./place.js";
-import type { RawSchema } from "./raw-schema.js";
+import type { Keyword, RawSchema, SchemaType } from "./raw-schema.js";
 import { problemAt, type Report } from "./schema-problem.js";
 
 type Rule = readonly [expected: string, test: (value: unknown) => boolean];
@@ -13,15 +13,15 @@ const names: Rule = [
   (value) => isList(value) && value.every(isString),
 ];
 const schemas: Rule = ["a list of schemas", (value) => isList(value) && value.every(isObject)];
-const oneOf = (...words: string[]): Rule => [
+const oneOf = <Word extends string>(...words: Word[]): Rule => [
   `one of ${words.join(", ")}`,
-  (value) => value === "" || words.includes(value as string),
+  (value) => value === "" || words.some((word) => word === value),
 ];
 
 const RULES = new Map<string, Rule>(
   Object.entries({
     $ref: text,
-    type: oneOf("object", "array", "string", "integer", "number", "boolean"),
+    type: oneOf<SchemaType>("object", "array", "string", "integer", "number", "boolean"),
     description: text,
     format: text,
     nullable: flag,
@@ -41,7 +41,7 @@ const RULES = new Map<string, Rule>(
     "x-kubernetes-patch-merge-key": text,
     "x-kubernetes-patch-strategy": text,
     "x-kubernetes-preserve-unknown-fields": flag,
-  } satisfies Partial<Record<keyof RawSchema, Rule>>),
+  } satisfies Partial<Record<Keyword | "$ref" | `x-kubernetes-${string}`, Rule>>),
 );
 
 /** One schema, less the keywords that are malformed, which are reported, or `null`, which a server reads as absent. */
@@ -59,8 +59,7 @@ export function checkKeywords(input: unknown, place: Place, report: Report): Raw
       const given = typeof value === "string" ? ` ${JSON.stringify(value.slice(0, 40))}` : "";
       report(problemAt(place, `has an invalid ${keyword}${given}. It must be ${rule[0]}.`, keyword));
     }
-    const { [keyword]: dropped, ...rest } = node;
-    node = rest;
+    node = withMember(node, keyword, undefined);
   }
   return node;
 }

@@ -2,7 +2,7 @@ import { isObject, member, type Json } from "../base/json.js";
 import { objectMetaSchema, ownerReferenceSchema } from "../schema/object-meta.js";
 import { anySchema } from "../schema/schema.js";
 import { checkKeywords } from "./check-keywords.js";
-import type { Place } from "./place.js";
+import { valueAt, type Place } from "./place.js";
 import { objectOf, readFields, readSchema, type SchemaContext } from "./read-schema.js";
 import { problemAt, type Report } from "./schema-problem.js";
 import type { SourceObject, SourceSchema } from "./source-schema.js";
@@ -25,21 +25,17 @@ const PORTS = ["io.k8s.api.core.v1.ContainerPort", "io.k8s.api.core.v1.ServicePo
 
 /** The named schemas of one OpenAPI document, each read once, when it is first referred to. */
 export class Definitions {
+  readonly context: SchemaContext;
   readonly #keys: readonly string[];
   readonly #raw: Json | undefined;
-  readonly #context: SchemaContext;
   readonly #read = new Map<string, SourceSchema>(WELL_KNOWN);
   /** Objects whose fields are yet to be read. A queue copes with recursion and with long chains alike. */
   readonly #pending: (() => void)[] = [];
 
   constructor(document: unknown, report: Report) {
     this.#keys = member(document, "swagger") === undefined ? ["components", "schemas"] : ["definitions"];
-    this.#raw = this.#keys.reduce<Json | undefined>(member, document as Json);
-    this.#context = { custom: false, report, resolve: (ref, place, depth) => this.#resolve(ref, place, depth) };
-  }
-
-  get context(): SchemaContext {
-    return this.#context;
+    this.#raw = valueAt(document, this.#keys);
+    this.context = { custom: false, report, resolve: (ref, place, depth) => this.#resolve(ref, place, depth) };
   }
 
   entries(): [string, Json][] {
@@ -63,27 +59,27 @@ export class Definitions {
     const raw = member(this.#raw, name);
     if (raw === undefined) {
       const complaint = `refers to ${JSON.stringify(ref)}, which this document does not define.`;
-      this.#context.report(problemAt(from, complaint, "$ref"));
+      this.context.report(problemAt(from, complaint, "$ref"));
       return anySchema;
     }
     if (known) return known;
     const isStruct = member(raw, "properties") !== undefined || (name.startsWith("io.k8s.api") && isBareObject(raw));
     // Until it is read, a list or a map that holds itself holds anything.
     this.#read.set(name, anySchema);
-    const schema = isStruct ? this.#struct(name, raw) : readSchema(raw, this.placeOf(name), this.#context, depth + 1);
+    const schema = isStruct ? this.#struct(name, raw) : readSchema(raw, this.placeOf(name), this.context, depth + 1);
     this.#read.set(name, schema);
     return schema;
   }
 
   #struct(name: string, raw: Json): SourceObject {
     const place = this.placeOf(name);
-    const node = checkKeywords(raw, place, this.#context.report);
+    const node = checkKeywords(raw, place, this.context.report);
     const fields = new Map<string, SourceSchema>();
     const definition = Object.assign(objectOf(node, fields, false), { name, node, place });
     if (node.description) definition.description = node.description;
     if (node["x-kubernetes-map-type"] === "atomic") definition.atomic = true;
     this.#pending.push(() => {
-      for (const [key, field] of readFields(node, place, this.#context, 0, false)) {
+      for (const [key, field] of readFields(node, place, this.context, 0, false)) {
         fields.set(key, key === "protocol" && PORTS.includes(name) ? { default: "TCP", ...field } : field);
       }
     });

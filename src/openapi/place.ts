@@ -22,7 +22,7 @@ export function documentPath(place: Place): DocumentPath {
 
 export function valueAt(document: unknown, path: DocumentPath): Json | undefined {
   let value = document as Json | undefined;
-  for (const key of path) value = isList(value) ? value[key as number] : member(value, String(key));
+  for (const key of path) value = isList(value) ? value[Number(key)] : member(value, String(key));
   return value;
 }
 

@@ -1,4 +1,4 @@
-import { isList, isObject, member, type Json, type JsonObject } from "../base/json.js";
+import { isList, isObject, member, type Json } from "../base/json.js";
 import type { Kind } from "../schema/kind.js";
 import { nameFault, type NamePart } from "./kind-names.js";
 import { valueAt, type DocumentPath } from "./place.js";
@@ -14,7 +14,8 @@ export function isCrd(document: unknown): boolean {
 
 /** Whether a server prunes nothing, and so asks for no structural schema. That is the default of `v1beta1`. */
 export function keepsUnknownFields(crd: unknown): boolean {
-  return (valueAt(crd, ["spec", "preserveUnknownFields"]) ?? member(crd, "apiVersion") === V1BETA1) === true;
+  const byDefault = member(crd, "apiVersion") === V1BETA1;
+  return (valueAt(crd, ["spec", "preserveUnknownFields"]) ?? byDefault) === true;
 }
 
 /** One kind for each served version of a `v1` or `v1beta1` CustomResourceDefinition. */
@@ -29,9 +30,10 @@ export function readCrd(crd: unknown, options: ReadOptions = {}): SourceKind[] {
     report({ path, message: `${path.join(".")}: ${complaint}${typeof title === "string" ? ` (in ${title})` : ""}` });
   };
   const name = (part: NamePart, ...path: DocumentPath): string => {
-    const fault = nameFault(part, at(path));
+    const value = at(path);
+    const fault = nameFault(part, value);
     if (fault !== undefined) complain(path, fault);
-    return at(path) as string;
+    return typeof value === "string" ? value : "";
   };
 
   const group = name("group", "spec", "group");
@@ -43,7 +45,7 @@ export function readCrd(crd: unknown, options: ReadOptions = {}): SourceKind[] {
     base,
     version: name("version", ...namePath),
   }));
-  if (!sound) return [];
+  if (!sound || !isObject(crd)) return [];
 
   const unpruned = keepsUnknownFields(crd);
   return versions.flatMap(({ base, version }): SourceKind[] => {
@@ -66,7 +68,7 @@ export function readCrd(crd: unknown, options: ReadOptions = {}): SourceKind[] {
         ...(scale && { scale }),
         ...(at([...base, "deprecated"]) === true && { deprecated: typeof warning === "string" ? warning : "" }),
         schema: readRoot(at(keys), { keys, name: `${apiVersion} ${kind}` }, { custom: true, unpruned, report }),
-        crd: crd as JsonObject,
+        crd,
       },
     ];
   });

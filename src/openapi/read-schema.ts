@@ -1,4 +1,4 @@
-import { canonicalJson, isEmpty, isObject, type Json } from "../base/json.js";
+import { canonicalJson, isEmpty, isObject, member, type Json } from "../base/json.js";
 import { resourceFields } from "../schema/object-meta.js";
 import { anySchema } from "../schema/schema.js";
 import { checkKeywords } from "./check-keywords.js";
@@ -73,16 +73,13 @@ function readShape(
     return readList(node, child("items", preserves), place, context);
   }
   const embedded = node["x-kubernetes-embedded-resource"] === true;
-  if (!embedded && (!node.properties || isEmpty(node.properties as Json))) {
+  if (!embedded && (!node.properties || isEmpty(node.properties))) {
     if (node.additionalProperties) return { type: "map", values: child("additionalProperties", false) };
     if (!node.type) return { type: "any" };
   }
   const fields = readFields(node, place, context, depth, embedded);
-  const object = objectOf(
-    node,
-    fields,
-    preserves || context.unpruned === true || (!context.custom && fields.size === 0),
-  );
+  const open = preserves || context.unpruned === true || (!context.custom && fields.size === 0);
+  const object = objectOf(node, fields, open);
   if (embedded) object.required = [...new Set(["apiVersion", "kind", ...(node.required ?? [])])];
   return object;
 }
@@ -92,11 +89,10 @@ function readShape(
  * any value. The shape is kept only if it has merge rules, which a free-form value would lose.
  */
 function isUnion(node: RawSchema): boolean {
-  if (node.type || !node["x-kubernetes-preserve-unknown-fields"] || node["x-kubernetes-embedded-resource"])
-    return false;
-  return !/"x-kubernetes-(?:list|map)-type":/.test(
-    canonicalJson([node.properties ?? null, node.additionalProperties ?? null] as Json),
-  );
+  const takesAnything = !node.type && node["x-kubernetes-preserve-unknown-fields"] === true;
+  if (!takesAnything || node["x-kubernetes-embedded-resource"]) return false;
+  const shape = canonicalJson([node.properties ?? null, node.additionalProperties ?? null]);
+  return !/"x-kubernetes-(?:list|map)-type":/.test(shape);
 }
 
 export function objectOf(node: RawSchema, fields: Map<string, SourceSchema>, open: boolean): Draft<SourceObject> {
@@ -121,15 +117,16 @@ export function readFields(
     // A server reads `field:` with nothing after it as an empty schema.
     const raw = properties[name] ?? {};
     const field = readSchema(raw, fieldPlace(place, name), context, depth + 1);
-    const real = !context.custom && isRealDefault(raw.default, node.required?.includes(name) === true);
-    fields.set(name, real ? { ...field, default: raw.default as Json } : field);
+    const value = context.custom ? null : (member(raw, "default") ?? null);
+    const isReal = value !== null && isRealDefault(value, node.required?.includes(name) === true);
+    fields.set(name, isReal ? { ...field, default: value } : field);
   }
   return fields;
 }
 
 /** Built-in schemas give Go's zero values as defaults. Only that of an optional field counts, as a list key's. */
-function isRealDefault(value: Json | undefined, required: boolean): boolean {
-  return value !== undefined && value !== null && !isEmpty(value) && (Boolean(value) || !required);
+function isRealDefault(value: Json, required: boolean): boolean {
+  return !isEmpty(value) && (Boolean(value) || !required);
 }
 
 /** The schema of a whole object. Without `input`, it may hold anything. */

@@ -1,4 +1,4 @@
-import { listMember, member, textMember } from "../base/json.js";
+import { listMember, member, textMember, type Json } from "../base/json.js";
 
 export interface CelRule {
   readonly text: string;
@@ -7,7 +7,7 @@ export interface CelRule {
 }
 
 /** A schema's own CEL rules. */
-export function celRules(node: object | undefined): CelRule[] {
+export function celRules(node: Json | undefined): CelRule[] {
   return listMember(node, "x-kubernetes-validations").map((validation) => ({
     text: textMember(validation, "rule"),
     optionalOldSelf: member(validation, "optionalOldSelf") === true,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Api } from "../../src/http/api.js";
-import { findResource } from "../../src/tools/cluster/find-resource.js";
+import { findResource } from "../../src/tools/find-resource.js";
 import { servedVersions } from "../../src/cluster/served-resources.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { closedAfterTest } from "../support/for-one-test.js";

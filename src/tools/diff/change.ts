@@ -1,5 +1,6 @@
 import type { Position } from "../../reader/document.js";
 import type { Place } from "../../openapi/place.js";
+import type { SourceSchema } from "../../openapi/source-schema.js";
 
 /**
  * Whether each class of change is breaking: whether code that wrote the old kind may fail to compile, be refused, or
@@ -38,6 +39,20 @@ export type ChangeClass = keyof typeof IS_BREAKING;
 
 /** A class, and a message that continues a sentence which starts with the path or the kind. */
 export type Verdict = readonly [ChangeClass, string];
+
+/** The two schemas of one path. */
+export interface Pair<Schema = SourceSchema> {
+  readonly before: Schema;
+  readonly after: Schema;
+  /** From the kind's root, even where a `$ref` leads elsewhere. */
+  readonly route: Place;
+  /** A parent is owned whole, before and after. */
+  readonly inAtomic?: boolean;
+  /** A parent has stopped or started keeping unknown fields, which need not be said of each object beneath. */
+  readonly opennessTold?: boolean;
+  /** A parent is written the same on both sides, so only the generated names can differ here. */
+  readonly same?: boolean;
+}
 
 /** A change within one version of a kind. */
 export interface Difference {

@@ -1,23 +1,27 @@
 import { canonicalJson, isList, isObject, member, textMember, type Json } from "../../base/json.js";
+import type { Keyword } from "../../openapi/raw-schema.js";
 import { brief } from "../brief.js";
 import { celRules } from "../cel-rules.js";
 import type { Verdict } from "./change.js";
+
+/** A schema as its source spells it, if there is one. */
+type Keywords = Json | undefined;
 
 /** The formats of a string that a server checks, less date-time, which is a type here. It ignores any other. */
 const CHECKED_FORMAT =
   /^(?:bsonobjectid|uri|email|hostname|ipv[46]|cidr|mac|uuid[345]?|isbn(?:1[03])?|creditcard|ssn|hexcolor|rgbcolor|byte|date|duration|k8s(?:short|long)name)$/;
 
 /** For each bound, 1 if a higher value allows less, and -1 if a lower one does. */
-const BOUNDS = Object.entries({
-  minimum: 1,
-  maximum: -1,
-  minLength: 1,
-  maxLength: -1,
-  minItems: 1,
-  maxItems: -1,
-  minProperties: 1,
-  maxProperties: -1,
-});
+const BOUNDS: readonly (readonly [Keyword, number])[] = [
+  ["minimum", 1],
+  ["maximum", -1],
+  ["minLength", 1],
+  ["maxLength", -1],
+  ["minItems", 1],
+  ["maxItems", -1],
+  ["minProperties", 1],
+  ["maxProperties", -1],
+];
 
 /** By type. */
 const NARROW_FORMATS = new Map([
@@ -31,7 +35,7 @@ type Conditions = Map<string, boolean>;
 const STRING_OR_SPACE = /("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\s+/g;
 
 /** Compares the keywords that restrict a value within its type, but for those that one source cannot show. */
-export function* compareLimits(before: object, after: object, unknowable: readonly string[]): Generator<Verdict> {
+export function* compareLimits(before: Keywords, after: Keywords, unknowable: readonly string[]): Generator<Verdict> {
   if (!unknowable.includes("enum")) yield* compareEnums(enumOf(before), enumOf(after));
   yield* compareBounds(before, after);
   for (const [keyword, read] of [["pattern", patternOf] as const, ["format", formatOf] as const]) {
@@ -58,7 +62,7 @@ function* compareConditions(olds: Conditions, news: Conditions): Generator<Verdi
 }
 
 /** For two schemas of one type. Servers hold a CRD's numbers to these formats from 1.36. */
-export function compareNumberFormats(before: object, after: object): Verdict | undefined {
+export function compareNumberFormats(before: Keywords, after: Keywords): Verdict | undefined {
   const narrow = NARROW_FORMATS.get(textMember(after, "type"));
   const [was, is] = [textMember(before, "format"), textMember(after, "format")];
   if (!narrow || (was === narrow.format) === (is === narrow.format)) return undefined;
@@ -85,7 +89,7 @@ function missingFrom(list: readonly string[], values: readonly string[]): string
   return values.filter((value) => !present.has(value));
 }
 
-function* compareBounds(before: object, after: object): Generator<Verdict> {
+function* compareBounds(before: Keywords, after: Keywords): Generator<Verdict> {
   for (const [keyword, direction] of BOUNDS) {
     if (member(before, keyword) === undefined && member(after, keyword) === undefined) continue;
     const [was, is] = [boundOf(before, keyword, direction), boundOf(after, keyword, direction)];
@@ -101,8 +105,8 @@ function* compareBounds(before: object, after: object): Generator<Verdict> {
 }
 
 function boundOf(
-  node: object,
-  keyword: string,
+  node: Keywords,
+  keyword: Keyword,
   direction: number,
 ): { tightness: number; exclusive: boolean; text: string } {
   const value = numberAt(node, keyword);
@@ -117,31 +121,31 @@ function boundOf(
   return { tightness: value * direction, exclusive, text };
 }
 
-function isInteger(node: object): boolean {
+function isInteger(node: Keywords): boolean {
   return member(node, "type") === "integer";
 }
 
 /** A server keeps bounds as doubles. */
-function numberAt(node: object, keyword: string): number | undefined {
+function numberAt(node: Keywords, keyword: Keyword): number | undefined {
   const value = member(node, keyword);
   return typeof value === "number" || typeof value === "bigint" ? Number(value) : undefined;
 }
 
-function enumOf(node: object): string[] | undefined {
+function enumOf(node: Keywords): string[] | undefined {
   const values = member(node, "enum");
   return isList(values) && values.length > 0 ? values.map(canonicalJson) : undefined;
 }
 
-function patternOf(node: object): string | undefined {
+function patternOf(node: Keywords): string | undefined {
   return textMember(node, "pattern") || undefined;
 }
 
-function formatOf(node: object): string | undefined {
+function formatOf(node: Keywords): string | undefined {
   const format = textMember(node, "format");
   return CHECKED_FORMAT.test(format.replaceAll("-", "")) ? format : undefined;
 }
 
-function conditionsOf(node: object, unknowable: readonly string[]): Conditions {
+function conditionsOf(node: Keywords, unknowable: readonly string[]): Conditions {
   const conditions: Conditions = new Map();
   for (const { text, optionalOldSelf } of celRules(node)) {
     const line = text.trim().replace(STRING_OR_SPACE, (_match, string?: string) => string ?? " ");

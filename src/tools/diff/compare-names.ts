@@ -6,8 +6,7 @@ import { nestedObjects, runtimeType } from "../../generator/model/nested-objects
 import { fieldPath } from "../../openapi/place.js";
 import type { SourceKind, SourceObject } from "../../openapi/source-schema.js";
 import { plainSetterName } from "../../schema/setter-names.js";
-import type { Difference, Verdict } from "./change.js";
-import type { Pair } from "./compare-schemas.js";
+import type { Difference, Pair, Verdict } from "./change.js";
 
 /** The setters that a new field has displaced, by the field to blame or to mend. */
 export function* compareSetters(

@@ -1,27 +1,13 @@
-import { fieldPath, fieldPlace, type Place } from "../../openapi/place.js";
+import { fieldPath, fieldPlace, valueAt, type Place } from "../../openapi/place.js";
 import type { SourceObject, SourceSchema } from "../../openapi/source-schema.js";
 import { canonicalJson, jsonEqual, member, type Json } from "../../base/json.js";
 import { hasObjectMeta } from "../../schema/object-meta.js";
 import { isAtomic } from "../../schema/schema.js";
 import { brief } from "../brief.js";
-import type { Difference, Verdict } from "./change.js";
+import type { Difference, Pair, Verdict } from "./change.js";
 import { compareLimits, compareNumberFormats } from "./compare-limits.js";
 import { compareSetters } from "./compare-names.js";
 import { compareMerging, compareTypes, typeName } from "./compare-types.js";
-
-/** The two schemas of one path. */
-export interface Pair<Schema = SourceSchema> {
-  readonly before: Schema;
-  readonly after: Schema;
-  /** From the kind's root, even where a `$ref` leads elsewhere. */
-  readonly route: Place;
-  /** A parent is owned whole, before and after. */
-  readonly inAtomic?: boolean;
-  /** A parent has stopped or started keeping unknown fields, which need not be said of each object beneath. */
-  readonly opennessTold?: boolean;
-  /** A parent is written the same on both sides, so only the generated names can differ here. */
-  readonly same?: boolean;
-}
 
 /** Which side comes from OpenAPI v2, if only one does. */
 export type Lossy = "before" | "after" | undefined;
@@ -83,7 +69,7 @@ export function compareSchemas(
 
 /** A list or a whole CRD can make an object open, which its own text does not show. */
 export function isSameText(before: SourceSchema, after: SourceSchema): boolean {
-  return member(before, "open") === member(after, "open") && jsonEqual(before.node as Json, after.node as Json);
+  return member(before, "open") === member(after, "open") && jsonEqual(before.node, after.node);
 }
 
 function isHiddenInV2({ nullable, node }: SourceSchema): boolean {
@@ -104,10 +90,7 @@ function* compareValues(pair: Pair, lossy: Lossy): Generator<Verdict> {
   }
   yield* compareMerging(before, after, pair.inAtomic === true);
   if (!lossy && !jsonEqual(before.default, after.default)) {
-    const [was, is] = [before, after].map((each) =>
-      each.default === undefined ? "none" : brief(canonicalJson(each.default)),
-    );
-    yield ["default-changed", `the default was ${was} and is ${is}.`];
+    yield ["default-changed", `the default was ${defaultText(before)} and is ${defaultText(after)}.`];
   }
   // An OpenAPI v2 schema that has an enum is a CRD's.
   const hasEnums = lossy === undefined || pair[lossy].node?.enum !== undefined;
@@ -119,15 +102,19 @@ function* compareValues(pair: Pair, lossy: Lossy): Generator<Verdict> {
 function compareIdentity({ before, after, route }: Pair<SourceObject>): Difference[] {
   if (!hasObjectMeta(before) || !hasObjectMeta(after)) return [];
   return RESTRICTABLE.flatMap((fields) => {
-    const nodeIn = ({ node }: SourceObject): object => fields.reduce((at, name) => at?.properties?.[name], node) ?? {};
+    const keys = fields.flatMap((name) => ["properties", name]);
     const below = (top: Place): Place => fields.reduce(fieldPlace, top);
-    const verdicts = [...compareLimits(nodeIn(before), nodeIn(after), [])];
+    const verdicts = [...compareLimits(valueAt(before.node, keys), valueAt(after.node, keys), [])];
     const place = after.place && below(after.place);
     return verdicts.map((verdict) => ({ verdict, path: fieldPath(below(route)), place }));
   });
 }
 
-function keywordsOf(schema: SourceSchema): object {
+function defaultText(schema: SourceSchema): string {
+  return schema.default === undefined ? "none" : brief(canonicalJson(schema.default));
+}
+
+function keywordsOf(schema: SourceSchema): Json {
   const definition = schema.type === "object" ? schema.definition?.node : undefined;
   return definition ? { ...definition, ...schema.node } : (schema.node ?? {});
 }
@@ -153,12 +140,12 @@ function* compareFields({ before, after, route }: Pair<SourceObject>, lossy: Los
     if (isRequired && !wasRequired && isKnowable && field?.default === undefined) {
       yield at(name, ["field-required", `is ${was || !field ? "now" : "new and"} required.`]);
     } else if (field && !was) {
-      const isTyped = before.open && field.type !== "any";
-      yield at(
-        name,
-        isTyped ? ["type-changed", `was free-form and is ${typeName(field)}.`] : ["field-added", "is new."],
-      );
-    } else if (wasRequired && !isRequired && isKnowable) yield at(name, ["field-optional", "is no longer required."]);
+      const wasFreeForm = before.open && field.type !== "any";
+      if (wasFreeForm) yield at(name, ["type-changed", `was free-form and is ${typeName(field)}.`]);
+      else yield at(name, ["field-added", "is new."]);
+    } else if (wasRequired && !isRequired && isKnowable) {
+      yield at(name, ["field-optional", "is no longer required."]);
+    }
   }
   for (const [name, verdict] of compareSetters(before, after, !route.parent)) yield at(name, verdict);
 }

@@ -83,8 +83,9 @@ async function throwFaults(sides: readonly Side[], filter: KindFilter, { onWarni
     else await collect(problems, () => load.finish());
   }
   if (problems.length === 0) problems.push(...filter.unused("include"));
-  if (problems.length > 0)
-    throw new InputError([...new Map(problems.map((each) => [JSON.stringify(each), each])).values()]);
+  // Both sides may be one source, with the same faults.
+  const distinct = new Map(problems.map((problem) => [JSON.stringify(problem), problem]));
+  if (distinct.size > 0) throw new InputError([...distinct.values()]);
   if (sides.every(({ load }) => load.registry.size === 0)) throw new InputError(ALL_EXCLUDED);
   for (const { message } of filter.unused("exclude")) onWarning?.(message);
 }

@@ -47,7 +47,7 @@ export function lintKind(kind: SourceKind, isOff: IsOff): Site[] {
     const key = isAtomic(list) && !isMarked(list) && !around.sealed ? naturalKey(list) : undefined;
     if (key === undefined) return false;
     const reason =
-      obstacleToKey(kind, list, key, around.parents) ??
+      obstacleToKey(kind, list, items, key, around.parents) ??
       (around.staysAtomic && `it gains nothing while ${nameOf(around.staysAtomic)}, which holds it, is atomic`);
     const remark = { message: `has the natural key ${key} but no list type`, kubebuilder: listMarkers(key), key };
     const site = report(list.place, { rule: "unkeyed-list", ...remark, ...(reason && { reason }) });
@@ -57,13 +57,13 @@ export function lintKind(kind: SourceKind, isOff: IsOff): Site[] {
   const visit = (schema: SourceSchema, around: Surroundings): void => {
     // The rest are Kubernetes' own types, which a CRD's author cannot change.
     if (!schema.place || (schema.type === "object" && schema.definition)) return;
-    if (around.atomic && schema.default !== undefined && schema.place.keys[0] === "properties") {
+    if (around.atomic?.place && schema.default !== undefined && schema.place.keys[0] === "properties") {
       report(schema.place, {
         rule: "default-in-atomic",
         message: `has a default inside an atomic ${around.atomic.type === "list" ? "list" : "object"}`,
         kubebuilder: granularMarkers(around.atomic),
         default: schema.default,
-        atomic: fieldPath(around.atomic.place as Place),
+        atomic: fieldPath(around.atomic.place),
       });
     }
     const children = childrenOf(schema);

@@ -1,7 +1,8 @@
 import { fillDefaults } from "../../merge/defaults.js";
 import { keepsUnknownFields } from "../../openapi/read-crd.js";
 import type { SourceKind, SourceList, SourceObject, SourceSchema } from "../../openapi/source-schema.js";
-import { isList, isObject, member, type Json, type JsonObject } from "../../base/json.js";
+import { isList, isObject, member, type Json } from "../../base/json.js";
+import { anySchema } from "../../schema/schema.js";
 import { comparesWhole } from "./cel.js";
 
 /** Beside `name`, these make an item a reference, and two references may well share a name. */
@@ -30,11 +31,11 @@ export function isSoundKey(items: SourceObject, key: string): boolean {
 export function obstacleToKey(
   kind: SourceKind,
   list: SourceList,
+  items: SourceObject,
   key: string,
   parents: readonly SourceSchema[],
 ): string | undefined {
-  const items = list.items as SourceObject;
-  const field = items.fields().get(key) as SourceSchema;
+  const field = items.fields().get(key) ?? anySchema;
   if (!kind.crd) return "it was read from OpenAPI, not from its CRD";
   if (keepsUnknownFields(kind.crd)) {
     return "list types need a structural schema, which only spec.preserveUnknownFields: false ensures";
@@ -64,7 +65,7 @@ function defaultRepeats([top, ...below]: readonly SourceSchema[], key: string): 
     const [keyword, name] = place?.keys ?? [];
     values = values.flatMap((value): Json[] => {
       if (keyword === "properties") return [member(value, String(name)) ?? null];
-      return isList(value) || isObject(value) ? Object.values<Json>(value as JsonObject) : [];
+      return isList(value) || isObject(value) ? Object.values<Json>(value) : [];
     });
   }
   return values.some((items) => isList(items) && new Set(items.map((item) => member(item, key))).size < items.length);

@@ -84,8 +84,9 @@ function differsByMarkers(
   wanted: ReadonlyMap<string, string | undefined>,
   marked: Set<string>,
 ): boolean {
-  if (!(isObject(before) && isObject(after)) && !(isList(before) && isList(after))) return before === after;
-  const [olds, news] = [new Map(Object.entries<Json>(before as never)), new Map(Object.entries<Json>(after as never))];
+  const alike = (isObject(before) && isObject(after)) || (isList(before) && isList(after));
+  if (!alike) return before === after;
+  const [olds, news] = [new Map(Object.entries<Json>(before)), new Map(Object.entries<Json>(after))];
   if (news.size !== olds.size) {
     const key = wanted.get(path.join("\0"));
     const isMarked = key !== undefined && member(after, TYPE) === "map" && jsonEqual(member(after, KEYS), [key]);

@@ -56,8 +56,9 @@ export function ownedTree<Owner>(object: JsonObject, all: Claims<Owner>, root: S
     return { path, ...shown, children, owners, inherited: whole !== undefined, tracked: isTracked(path) };
   }
 
-  const metadata = withMember(object.metadata as JsonObject, "managedFields", undefined);
-  return { root: visit(keysFirst({ ...object, metadata }, ["apiVersion", "kind", "metadata"]), [], all, root), absent };
+  const metadata = isObject(object.metadata) ? withMember(object.metadata, "managedFields", undefined) : {};
+  const ordered = keysFirst({ ...object, metadata }, ["apiVersion", "kind", "metadata"]);
+  return { root: visit(ordered, [], all, root), absent };
 }
 
 /** A set's member is one value, whatever it holds. */
@@ -76,10 +77,8 @@ function partsAsRecorded(value: Json, claims: Claims<unknown>): [Step, Json][] {
 /** The fields that say which object or item this is go first. */
 function keysFirst(item: Json, keys: readonly string[]): Json {
   if (!isObject(item)) return item;
-  return {
-    ...Object.fromEntries(keys.flatMap((name) => Object.entries(item).filter(([own]) => own === name))),
-    ...item,
-  };
+  const present = keys.filter((name) => Object.hasOwn(item, name));
+  return { ...Object.fromEntries(present.map((name) => [name, null])), ...item };
 }
 
 function masked(value: Json, path: Path): Json {

@@ -1,6 +1,6 @@
 import type { FieldSet } from "../../fieldpath/field-set.js";
 import { indexStep, keyStep, valueStep, type Step } from "../../fieldpath/path.js";
-import { member, type Json, type JsonObject } from "../../base/json.js";
+import { isObject, member, type Json, type JsonObject } from "../../base/json.js";
 import { parseJson } from "../../base/json-text.js";
 
 /** How the items of one list are told apart, going by what the managers have recorded instead of a schema. */
@@ -13,7 +13,8 @@ export class RecordedSteps {
     this.#steps = new Set(sets.flatMap((set) => [...set.children.keys()]));
     const keys = [...this.#steps]
       .filter((step) => step[0] === "k")
-      .map((step) => parseJson(step.slice(2)) as JsonObject);
+      .map((step) => parseJson(step.slice(2)))
+      .filter(isObject);
     const samples = new Map(keys.map((key) => [JSON.stringify(Object.keys(key)), key]));
     this.#samples = [...samples.values()].sort((a, b) => Object.keys(b).length - Object.keys(a).length);
   }
@@ -30,7 +31,7 @@ export class RecordedSteps {
       return keyStep(Object.fromEntries(key) as JsonObject);
     });
     const candidates = keyed.length > 0 ? keyed : [indexStep(index), valueStep(item)];
-    return candidates.find((step) => this.#steps.has(step)) ?? (candidates[0] as Step);
+    return candidates.find((step) => this.#steps.has(step)) ?? keyed[0] ?? indexStep(index);
   }
 }
 

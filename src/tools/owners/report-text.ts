@@ -2,7 +2,7 @@ import type { Colors } from "picocolors/types.js";
 import { describeObject } from "../../runtime/live-object.js";
 import { formatPath } from "../../fieldpath/path.js";
 import { printable } from "../../base/printable.js";
-import { qualifiedName } from "../cluster/find-resource.js";
+import { qualifiedName } from "../find-resource.js";
 import type { Manager, Report } from "./report.js";
 import { yamlLines } from "./yaml-lines.js";
 

@@ -1,12 +1,14 @@
 import { identityOf, readLive, type Identity } from "../../runtime/live-object.js";
 import { EMPTY, union, type FieldSet } from "../../fieldpath/field-set.js";
 import { formatPath, type Path } from "../../fieldpath/path.js";
-import { isOwner, ownerOf, readEntries, type Owner } from "../../merge/managed-fields.js";
+import { BEFORE_FIRST_APPLY, isOwner, ownerOf, readEntries, type Owner } from "../../merge/managed-fields.js";
 import { compareText } from "../../generator/model/names.js";
 import type { Json, JsonObject } from "../../base/json.js";
 import type { Schema } from "../../schema/schema.js";
-import { isLeftover } from "./leftovers.js";
 import { ownedTree, type OwnedNode } from "./owned-tree.js";
+
+/** The names under which kubectl writes a whole manifest without server-side apply. */
+const CLIENT_SIDE = ["kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-replace"];
 
 export interface Manager extends Owner {
   /** Of its last change. */
@@ -43,6 +45,17 @@ export function reportOwners(live: JsonObject, schema: Schema | undefined): Repo
     absent.set(key, { path, owners: [...(absent.get(key)?.owners ?? []), owner] });
   }
   return { identity: identityOf(object), managers: [...claims.keys()], root: tree.root, absent: [...absent.values()] };
+}
+
+/**
+ * Whether an owner dates from before the object came under server-side apply, so that what it holds stays when an
+ * apply drops it. A controller's former name cannot be told from another controller, so it does not count.
+ */
+function isLeftover({ manager, operation, subresource }: Owner, all: readonly Owner[]): boolean {
+  if (operation === "Apply" || (subresource ?? "status") !== "status") return false;
+  const appliers = all.filter((other) => other.operation === "Apply" && other.subresource === subresource);
+  if (manager === BEFORE_FIRST_APPLY || appliers.some((other) => other.manager === manager)) return true;
+  return appliers.length > 0 && CLIENT_SIDE.includes(manager);
 }
 
 /** Whether a node has anything to say about ownership. A collection that only holds owned parts has not. */

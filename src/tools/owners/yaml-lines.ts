@@ -25,11 +25,14 @@ function memberLines(node: Node): Line[] {
 
 function itemLines(node: Node): Line[] {
   if (node.value !== undefined) return ownLines(node, [node.value]);
-  const [first, ...rest] = yamlLines(node) as [Line, ...Line[]];
+  const [first = { text: "" }, ...rest] = yamlLines(node);
   // An item shares its line with its first field, unless that would hide who owns the item.
   const { owners } = node;
-  const same = owners.length === 0 || (first.owners?.length === owners.length && first.owners.every(isIn(owners)));
-  const head = same ? [{ ...first, text: `- ${first.text}` }] : [{ text: "-", owners }, indented(first)];
+  const hasSameOwners = first.owners?.length === owners.length && first.owners.every((each) => owners.includes(each));
+  const head =
+    owners.length === 0 || hasSameOwners
+      ? [{ ...first, text: `- ${first.text}` }]
+      : [{ text: "-", owners }, indented(first)];
   return [...head, ...rest.map(indented)];
 }
 
@@ -44,8 +47,4 @@ function ownLines(node: Node, data: object): Line[] {
 
 function indented(line: Line): Line {
   return { ...line, text: line.text && `  ${line.text}` };
-}
-
-function isIn(managers: readonly Manager[]): (manager: Manager) => boolean {
-  return (manager) => managers.includes(manager);
 }

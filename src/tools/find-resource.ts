@@ -1,7 +1,7 @@
-import type { NamedResource, Resource } from "../../cluster/discovery.js";
-import { InputError } from "../../reader/input-error.js";
-import { splitApiVersion } from "../../schema/kind.js";
-import type { ServedVersion } from "../../cluster/served-resources.js";
+import type { NamedResource, Resource } from "../cluster/discovery.js";
+import { InputError } from "../reader/input-error.js";
+import { splitApiVersion } from "../schema/kind.js";
+import type { ServedVersion } from "../cluster/served-resources.js";
 
 type Test = (resource: NamedResource) => boolean;
 
