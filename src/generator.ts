@@ -1,9 +1,11 @@
-import { resolveOptions } from "./generator/config/config.js";
-import { runGeneration } from "./generator/generate.js";
-import type { GenerateOptions, GenerateResult } from "./generator/config/options.js";
+import { checkOptions } from "./generator/config/check-options.js";
+import type { GenerateOptions, GenerateResult, GenerateTarget } from "./generator/config/options.js";
+import { resolveTargets } from "./generator/config/targets.js";
+import { combinedResult, generateTargets } from "./generator/generate.js";
 
-export type { GenerateOptions, GenerateResult };
+export type { GenerateOptions, GenerateResult, GenerateTarget };
 export { InputError, type Problem } from "./reader/input-error.js";
+export type { PinnedUrl } from "./reader/source.js";
 
 /**
  * Generates builders, as the command line does. Only changed files are written, and only generated ones are removed.
@@ -11,6 +13,6 @@ export { InputError, type Problem } from "./reader/input-error.js";
  * Rejects with an `InputError` that lists every problem, and then leaves the output as it was.
  */
 export async function generate(options: GenerateOptions): Promise<GenerateResult> {
-  const onWarning = options.onWarning ?? ((message) => process.emitWarning(message));
-  return runGeneration(await resolveOptions({ ...options, onWarning }));
+  const checked: GenerateOptions = { onWarning: (message) => process.emitWarning(message), ...checkOptions(options) };
+  return combinedResult(await generateTargets(await resolveTargets(checked), checked));
 }

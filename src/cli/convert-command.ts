@@ -4,16 +4,17 @@ import { isSecret } from "../runtime/wire/rewrite.js";
 import type { ClusterAccess } from "../generator/loader/cluster-api.js";
 import { formatProblem, InputError } from "../reader/input-error.js";
 import { identityOf } from "../runtime/live-object.js";
-import { convert, type Conversion, type ConvertOptions } from "../tools/convert/convert.js";
+import { convert, type Conversion, type ConvertTarget } from "../tools/convert/convert.js";
 import type { SchemaOptions } from "../tools/convert/find-kinds.js";
-import { configFile, readConfig, type Config } from "../generator/config/config.js";
+import { configFile, readConfig } from "../generator/config/config.js";
+import { targetsOf, type Target } from "../generator/config/targets.js";
 import { findFormatter } from "../generator/output/formatter.js";
 import { count, EXIT, say, warn, write } from "./terminal.js";
 
 export interface ConvertFlags extends ClusterAccess {
   readonly schemas?: readonly string[];
   readonly importFrom?: string;
-  readonly importExtension?: ConvertOptions["importExtension"];
+  readonly importExtension?: ConvertTarget["importExtension"];
   readonly namespace?: string;
   readonly format: boolean;
   readonly config?: string;
@@ -26,10 +27,17 @@ export async function convertCommand(sources: string[], flags: ConvertFlags): Pr
   }
   const file = configFile(flags.config);
   const config = file === undefined ? {} : await readConfig(file);
+  // Schemas that are named set the config's sources aside, and its targets with them.
+  const targets = targetsOf(flags.schemas ? { ...config, targets: undefined } : config);
+  if ((flags.kubeconfig ?? flags.context) !== undefined && !targets.some((target) => readsCluster(flags, target))) {
+    throw new InputError("--kubeconfig and --context choose a cluster, so add --schemas cluster.");
+  }
   const conversion = await convert(sources, {
-    schemas: { ...schemaOptions(flags, config), onWarning: warn },
-    importFrom: importPath(flags.importFrom ?? `./${relative(".", config.out ?? "generated")}`),
-    importExtension: flags.importExtension ?? config.importExtension ?? "js",
+    targets: targets.map((target) => ({
+      schemas: { ...schemaOptions(flags, target), onWarning: warn },
+      importFrom: importPath(flags.importFrom ?? `./${relative(".", target.out)}`),
+      importExtension: flags.importExtension ?? target.importExtension ?? "js",
+    })),
     namespace: flags.namespace,
   });
   const formatter = await findFormatter(process.cwd(), flags.format);
@@ -38,12 +46,13 @@ export async function convertCommand(sources: string[], flags: ConvertFlags): Pr
   return EXIT.done;
 }
 
-function schemaOptions({ schemas, ...flags }: ConvertFlags, config: Config): SchemaOptions {
-  const { kubeconfig = config.kubeconfig, context = config.context } = flags;
-  const cluster = (schemas?.includes("cluster") ?? config.cluster) ? { kubeconfig, context } : undefined;
-  if (!cluster && (flags.kubeconfig ?? flags.context) !== undefined) {
-    throw new InputError("--kubeconfig and --context choose a cluster, so add --schemas cluster.");
-  }
+function readsCluster({ schemas }: ConvertFlags, target: Target): boolean {
+  return (schemas?.includes("cluster") ?? target.cluster) === true;
+}
+
+function schemaOptions(flags: ConvertFlags, config: Target): SchemaOptions {
+  const { schemas, kubeconfig = config.kubeconfig, context = config.context } = flags;
+  const cluster = readsCluster(flags, config) ? { kubeconfig, context } : undefined;
   if (schemas) return { sources: schemas.filter((source) => source !== "cluster"), cluster };
   const { sources, include, exclude, out } = config;
   return {

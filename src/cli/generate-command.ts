@@ -1,40 +1,42 @@
 import { join } from "node:path";
-import { displayPath } from "../reader/find-sources.js";
 import { printable } from "../base/printable.js";
-import { configFile, resolveOptions } from "../generator/config/config.js";
-import { runGeneration } from "../generator/generate.js";
-import type { GenerateOptions } from "../generator/config/options.js";
+import { configFile } from "../generator/config/config.js";
+import type { GenerateOptions, GenerateResult, RunOptions } from "../generator/config/options.js";
+import { resolveTargets, type Target } from "../generator/config/targets.js";
+import { generateTargets } from "../generator/generate.js";
+import { displayPath } from "../reader/find-sources.js";
 import { count, EXIT, progressLine, say, warn, write } from "./terminal.js";
 
 export type GenerateFlags = GenerateOptions & { readonly watch?: boolean };
 
 /** Resolves with the exit code. */
 export async function generateCommand(sources: string[], { watch, ...flags }: GenerateFlags): Promise<number> {
-  const resolve = (): Promise<GenerateOptions> =>
-    resolveOptions({ ...flags, sources, config: configFile(flags.config) });
-  if (!watch) return generateOnce(await resolve());
-  return (await import("./watch.js")).watch(resolve, generateOnce);
+  const options = { ...flags, sources, config: configFile(flags.config) };
+  if (watch) return (await import("./watch.js")).watch(options, generateOnce);
+  return generateOnce(await resolveTargets(options), options);
 }
 
-async function generateOnce(options: GenerateOptions): Promise<number> {
+async function generateOnce(targets: readonly Target[], { check = false, signal }: RunOptions): Promise<number> {
   const startedAt = performance.now();
-  const result = await runGeneration({ ...options, onWarning: warn, onProgress: progressLine() });
+  const results = await generateTargets(targets, { check, signal, onWarning: warn, onProgress: progressLine() });
+  const seconds = ((performance.now() - startedAt) / 1000).toFixed(1);
+  // The time is that of the whole run.
+  for (const result of results) report(result, check, result === results.at(-1) ? ` (${seconds} s)` : "");
+  return check && results.some(({ stale }) => stale) ? EXIT.found : EXIT.done;
+}
+
+function report(result: GenerateResult, check: boolean, time: string): void {
   const { written, removed, unchanged, stale } = result;
   const out = printable(displayPath(result.out));
   const kinds = count(result.kinds, "kind");
-  const seconds = `${((performance.now() - startedAt) / 1000).toFixed(1)} s`;
-  if (!stale) say(`${out} is up to date: ${kinds} (${seconds}).`);
-  else if (!options.check) {
-    say(
-      `Generated ${kinds} in ${out}: ${count(written.length, "file")} written, ${removed.length} removed, ${unchanged.length} unchanged (${seconds}).`,
-    );
+  const files = count(written.length, "file");
+  if (!stale) {
+    say(`${out} is up to date: ${kinds}${time}.`);
+  } else if (check) {
+    say(`${out} is stale. A run without --check would write ${files} and remove ${removed.length}:`);
+    const paths = [...written, ...removed].sort();
+    write(paths.map((path) => `${join(out, path)}\n`).join(""));
   } else {
-    const files = [...written, ...removed].sort();
-    say(
-      `${out} is stale. A run without --check would write ${count(written.length, "file")} and remove ${removed.length}:`,
-    );
-    write(files.map((path) => `${join(out, path)}\n`).join(""));
-    return EXIT.found;
+    say(`Generated ${kinds} in ${out}: ${files} written, ${removed.length} removed, ${unchanged.length} unchanged${time}.`);
   }
-  return EXIT.done;
 }

@@ -2,7 +2,9 @@ import { InputError } from "../reader/input-error.js";
 import { isFixable, type Finding } from "../tools/lint/finding.js";
 import { lint, type LintResult } from "../tools/lint/lint.js";
 import { RULES } from "../tools/lint/rules.js";
-import { configFile, resolveOptions } from "../generator/config/config.js";
+import { configFile } from "../generator/config/config.js";
+import { resolveTargets, type Target } from "../generator/config/targets.js";
+import { isLocal } from "../reader/find-sources.js";
 import { lintReport } from "./lint-report.js";
 import type { GenerateOptions } from "../generator/config/options.js";
 import { colorsFor, count, EXIT, print, printJson, progressLine, say, warn } from "./terminal.js";
@@ -20,16 +22,8 @@ export interface LintFlags extends Pick<
 export async function lintCommand(sources: string[], { fix, json, all, ...flags }: LintFlags): Promise<number> {
   // The config's filters choose among the config's sources, and would match nothing in others.
   const filters = sources.length > 0 ? { include: [], exclude: [] } : {};
-  const options = await resolveOptions({ ...filters, ...flags, sources, config: configFile(flags.config) });
-  const { cluster, kubeconfig, context } = options;
-  if (fix && cluster) throw new InputError("--fix rewrites files, and never a cluster. Name the files of the CRDs.");
-  const result = await lint({
-    ...options,
-    fix,
-    cluster: cluster ? { kubeconfig, context } : undefined,
-    onWarning: warn,
-    onProgress: progressLine(),
-  });
+  const targets = await resolveTargets({ ...filters, ...flags, sources, config: configFile(flags.config) });
+  const result = await lintTargets(targets, fix === true);
 
   const { kinds, findings, fixed } = result;
   if (json) printJson({ kinds, findings: findings.map(explained), fixed: fixed.map(explained) });
@@ -43,6 +37,28 @@ export async function lintCommand(sources: string[], { fix, json, all, ...flags 
   }
   say(summary(result));
   return findings.length > 0 ? EXIT.found : EXIT.done;
+}
+
+/** Among several targets, a fix passes over those that read a URL or a cluster, and they are only checked. */
+async function lintTargets(targets: readonly Target[], fix: boolean): Promise<LintResult> {
+  const readsFiles = ({ cluster, sources = [] }: Target): boolean =>
+    !cluster && sources.every((source) => typeof source === "string" && isLocal(source));
+  const toFix = fix ? (targets.some(readsFiles) ? targets.filter(readsFiles) : targets) : [];
+  if (toFix.some(({ cluster }) => cluster)) {
+    throw new InputError("--fix rewrites files, and never a cluster. Name the files of the CRDs.");
+  }
+  const results: LintResult[] = [];
+  for (const target of targets) {
+    const { kubeconfig, context } = target;
+    const cluster = target.cluster ? { kubeconfig, context } : undefined;
+    results.push(await lint({ ...target, fix: toFix.includes(target), cluster, onWarning: warn, onProgress: progressLine() }));
+  }
+  const kinds = results.reduce((sum, result) => sum + result.kinds, 0);
+  if (kinds === 0) throw new InputError("Nothing to lint: there are only built-in kinds, and lint checks CRDs.");
+  const findings = results.flatMap((result) => result.findings);
+  // Targets may share a source.
+  const distinct = results.length > 1 ? [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()] : findings;
+  return { kinds, findings: distinct, fixed: results.flatMap(({ fixed }) => fixed) };
 }
 
 function explained(finding: Finding): object {

@@ -9,14 +9,14 @@ import { warn } from "./terminal.js";
 /** Calls `changed` when a file that the patterns could name is written, added or removed. Resolves with the way to stop. */
 export async function watchFiles(
   patterns: readonly string[],
-  out: string,
+  outs: readonly string[],
   changed: () => void,
 ): Promise<() => Promise<void>> {
   if (patterns.length === 0) return () => Promise.resolve();
   const targets = patterns.map((pattern) => (isGlob(pattern) ? splitGlob(pattern).base : resolve(pattern)));
   const searches = (target: string, path: string): boolean =>
     isInside(target, path) &&
-    (isInside(out, target) || !isInside(out, path)) &&
+    outs.every((out) => isInside(out, target) || !isInside(out, path)) &&
     !relative(target, path)
       .split(sep)
       .some((part) => part === "node_modules" || part.startsWith("."));
@@ -33,6 +33,8 @@ export async function watchFiles(
     return `${stats?.mtimeMs} ${stats?.size}`;
   };
   watcher.on("all", (event, path) => {
+    // A run makes and removes the folders above an output that is not there yet.
+    if (outs.some((out) => isInside(resolve(path), out)) && !targets.some((target) => isInside(resolve(path), target))) return;
     if (!event.endsWith("Dir") && !SCHEMA_FILE.test(path) && !targets.includes(resolve(path))) return;
     changed();
     // Chokidar drops an event that follows another for the same file closely, so look once more.

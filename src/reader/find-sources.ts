@@ -3,23 +3,26 @@ import { isAbsolute, relative, resolve, sep } from "node:path";
 import { globSync, isDynamicPattern } from "tinyglobby";
 import { InputError, systemFault, type Problem } from "./input-error.js";
 import { MAX_SOURCE_BYTES, readLimited, refuseSize } from "./limits.js";
-import { onceOnly, type Source } from "./source.js";
-import { isUrl, urlSource } from "./url-source.js";
+import { onceOnly, type Source, type SourceSpec } from "./source.js";
+import { displayUrl, isUrl, pinnedSource, urlSource, type FetchOptions } from "./url-source.js";
 
 export const SCHEMA_FILE = /\.(?:ya?ml|json)$/i;
 
-export interface FindOptions {
+/** It can be read only once, and several targets may name it. */
+const STANDARD_INPUT = onceOnly("<stdin>", () => readLimited("<stdin>", process.stdin));
+
+export interface FindOptions extends FetchOptions {
   /** A folder that searches leave out: the output's. */
   readonly skip?: string | undefined;
-  readonly signal?: AbortSignal | undefined;
 }
 
 /** Expands folders and globs. Each source comes once, in an order that does not depend on the order given. */
-export function findSources(patterns: readonly string[], options: FindOptions, problems: Problem[]): Source[] {
+export function findSources(patterns: readonly SourceSpec[], options: FindOptions, problems: Problem[]): Source[] {
   const sources = new Map<string, Source>();
   for (const pattern of patterns) {
-    if (pattern === "-") sources.set(pattern, standardInput());
-    else if (isUrl(pattern)) sources.set(pattern, urlSource(pattern, options.signal));
+    if (typeof pattern !== "string") sources.set(`${pattern.url} ${pattern.sha256}`, pinnedSource(pattern, options));
+    else if (pattern === "-") sources.set(pattern, STANDARD_INPUT);
+    else if (isUrl(pattern)) sources.set(pattern, urlSource(pattern, options));
     else {
       try {
         for (const path of findFiles(pattern, options.skip)) sources.set(path, fileSource(path));
@@ -28,7 +31,18 @@ export function findSources(patterns: readonly string[], options: FindOptions, p
       }
     }
   }
-  return [...sources.keys()].sort().map((key) => sources.get(key) as Source);
+  return [...sources].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, source]) => source);
+}
+
+/** Whether it names files, and not standard input or a URL. */
+export function isLocal(source: string): boolean {
+  return source !== "-" && !isUrl(source);
+}
+
+export function displaySource(source: SourceSpec): string {
+  if (typeof source !== "string") return displayUrl(source.url);
+  if (source === "-") return "standard input";
+  return isUrl(source) ? displayUrl(source) : source;
 }
 
 export function isInside(folder: string, path: string): boolean {
@@ -89,8 +103,4 @@ function fileSource(path: string): Source {
       }
     },
   };
-}
-
-function standardInput(): Source {
-  return onceOnly("<stdin>", () => readLimited("<stdin>", process.stdin));
 }

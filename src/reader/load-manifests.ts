@@ -1,3 +1,4 @@
+import { anyText, listOf, optionsOf, text } from "../base/arguments.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { unstructured, type UnstructuredBuilder } from "../runtime/helpers/unstructured.js";
 import { splitDocuments } from "./document.js";
@@ -13,15 +14,23 @@ export interface ParseManifestsOptions {
   readonly filename?: string | undefined;
 }
 
+const checkPaths = listOf(text, "a path or an array of paths");
+const checkParseOptions = optionsOf<ParseManifestsOptions>({ filename: text });
+
 /**
  * Reads files, folders and globs as `kubectl apply -R -f` does: in the order given, and by path within each.
  *
  * Rejects with an `InputError` that gives the file and line of every fault.
  */
 export async function loadManifests(paths: string | readonly string[]): Promise<UnstructuredBuilder[]> {
+  const patterns = typeof paths === "string" ? [text(paths, "paths")] : checkPaths(paths, "paths");
+  if (patterns.length === 0) throw new InvalidConfigError("paths", "expected at least one path, got an empty array.");
+  if (patterns.some((pattern) => pattern.includes("\n"))) {
+    throw new InvalidConfigError("paths", "this is text, not a path. Pass it to parseManifests.");
+  }
   const problems: Problem[] = [];
   const sources = new Map<string, Source>();
-  for (const path of [paths].flat()) {
+  for (const path of patterns) {
     for (const source of findSources([path], {}, problems)) sources.set(source.path ?? path, source);
   }
   return configsOf(await manifestsOf([...sources.values()], problems), problems);
@@ -32,10 +41,12 @@ export async function loadManifests(paths: string | readonly string[]): Promise<
  *
  * Throws an `InputError` that gives the line of every fault.
  */
-export function parseManifests(text: string, options?: ParseManifestsOptions): UnstructuredBuilder[] {
-  const name = options?.filename ?? "<text>";
-  if (Buffer.byteLength(text) > MAX_SOURCE_BYTES) refuseSize(name);
-  const bytes = Buffer.from(text);
+export function parseManifests(content: string, options?: ParseManifestsOptions): UnstructuredBuilder[] {
+  if (Buffer.isBuffer(content)) throw new InvalidConfigError("content", "expected a string, got a Buffer. Call its toString().");
+  anyText(content, "content");
+  const { filename: name = "<text>" } = checkParseOptions(options, "");
+  if (Buffer.byteLength(content) > MAX_SOURCE_BYTES) refuseSize(name);
+  const bytes = Buffer.from(content);
   const problems: Problem[] = [];
   const documents = splitDocuments({ name, read: () => bytes }, textOf(bytes, name));
   return configsOf(

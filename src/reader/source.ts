@@ -18,6 +18,17 @@ export interface Source {
   read(): Buffer | Promise<Buffer>;
 }
 
+/** A URL whose content is known. It is fetched once, and then read from a cache with no network. */
+export interface PinnedUrl {
+  /** Starts with `http://` or `https://`. */
+  readonly url: string;
+  /** Of the content, in hexadecimal, as `sha256sum` prints it. */
+  readonly sha256: string;
+}
+
+/** A file, folder, glob or URL, or `-` for standard input. */
+export type SourceSpec = string | PinnedUrl;
+
 /** A source that can be fetched only once. */
 export function onceOnly(name: string, fetch: () => Promise<Buffer>): Source {
   let bytes: Promise<Buffer> | undefined;

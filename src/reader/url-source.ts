@@ -1,8 +1,15 @@
-import { InputError } from "./input-error.js";
-import { readLimited } from "./limits.js";
-import { onceOnly, type Source } from "./source.js";
+import { createHash, randomUUID } from "node:crypto";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { digest } from "./digest.js";
+import { InputError, systemFault } from "./input-error.js";
+import { onceOnly, type PinnedUrl, type Source } from "./source.js";
 
-const TIMEOUT_SECONDS = 120;
+export interface FetchOptions {
+  readonly signal?: AbortSignal | undefined;
+  readonly onWarning?: ((message: string) => void) | undefined;
+}
 
 export function isUrl(source: string): boolean {
   return /^https?:\/\//i.test(source);
@@ -13,34 +20,54 @@ export function displayUrl(address: string): string {
   return address.replace(/[?#].*|(?<=\/\/)[^/]*@/gs, "");
 }
 
-export function urlSource(address: string, signal: AbortSignal | undefined): Source {
+/** For what belongs to no one project, and should outlive its `node_modules`. */
+export function userCacheFolder(): string {
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "gen-applyconfig");
+}
+
+export function urlSource(address: string, { signal }: FetchOptions): Source {
   const name = displayUrl(address);
-  const refuse = (message: string): never => {
-    throw new InputError([{ file: name, message }]);
-  };
-  return onceOnly(name, async () => {
-    const url = URL.canParse(address) ? new URL(address) : refuse("is not a valid URL.");
-    const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
-    try {
-      const login = url.username || url.password ? decodeURIComponent(`${url.username}:${url.password}`) : undefined;
-      url.username = url.password = "";
-      const response = await fetch(url, {
-        headers: login ? { authorization: `Basic ${Buffer.from(login).toString("base64")}` } : {},
-        signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
-      });
-      if (!response.ok) {
-        await response.body?.cancel();
-        refuse(`the server answered ${`${response.status} ${response.statusText}`.trim()}.`);
-      }
-      const bytes = response.body ? await readLimited(name, response.body) : Buffer.alloc(0);
-      const isPage = /^\s*<(?:!doctype|html)/i.test(bytes.toString("utf8", 0, 200));
-      return isPage ? refuse("is a web page, not YAML or JSON. Use the address of the raw file.") : bytes;
-    } catch (error) {
-      signal?.throwIfAborted();
-      if (error instanceof InputError) throw error;
-      if (timeout.aborted) refuse(`did not arrive within ${TIMEOUT_SECONDS} seconds.`);
-      const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
-      return refuse(`cannot be fetched: ${message || code}.`);
+  return onceOnly(name, async () => (await import("./download.js")).download(address, name, signal));
+}
+
+/** Fetched once, and from then on read from the cache. Either way its bytes have the digest. */
+export function pinnedSource({ url, sha256 }: PinnedUrl, options: FetchOptions): Source {
+  const source = urlSource(url, options);
+  const wanted = sha256.toLowerCase();
+  // The address counts too, or a new version under the old digest would be answered with the old content.
+  const file = join(userCacheFolder(), "sources", `${wanted}.${digest(url.replace(/(?<=\/\/)[^/]*@/, ""))}`);
+  return onceOnly(source.name, async () => {
+    const cached = readIfThere(file);
+    if (cached && sha256Of(cached) === wanted) return cached;
+    const bytes = await source.read();
+    const found = sha256Of(bytes);
+    if (found !== wanted) {
+      const message = `has the sha256 ${found}, but is pinned to ${wanted}. If you trust what it serves now, pin it to that.`;
+      throw new InputError([{ file: source.name, message }]);
     }
+    try {
+      const draft = `${file}.${randomUUID()}`;
+      mkdirSync(dirname(file), { recursive: true });
+      // It may have taken a password to fetch.
+      writeFileSync(draft, bytes, { mode: 0o600 });
+      renameSync(draft, file);
+    } catch (error) {
+      options.onWarning?.(
+        `${source.name} will be fetched again, as ${dirname(file)} cannot be written: ${systemFault(error)}. XDG_CACHE_HOME moves the cache.`,
+      );
+    }
+    return bytes;
   });
+}
+
+function sha256Of(bytes: Buffer): string {
+  return createHash("sha256").update(bytes).digest("hex");
+}
+
+function readIfThere(file: string): Buffer | undefined {
+  try {
+    return readFileSync(file);
+  } catch {
+    return undefined;
+  }
 }

@@ -1,7 +1,9 @@
+import { member, type Json, type JsonObject } from "../../base/json.js";
+import { stringifyJson } from "../../base/json-text.js";
+import { Objects } from "../../cluster/objects.js";
+import { servedVersions, type ServedVersion } from "../../cluster/served-resources.js";
 import { Api } from "../../http/api.js";
 import { ApiError } from "../../http/api-error.js";
-import { listMember, member, type Json } from "../../base/json.js";
-import { stringifyJson } from "../../base/json-text.js";
 import { InputError } from "../../reader/input-error.js";
 import { MAX_SOURCE_BYTES } from "../../reader/limits.js";
 
@@ -11,58 +13,78 @@ export interface ClusterAccess {
   readonly context?: string | undefined;
 }
 
-const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+const CRDS = {
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  plural: "customresourcedefinitions",
+};
+/** This user may not read it, or this server is too old to have it. */
+const OUT_OF_REACH = [403, 404];
 
-/** Reads from a cluster. A person is waiting, so it gives up sooner than an applier would. */
+/** What the generator reads from a cluster. Every refusal is an `InputError`. */
 export class ClusterApi {
   readonly #api: Api;
-  readonly #signal: AbortSignal | undefined;
+  readonly #sender: Pick<Api, "send">;
 
   constructor({ kubeconfig, context }: ClusterAccess, signal?: AbortSignal) {
+    // A person is waiting, so it gives up sooner than an applier would.
     const retry = { deadline: 3000, maxDelay: 1000 };
     this.#api = new Api({ kubeConfigFile: kubeconfig, context, retry, timeout: 60_000, onWarning: () => undefined });
-    this.#signal = signal;
+    this.#sender = {
+      send: (call) => this.#api.send({ ...call, signal: signal ?? call.signal, maxReplyBytes: MAX_SOURCE_BYTES }),
+    };
   }
 
-  /** Resolves with undefined if the server's status is one of `tolerated`; other faults are an `InputError`. */
-  async get(path: string, tolerated: readonly number[] = [], accept?: string): Promise<Json | undefined> {
+  versions(): Promise<ServedVersion[]> {
+    return servedVersions(this.#sender).catch(refuse);
+  }
+
+  document(path: string): Promise<Json | undefined> {
+    return this.#get(path).catch(refuse);
+  }
+
+  /** The list of OpenAPI v3 documents; undefined if there is only v2. */
+  openApiIndex(): Promise<Json | undefined> {
+    return this.#get("/openapi/v3").catch((error: unknown) => (isOutOfReach(error) ? undefined : refuse(error)));
+  }
+
+  /** Resolves with false if this user may not list CRDs. */
+  async forEachCrd(part: "whole" | "metadata", visit: (crd: JsonObject) => void): Promise<boolean> {
+    let begun = false;
     try {
-      const call = { path, accept, signal: this.#signal, maxReplyBytes: MAX_SOURCE_BYTES };
-      return (await this.#api.send({ method: "GET", ...call })).body;
+      for await (const crd of new Objects(this.#sender).list(CRDS, { metadataOnly: part === "metadata" })) {
+        begun = true;
+        visit(crd);
+      }
+      return true;
     } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      if (tolerated.includes(error.status)) return undefined;
-      throw new InputError([{ file: "cluster", message: error.message }]);
+      return !begun && isOutOfReach(error) ? false : refuse(error);
     }
-  }
-
-  /** Gives each CRD to `visit`, a page at a time. Resolves with false if this user may not list them. */
-  async forEachCrd(part: "whole" | "metadata", visit: (crd: Json) => void): Promise<boolean> {
-    const [limit, accept] = part === "whole" ? [100, undefined] : [5000, METADATA_ONLY];
-    for (let next: Json | undefined = ""; typeof next === "string";) {
-      const query = `?limit=${limit}${next && `&continue=${encodeURIComponent(next)}`}`;
-      const page: Json | undefined = await this.get(CRDS + query, next ? [] : [403, 404], accept);
-      if (page === undefined) return false;
-      listMember(page, "items").forEach(visit);
-      next = member(member(page, "metadata"), "continue") || undefined;
-    }
-    return true;
   }
 
   /** Text that changes whenever a schema in the cluster does. */
   async fingerprint(): Promise<string> {
-    const index = await this.get("/openapi/v3", [403, 404]);
-    const marks: unknown[] = [index];
+    const index = await this.openApiIndex();
+    const marks = [index ?? null];
     // OpenAPI trails a CRD by a moment, and never shows its deprecation.
-    const listed = await this.forEachCrd("metadata", (crd) =>
-      marks.push(member(member(crd, "metadata"), "resourceVersion")),
-    );
-    if (index === undefined && !listed) marks.push(await this.get("/openapi/v2"));
-    return stringifyJson(marks as Json);
+    const listed = await this.forEachCrd("metadata", (crd) => marks.push(member(crd.metadata, "resourceVersion") ?? null));
+    if (index === undefined && !listed) marks.push((await this.document("/openapi/v2")) ?? null);
+    return stringifyJson(marks);
   }
 
   close(): Promise<void> {
     return this.#api.close();
   }
+
+  async #get(path: string): Promise<Json | undefined> {
+    return (await this.#sender.send({ method: "GET", path })).body;
+  }
+}
+
+function isOutOfReach(error: unknown): boolean {
+  return error instanceof ApiError && OUT_OF_REACH.includes(error.status);
+}
+
+function refuse(error: unknown): never {
+  throw error instanceof ApiError ? new InputError([{ file: "cluster", message: error.message }]) : error;
 }

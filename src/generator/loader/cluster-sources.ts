@@ -1,11 +1,13 @@
+import { inParallel } from "../../base/in-parallel.js";
 import { isObject, listMember, member, textMember, type Json } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
-import { splitApiVersion } from "../../schema/kind.js";
-import { ClusterApi, type ClusterAccess } from "./cluster-api.js";
+import type { ServedVersion } from "../../cluster/served-resources.js";
+import { groupVersionPath } from "../../http/resource-path.js";
 import { InputError, type Problem } from "../../reader/input-error.js";
-import type { KindFilter } from "./kind-filter.js";
-import type { LoadOptions } from "./load.js";
 import type { Source } from "../../reader/source.js";
+import type { RunOptions } from "../config/options.js";
+import { ClusterApi, type ClusterAccess } from "./cluster-api.js";
+import type { KindFilter } from "./kind-filter.js";
 
 const REQUESTS_AT_ONCE = 8;
 
@@ -16,34 +18,27 @@ const REQUESTS_AT_ONCE = 8;
 export async function clusterSources(
   access: ClusterAccess,
   filter: KindFilter,
-  { signal, onWarning }: LoadOptions,
+  { signal, onWarning }: RunOptions,
   problems: Problem[],
 ): Promise<Source[]> {
   const api = new ClusterApi(access, signal);
   try {
-    const served = listMember(await api.get("/apis"), "groups").flatMap((group) => listMember(group, "versions"));
-    const versions = ["v1", ...served.map((version) => textMember(version, "groupVersion"))].filter((each) =>
-      filter.mayMatch(each),
-    );
+    const versions = (await api.versions()).filter(({ apiVersion }) => filter.mayMatch(apiVersion));
     const { sources, shadowed } = await readCrds(api, filter, onWarning);
-    const index = member(await api.get("/openapi/v3", [403, 404]), "paths");
-    const pending = versions.values();
-    const needed: string[] = [];
-    const work = async (): Promise<void> => {
-      for (const apiVersion of pending) {
-        try {
-          if (!(await needsOpenApi(api, apiVersion, shadowed))) continue;
-          if (index) sources.push(await readVersion(api, index, apiVersion, shadowed));
-          needed.push(apiVersion);
-        } catch (error) {
-          if (!(error instanceof InputError)) throw error;
-          const message = `${apiVersion} cannot be read: ${error.problems[0]?.message} To do without it, add --exclude ${excludable(apiVersion)}`;
-          problems.push({ file: "cluster", message });
-        }
+    const index = member(await api.openApiIndex(), "paths");
+    const needed = versions.filter((version) => needsOpenApi(version, shadowed));
+    await inParallel(needed, REQUESTS_AT_ONCE, async ({ apiVersion, resources }) => {
+      try {
+        if (!resources) throw new InputError("its aggregated API server does not answer.");
+        if (index) sources.push(await readVersion(api, index, apiVersion, shadowed));
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        const pattern = apiVersion.includes("/") ? apiVersion : `core/${apiVersion}`;
+        const message = `${apiVersion} cannot be read: ${error.problems[0]?.message} To do without it, add --exclude ${pattern}`;
+        problems.push({ file: "cluster", message });
       }
-    };
-    await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, work));
-    if (!index && needed.length > 0) sources.push(liveSource("/openapi/v2", await api.get("/openapi/v2"), shadowed));
+    });
+    if (!index && needed.length > 0) sources.push(liveSource("/openapi/v2", await api.document("/openapi/v2"), shadowed));
     return sources.sort((a, b) => (a.name < b.name ? -1 : 1));
   } finally {
     await api.close();
@@ -53,7 +48,7 @@ export async function clusterSources(
 async function readCrds(
   api: ClusterApi,
   filter: KindFilter,
-  onWarning: LoadOptions["onWarning"],
+  onWarning: RunOptions["onWarning"],
 ): Promise<{ sources: Source[]; shadowed: string[] }> {
   const sources: Source[] = [];
   const shadowed: string[] = [];
@@ -76,14 +71,11 @@ async function readCrds(
   return { sources, shadowed };
 }
 
-/** Whether a version serves something that can be applied and that no CRD defines. A broken aggregated API fails here. */
-async function needsOpenApi(api: ClusterApi, apiVersion: string, shadowed: readonly string[]): Promise<boolean> {
-  return listMember(await api.get(`/${apiPath(apiVersion)}`, [404]), "resources").some(
-    (resource) =>
-      !textMember(resource, "name").includes("/") &&
-      listMember(resource, "verbs").includes("patch") &&
-      !shadowed.includes(`${apiVersion} ${textMember(resource, "kind")}`),
-  );
+/** Whether a version may serve something that can be applied and that no CRD defines. */
+function needsOpenApi({ apiVersion, resources }: ServedVersion, shadowed: readonly string[]): boolean {
+  // Discovery trails a new CRD by a moment.
+  if (!resources) return !shadowed.some((id) => id.startsWith(`${apiVersion} `));
+  return resources.some(({ kind, verbs }) => verbs.includes("patch") && !shadowed.includes(`${apiVersion} ${kind}`));
 }
 
 async function readVersion(
@@ -92,25 +84,14 @@ async function readVersion(
   apiVersion: string,
   shadowed: readonly string[],
 ): Promise<Source> {
-  const path = `/openapi/v3/${apiPath(apiVersion)}`;
-  if (!isObject(member(index, apiPath(apiVersion)))) throw new InputError("the server publishes no OpenAPI for it.");
-  return liveSource(
-    path,
-    await api.get(path),
-    shadowed.filter((id) => id.startsWith(`${apiVersion} `)),
-  );
+  const group = groupVersionPath(apiVersion);
+  if (!isObject(member(index, group.slice(1)))) throw new InputError("the server publishes no OpenAPI for it.");
+  const path = `/openapi/v3${group}`;
+  const ownShadowed = shadowed.filter((id) => id.startsWith(`${apiVersion} `));
+  return liveSource(path, await api.document(path), ownShadowed);
 }
 
 function liveSource(name: string, value: Json | undefined, shadowed: readonly string[] = []): Source {
   const bytes = Buffer.from(stringifyJson(value ?? null));
   return { name: `cluster ${name}`, live: true, shadowed, read: () => bytes };
-}
-
-function apiPath(apiVersion: string): string {
-  const { group, version } = splitApiVersion(apiVersion);
-  return (group ? ["apis", group, version] : ["api", version]).map(encodeURIComponent).join("/");
-}
-
-function excludable(apiVersion: string): string {
-  return apiVersion.includes("/") ? apiVersion : `core/${apiVersion}`;
 }

@@ -1,18 +1,17 @@
+import { setImmediate } from "node:timers/promises";
 import type { ClusterAccess } from "./cluster-api.js";
 import { documentsOf, type Document } from "../../reader/document.js";
-import { findSources, type FindOptions } from "../../reader/find-sources.js";
+import { displaySource, findSources, type FindOptions } from "../../reader/find-sources.js";
 import { collect, InputError, type Problem } from "../../reader/input-error.js";
 import { ALL_EXCLUDED, KindFilter } from "./kind-filter.js";
 import { KindRegistry } from "./kind-registry.js";
-import { displayUrl, isUrl } from "../../reader/url-source.js";
+import type { SourceSpec } from "../../reader/source.js";
 
 export interface LoadOptions extends FindOptions {
-  /** Files, folders, globs, URLs, or `-`. */
-  readonly sources?: readonly string[] | undefined;
+  readonly sources?: readonly SourceSpec[] | undefined;
   readonly cluster?: ClusterAccess | undefined;
   readonly include?: readonly string[] | undefined;
   readonly exclude?: readonly string[] | undefined;
-  readonly onWarning?: ((message: string) => void) | undefined;
   readonly onProgress?: ((done: number, total: number, source: string) => void) | undefined;
 }
 
@@ -52,8 +51,10 @@ export class Load {
     for (const [index, source] of sources.entries()) {
       const documents = (await collect(this.problems, () => documentsOf(source))) ?? [];
       const count = documents.length;
-      // Each document is let go once it is read, since it keeps its decoded text.
+      // Each document is let go once it is read, since it keeps its positions.
       for (let document = documents.reverse().pop(); document; document = documents.pop()) {
+        // Reading never waits by itself, and signals and timers need a turn.
+        await setImmediate();
         signal?.throwIfAborted();
         onProgress?.(index + document.ref.index / count, sources.length, source.name);
         yield document;
@@ -66,9 +67,7 @@ export class Load {
     const { sources = [], onWarning } = this.#options;
     if (this.problems.length > 0) throw new InputError(this.problems);
     if (!this.#offered) {
-      const where = sources.map((source) =>
-        source === "-" ? "standard input" : isUrl(source) ? displayUrl(source) : source,
-      );
+      const where = sources.map(displaySource);
       throw new InputError(
         `No schema found in ${where.slice(0, 5).join(", ")}${where.length > 5 ? " and the rest" : ""}. ` +
           "Expected a CustomResourceDefinition with a served version, a Crossplane XRD, or a Kubernetes OpenAPI document.",

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { PACKAGE_FOLDER } from "../emit/templates.js";
-import { digest } from "../loader/digest.js";
+import { digest } from "../../reader/digest.js";
+import { userCacheFolder } from "../../reader/url-source.js";
 import { ancestors } from "./ancestors.js";
 
 /**
@@ -60,7 +60,7 @@ function cacheFolder(out: string): string {
     .map((folder) => join(folder, "node_modules"))
     .find(existsSync);
   if (modules) return join(modules, ".cache", "gen-applyconfig");
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "gen-applyconfig", "runs");
+  return join(userCacheFolder(), "runs");
 }
 
 /** The code itself counts beside the version, since a git dependency or a patch changes one and not the other. */

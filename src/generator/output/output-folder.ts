@@ -1,14 +1,22 @@
 import { lstatSync, mkdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { looksGenerated } from "../emit/templates.js";
-import { digest } from "../loader/digest.js";
+import { digest } from "../../reader/digest.js";
 import { displayPath } from "../../reader/find-sources.js";
 import { InputError, systemFault, type Problem } from "../../reader/input-error.js";
-import type { Content, Digests } from "./content.js";
 import { announce, MANIFEST, manifestText, readManifest, writeManifest } from "./manifest.js";
 import type { Stamps } from "./stamps.js";
 
-export type Changes = Record<"written" | "removed" | "unchanged", string[]>;
+/** A file's bytes, which wait outside the heap until they are written. */
+export interface Content {
+  readonly bytes: Buffer;
+  readonly digest: string;
+}
+
+/** Digests by their file's path in the output folder. */
+export type Digests = Readonly<Record<string, string>>;
+
+export type Changes = Record<"written" | "removed" | "unchanged", readonly string[]>;
 
 /** Gathers what the output should hold, and touches nothing until `commit`, so a run that fails leaves it as it was. */
 export class OutputFolder {
@@ -23,7 +31,7 @@ export class OutputFolder {
     this.#stamps = stamps;
     this.#folder = folder;
     this.#listed = readManifest(folder);
-    if (!this.#guard(folder, () => statSync(folder, { throwIfNoEntry: false })?.isDirectory() ?? true)) {
+    if (!guard(folder, () => statSync(folder, { throwIfNoEntry: false })?.isDirectory() ?? true)) {
       throw new InputError([{ file: displayPath(folder), message: "is a file, but --out must name a folder." }]);
     }
   }
@@ -34,9 +42,9 @@ export class OutputFolder {
       const file = join(this.#folder, path);
       const verify = (): boolean => {
         const content = this.#read(path);
-        return Buffer.isBuffer(content) && digest(content) === wanted;
+        return Buffer.isBuffer(content) && hasDigest(content, wanted);
       };
-      return this.#guard(file, () => this.#stamps.confirm(file, wanted, verify));
+      return guard(file, () => this.#stamps.confirm(file, wanted, verify));
     });
   }
 
@@ -48,7 +56,7 @@ export class OutputFolder {
   /** Wants a file. If a user's is in its place, that is a conflict unless this one is `optional`. */
   put(path: string, content: Content, optional = false): void {
     const current = this.#read(path);
-    if (Buffer.isBuffer(current) && current.equals(content.bytes)) return this.keep(path);
+    if (Buffer.isBuffer(current) && hasDigest(current, content.digest)) return this.keep(path);
     // A listed module is repaired whatever it holds, but a user may take over an optional file.
     const repairable = this.#listed.has(path) && !optional;
     if (current === "absent" || (current !== "other" && (repairable || looksGenerated(current)))) {
@@ -66,8 +74,8 @@ export class OutputFolder {
     const manifest = this.#read(MANIFEST);
     if (manifest === "other")
       throw new InputError([{ file: displayPath(join(this.#folder, MANIFEST)), message: "is not a plain file." }]);
-    const changes: Changes = { written: [], removed: [], unchanged: [] };
-    changes[manifest.toString() === manifestText(paths) ? "unchanged" : "written"].push(MANIFEST);
+    const changes: Record<keyof Changes, string[]> = { written: [], removed: [], unchanged: [] };
+    changes[manifest.toString().replaceAll("\r\n", "\n") === manifestText(paths) ? "unchanged" : "written"].push(MANIFEST);
     for (const path of paths) changes[this.#wanted.get(path) ? "written" : "unchanged"].push(path);
     for (const path of [...this.#listed].sort()) {
       const content = this.#wanted.has(path) ? "absent" : this.#read(path);
@@ -79,7 +87,7 @@ export class OutputFolder {
 
   commit({ written, removed }: Changes): void {
     const files = written.filter((path) => path !== MANIFEST);
-    this.#guard(this.#folder, () => {
+    guard(this.#folder, () => {
       mkdirSync(this.#folder, { recursive: true });
       announce(
         this.#folder,
@@ -87,18 +95,18 @@ export class OutputFolder {
       );
     });
     // Removing comes first, for file systems on which `Foo.ts` and its successor `FOO.ts` are one file.
-    for (const path of removed) this.#guard(join(this.#folder, path), () => this.#remove(path));
-    for (const path of files) {
+    for (const path of removed) guard(join(this.#folder, path), () => this.#remove(path));
+    for (const [path, content] of this.#wanted) {
+      if (!content) continue;
       const file = join(this.#folder, path);
-      this.#guard(file, () => {
+      guard(file, () => {
         mkdirSync(dirname(file), { recursive: true });
-        const content = this.#wanted.get(path) as Content;
         writeFileSync(file, content.bytes);
         this.#stamps.confirm(file, content.digest, () => true);
       });
     }
     if (written.includes(MANIFEST))
-      this.#guard(this.#folder, () => writeManifest(this.#folder, [...this.#wanted.keys()]));
+      guard(this.#folder, () => writeManifest(this.#folder, [...this.#wanted.keys()]));
   }
 
   #remove(path: string): void {
@@ -114,19 +122,26 @@ export class OutputFolder {
   /** A link is `other`, like a folder: writing through it would change a file elsewhere. */
   #read(path: string): Buffer | "absent" | "other" {
     const file = join(this.#folder, path);
-    return this.#guard(file, () => {
+    return guard(file, () => {
       const stats = lstatSync(file, { throwIfNoEntry: false });
       if (!stats) return "absent";
       return stats.isFile() ? readFileSync(file) : "other";
     });
   }
 
-  #guard<Result>(file: string, step: () => Result): Result {
-    try {
-      return step();
-    } catch (error) {
-      if (error instanceof InputError) throw error;
-      throw new InputError([{ file: displayPath(file), message: `cannot be written: ${systemFault(error)}.` }]);
-    }
+}
+
+/** Git may have checked the file out with CRLF line ends, which is no change. */
+function hasDigest(bytes: Buffer, wanted: string): boolean {
+  if (digest(bytes) === wanted) return true;
+  return bytes.includes("\r\n") && digest(Buffer.from(bytes.toString().replaceAll("\r\n", "\n"))) === wanted;
+}
+
+function guard<Result>(file: string, step: () => Result): Result {
+  try {
+    return step();
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    throw new InputError([{ file: displayPath(file), message: `cannot be written: ${systemFault(error)}.` }]);
   }
 }

@@ -13,11 +13,17 @@ import { CommentReader } from "./comments.js";
 import { findKinds, typeKey, type SchemaOptions } from "./find-kinds.js";
 import { withoutServerOwned } from "./server-owned.js";
 
-export interface ConvertOptions {
+/** A folder of generated code, and the schemas that it is made of. */
+export interface ConvertTarget {
   readonly schemas: SchemaOptions;
   /** The generated folder, as the code will import it. */
   readonly importFrom: string;
   readonly importExtension: "js" | "ts" | "none";
+}
+
+export interface ConvertOptions {
+  /** A kind is imported from the first that has it. */
+  readonly targets: readonly ConvertTarget[];
   /** For objects that name none. */
   readonly namespace?: string | undefined;
 }
@@ -37,12 +43,18 @@ export async function convert(sources: readonly string[], options: ConvertOption
   const problems: Problem[] = [];
   const comments = new CommentReader();
   const manifests = await readManifests(sources, problems, (document, found) => comments.read(document.text, found));
-  const kinds = await collect(problems, () => findKinds(manifests, options.schemas));
+  const kinds = new Map<string, { table: Kind; module: string }>();
+  for (const target of options.targets) {
+    const found = await collect(problems, () => findKinds(manifests, target.schemas));
+    for (const [key, { table, shipped }] of found ?? []) {
+      if (!kinds.has(key)) kinds.set(key, { table, module: shipped ? shippedModule(table.apiVersion) : moduleIn(target, table) });
+    }
+  }
   const states: State[] = [];
   const leftOut = new Map<string, number>();
   const pruned: Problem[] = [];
   for (const manifest of manifests) {
-    const kind = kinds?.get(typeKey(manifest))?.table;
+    const kind = kinds.get(typeKey(manifest))?.table;
     const { kept, lost } = withoutServerOwned(manifest.object, kind);
     for (const path of lost) leftOut.set(path, (leftOut.get(path) ?? 0) + 1);
     const onPruned = (steps: Path): void => {
@@ -60,11 +72,7 @@ export async function convert(sources: readonly string[], options: ConvertOption
   }
   if (problems.length > 0) throw new InputError(problems);
 
-  const extension = options.importExtension === "none" ? "" : `.${options.importExtension}`;
-  const moduleOf = (kind: Kind): string =>
-    kinds?.get(typeKey(kind))?.shipped
-      ? shippedModule(kind.apiVersion)
-      : `${options.importFrom}/${indexModulePath(kind.apiVersion)}${extension}`;
+  const moduleOf = (kind: Kind): string => kinds.get(typeKey(kind))?.module ?? shippedModule(kind.apiVersion);
   // The compiler is slow to load, and bad input need not wait for it.
   const { moduleCode } = await import("./module-code.js");
   return { code: moduleCode(states, comments.finish(), moduleOf), states, leftOut, pruned };
@@ -82,4 +90,8 @@ function withTidyMetadata(object: JsonObject, defaultNamespace: string | undefin
   const filled = Object.fromEntries(Object.entries(metadata).filter(([, value]) => !isEmpty(value)));
   const namespace = (metadata.namespace ?? "") === "" ? defaultNamespace : metadata.namespace;
   return { ...object, metadata: withMember(filled, "namespace", namespace) };
+}
+
+function moduleIn({ importFrom, importExtension }: ConvertTarget, { apiVersion }: Kind): string {
+  return `${importFrom}/${indexModulePath(apiVersion)}${importExtension === "none" ? "" : `.${importExtension}`}`;
 }

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import iconv from "iconv-lite";
-import { digest } from "../../generator/loader/digest.js";
+import { digest } from "../../reader/digest.js";
 import type { Document } from "../../reader/document.js";
 import { guardFile } from "../../reader/input-error.js";
 import { textOf } from "../../reader/source.js";

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { detached, Document } from "../../reader/document.js";
+import type { LintSettings } from "../../generator/config/options.js";
 import { kindsIn } from "../../generator/loader/document-kinds.js";
 import { collect, InputError } from "../../reader/input-error.js";
 import { Load, type LoadOptions } from "../../generator/loader/load.js";
@@ -9,7 +10,7 @@ import { FileEdits } from "./file-edits.js";
 import { isFixable, type Finding, type Site } from "./finding.js";
 import { lintKind } from "./lint-kind.js";
 import { insert, markLists } from "./mark-lists.js";
-import { turnedOff, type IsOff, type LintSettings } from "./settings.js";
+import { turnedOff, type IsOff } from "./settings.js";
 
 const SHARED_TEXT = "a YAML anchor or merge key shares its text with a place that the markers would not suit";
 
@@ -31,7 +32,6 @@ export async function lint(options: LintOptions): Promise<LintResult> {
   const run = new Lint(options);
   for await (const document of run.load.documents()) await collect(run.load.problems, () => run.check(document));
   run.load.finish();
-  if (run.kinds === 0) throw new InputError("Nothing to lint: there are only built-in kinds, and lint checks CRDs.");
   run.edits.commit();
   return { kinds: run.kinds, findings: run.findings, fixed: run.fixed };
 }

@@ -1,15 +1,6 @@
+import type { LintSettings } from "../../generator/config/options.js";
 import { wildcards } from "../../generator/loader/wildcards.js";
 import type { RuleName } from "./rules.js";
-
-/** The `lint` key of the config. */
-export interface LintSettings {
-  readonly disable?: readonly RuleName[];
-  readonly ignore?: readonly {
-    readonly path?: string;
-    readonly kind?: string;
-    readonly rules?: readonly RuleName[];
-  }[];
-}
 
 export type IsOff = (rule: RuleName, kind: string, path: string) => boolean;
 
