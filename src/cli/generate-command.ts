@@ -37,6 +37,8 @@ function report(result: GenerateResult, check: boolean, time: string): void {
     const paths = [...written, ...removed].sort();
     write(paths.map((path) => `${join(out, path)}\n`).join(""));
   } else {
-    say(`Generated ${kinds} in ${out}: ${files} written, ${removed.length} removed, ${unchanged.length} unchanged${time}.`);
+    say(
+      `Generated ${kinds} in ${out}: ${files} written, ${removed.length} removed, ${unchanged.length} unchanged${time}.`,
+    );
   }
 }

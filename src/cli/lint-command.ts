@@ -51,13 +51,16 @@ async function lintTargets(targets: readonly Target[], fix: boolean): Promise<Li
   for (const target of targets) {
     const { kubeconfig, context } = target;
     const cluster = target.cluster ? { kubeconfig, context } : undefined;
-    results.push(await lint({ ...target, fix: toFix.includes(target), cluster, onWarning: warn, onProgress: progressLine() }));
+    results.push(
+      await lint({ ...target, fix: toFix.includes(target), cluster, onWarning: warn, onProgress: progressLine() }),
+    );
   }
   const kinds = results.reduce((sum, result) => sum + result.kinds, 0);
   if (kinds === 0) throw new InputError("Nothing to lint: there are only built-in kinds, and lint checks CRDs.");
   const findings = results.flatMap((result) => result.findings);
   // Targets may share a source.
-  const distinct = results.length > 1 ? [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()] : findings;
+  const distinct =
+    results.length > 1 ? [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()] : findings;
   return { kinds, findings: distinct, fixed: results.flatMap(({ fixed }) => fixed) };
 }
 

@@ -46,10 +46,16 @@ export function createProgram(): Command {
     .option("--docs", "make comments of the schema's descriptions (default)")
     .option("--no-docs", "leave the schema's descriptions out")
     .addOption(
-      new Option("--int64 <type>", "of 64-bit integers in replies; number-or-bigint by default").choices(["number", "number-or-bigint"]),
+      new Option("--int64 <type>", "of 64-bit integers in replies; number-or-bigint by default").choices([
+        "number",
+        "number-or-bigint",
+      ]),
     )
     .addOption(
-      new Option("--defaults <presence>", "of a CRD's defaulted fields in replies; optional by default").choices(["optional", "present"]),
+      new Option("--defaults <presence>", "of a CRD's defaulted fields in replies; optional by default").choices([
+        "optional",
+        "present",
+      ]),
     )
     .option("--config <file>", "flags win over it (default: gen-applyconfig.yaml)")
     .addHelpText("after", GENERATE_EXAMPLES)

@@ -34,7 +34,8 @@ export async function watchFiles(
   };
   watcher.on("all", (event, path) => {
     // A run makes and removes the folders above an output that is not there yet.
-    if (outs.some((out) => isInside(resolve(path), out)) && !targets.some((target) => isInside(resolve(path), target))) return;
+    if (outs.some((out) => isInside(resolve(path), out)) && !targets.some((target) => isInside(resolve(path), target)))
+      return;
     if (!event.endsWith("Dir") && !SCHEMA_FILE.test(path) && !targets.includes(resolve(path))) return;
     changed();
     // Chokidar drops an event that follows another for the same file closely, so look once more.

@@ -22,7 +22,8 @@ export async function generateTargets(targets: readonly Target[], options: RunOp
       });
     }
     // Targets that share a source meet its faults once each.
-    if (problems.length > 0) throw new InputError([...new Map(problems.map((each) => [formatProblem(each), each])).values()]);
+    if (problems.length > 0)
+      throw new InputError([...new Map(problems.map((each) => [formatProblem(each), each])).values()]);
     options.signal?.throwIfAborted();
     if (!options.check) {
       lock.confirm();

@@ -52,7 +52,13 @@ export class Generation {
 
   constructor(target: Target, { signal, onWarning, onProgress }: RunOptions, formatter: Formatter | undefined) {
     const { out, sources, include, exclude, kubeconfig, context } = target;
-    const { docs = true, emit = "ts", importExtension = "js", int64 = "number-or-bigint", defaults = "optional" } = target;
+    const {
+      docs = true,
+      emit = "ts",
+      importExtension = "js",
+      int64 = "number-or-bigint",
+      defaults = "optional",
+    } = target;
     const cluster = target.cluster ? { kubeconfig, context } : undefined;
     this.#out = out;
     this.#onWarning = onWarning;

@@ -42,7 +42,8 @@ export async function loadManifests(paths: string | readonly string[]): Promise<
  * Throws an `InputError` that gives the line of every fault.
  */
 export function parseManifests(content: string, options?: ParseManifestsOptions): UnstructuredBuilder[] {
-  if (Buffer.isBuffer(content)) throw new InvalidConfigError("content", "expected a string, got a Buffer. Call its toString().");
+  if (Buffer.isBuffer(content))
+    throw new InvalidConfigError("content", "expected a string, got a Buffer. Call its toString().");
   anyText(content, "content");
   const { filename: name = "<text>" } = checkParseOptions(options, "");
   if (Buffer.byteLength(content) > MAX_SOURCE_BYTES) refuseSize(name);

@@ -44,7 +44,8 @@ function check(rule: Rule, value: unknown, path: DocumentPath): SchemaProblem[] 
 }
 
 function complaintAbout(value: unknown, rule: Rule): string | undefined {
-  if (rule.enum) return rule.enum.some((name) => name === value) ? undefined : `must be one of ${rule.enum.join(", ")}.`;
+  if (rule.enum)
+    return rule.enum.some((name) => name === value) ? undefined : `must be one of ${rule.enum.join(", ")}.`;
   if (rule.pattern) {
     return typeof value === "string" && new RegExp(rule.pattern).test(value) ? undefined : rule.patternErrorMessage;
   }

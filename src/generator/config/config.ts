@@ -43,7 +43,9 @@ function startingAt(folder: string, target: GenerateTarget): GenerateTarget {
   const { sources, kubeconfig, out } = target;
   return {
     ...target,
-    sources: sources?.map((source) => (typeof source === "string" && isLocal(source) ? resolve(folder, source) : source)),
+    sources: sources?.map((source) =>
+      typeof source === "string" && isLocal(source) ? resolve(folder, source) : source,
+    ),
     kubeconfig: kubeconfig && resolve(folder, kubeconfig),
     out: out && resolve(folder, out),
   };

@@ -30,9 +30,12 @@ export async function resolveTargets(options: GenerateOptions): Promise<Target[]
     const refuse = (message: string): never => {
       throw new InputError([{ ...(targets.length > 1 && { file: displayPath(out) }), message }]);
     };
-    if (!outs.delete(out)) refuse("two targets have this folder, and each would remove the other's files. Give each its own out.");
+    if (!outs.delete(out))
+      refuse("two targets have this folder, and each would remove the other's files. Give each its own out.");
     if (!cluster && !sources?.length) {
-      refuse(`Nothing to read. Name a file, folder, glob or URL of CRDs, pass --cluster, or list sources in ${DEFAULT_CONFIG}.`);
+      refuse(
+        `Nothing to read. Name a file, folder, glob or URL of CRDs, pass --cluster, or list sources in ${DEFAULT_CONFIG}.`,
+      );
     }
     if (emit === "js" && importExtension === "ts") {
       refuse("--emit js writes no .ts files, so it cannot go with --import-extension ts.");

@@ -67,7 +67,9 @@ export class ClusterApi {
     const index = await this.openApiIndex();
     const marks = [index ?? null];
     // OpenAPI trails a CRD by a moment, and never shows its deprecation.
-    const listed = await this.forEachCrd("metadata", (crd) => marks.push(member(crd.metadata, "resourceVersion") ?? null));
+    const listed = await this.forEachCrd("metadata", (crd) =>
+      marks.push(member(crd.metadata, "resourceVersion") ?? null),
+    );
     if (index === undefined && !listed) marks.push((await this.document("/openapi/v2")) ?? null);
     return stringifyJson(marks);
   }

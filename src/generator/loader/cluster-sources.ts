@@ -38,7 +38,8 @@ export async function clusterSources(
         problems.push({ file: "cluster", message });
       }
     });
-    if (!index && needed.length > 0) sources.push(liveSource("/openapi/v2", await api.document("/openapi/v2"), shadowed));
+    if (!index && needed.length > 0)
+      sources.push(liveSource("/openapi/v2", await api.document("/openapi/v2"), shadowed));
     return sources.sort((a, b) => (a.name < b.name ? -1 : 1));
   } finally {
     await api.close();

@@ -75,7 +75,9 @@ export class OutputFolder {
     if (manifest === "other")
       throw new InputError([{ file: displayPath(join(this.#folder, MANIFEST)), message: "is not a plain file." }]);
     const changes: Record<keyof Changes, string[]> = { written: [], removed: [], unchanged: [] };
-    changes[manifest.toString().replaceAll("\r\n", "\n") === manifestText(paths) ? "unchanged" : "written"].push(MANIFEST);
+    changes[manifest.toString().replaceAll("\r\n", "\n") === manifestText(paths) ? "unchanged" : "written"].push(
+      MANIFEST,
+    );
     for (const path of paths) changes[this.#wanted.get(path) ? "written" : "unchanged"].push(path);
     for (const path of [...this.#listed].sort()) {
       const content = this.#wanted.has(path) ? "absent" : this.#read(path);
@@ -105,8 +107,7 @@ export class OutputFolder {
         this.#stamps.confirm(file, content.digest, () => true);
       });
     }
-    if (written.includes(MANIFEST))
-      guard(this.#folder, () => writeManifest(this.#folder, [...this.#wanted.keys()]));
+    if (written.includes(MANIFEST)) guard(this.#folder, () => writeManifest(this.#folder, [...this.#wanted.keys()]));
   }
 
   #remove(path: string): void {
@@ -128,7 +129,6 @@ export class OutputFolder {
       return stats.isFile() ? readFileSync(file) : "other";
     });
   }
-
 }
 
 /** Git may have checked the file out with CRLF line ends, which is no change. */

@@ -47,7 +47,8 @@ export async function convert(sources: readonly string[], options: ConvertOption
   for (const target of options.targets) {
     const found = await collect(problems, () => findKinds(manifests, target.schemas));
     for (const [key, { table, shipped }] of found ?? []) {
-      if (!kinds.has(key)) kinds.set(key, { table, module: shipped ? shippedModule(table.apiVersion) : moduleIn(target, table) });
+      if (!kinds.has(key))
+        kinds.set(key, { table, module: shipped ? shippedModule(table.apiVersion) : moduleIn(target, table) });
     }
   }
   const states: State[] = [];
