@@ -1,7 +1,7 @@
 // Makes dist/commonjs from the compiler's output. Node itself can require the ES modules, but Jest cannot, and
 // TypeScript's `node16` lets CommonJS import only what is declared as CommonJS.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { build } from "esbuild";
 import { globSync } from "tinyglobby";
 
@@ -21,8 +21,11 @@ const fileByFile = {
         'require("node:url").pathToFileURL(__filename).href',
       ),
     }));
+    // Given only a path, esbuild forgets that the file is an ES module, and so finds the `default` of a dual package.
     bundler.onResolve({ filter: /./ }, ({ kind, path }) =>
-      kind === "entry-point" ? undefined : { path: path.replace(/^(\..*)\.js$/, "$1.cjs"), external: true },
+      kind === "entry-point"
+        ? { path: resolve(path) }
+        : { path: path.replace(/^(\..*)\.js$/, "$1.cjs"), external: true },
     );
   },
 };

@@ -85,7 +85,7 @@ describeOnCluster("a CommonJS project", user.WITH_GADGETS, (cluster) => {
         for (const name of errors) assert(Object.create(one[name].prototype) instanceof other[name], name);
         const container = one.Container().withName("app").withImage("web:1");
         const pod = other.Pod("mixed", "default").withSpec((spec) => spec.withContainers(container));
-        const applier = one.createApplier({ fieldManager: "mixed", transport: other.createFakeCluster() });
+        const applier = one.createApplier({ fieldManager: "mixed", transport: other.createFakeCluster({ kinds: [one.Pod] }) });
         const { object } = await applier.apply(pod);
         assert.equal((await applier.apply(pod, { live: object })).outcome, "skipped");
         assert.equal((await applier.get(other.Pod, "mixed", "default")).spec.containers[0].image, "web:1");

@@ -6,9 +6,9 @@ import { runCommand } from "../../support/run-program.js";
 import { createProject, runIn, userEnvironment } from "./consumer.js";
 import { COMMAND, compile, copyProgram, expectMainJob, root, tarball, WITH_GADGETS, writeFiles } from "./user.js";
 
-test.for([[], ["--omit=optional"]])("installing prints no warning, with the flags %j", async (flags, { task }) => {
-  const cwd = writeFiles(join(root, `quiet-${task.id}`), { "package.json": "{}" });
-  const args = ["install", "--no-audit", "--no-fund", "--loglevel=warn", "--engine-strict", ...flags, tarball];
+test.for(["--include=optional", "--omit=optional"])("installing with %s prints no warning", async (flag) => {
+  const cwd = writeFiles(join(root, `quiet${flag}`), { "package.json": "{}" });
+  const args = ["install", "--no-audit", "--no-fund", "--loglevel=warn", "--engine-strict", flag, tarball];
   expect(await runCommand("npm", args, { cwd, env: userEnvironment() })).toMatchObject({ code: 0, stderr: "" });
 });
 
