@@ -1,4 +1,5 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import type { Project } from "../support/project.js";
 import { sampleCrd, text } from "../support/sample-crds.js";
@@ -50,4 +51,29 @@ test("follows new and deleted files, a folder that is made again, and the config
   await watcher.until("C", has(project, "C"));
   project.write({ "more/c.yaml": withField("later", "C") });
   await watcher.until("the edit", has(project, "C", "later"));
+});
+
+test("follows the sources of every target, and a target that is added", async () => {
+  const config = "targets:\n- {out: gen/a, sources: [a]}\n- {out: gen/b, sources: [b]}\n";
+  const project = testProject({
+    "a/a.yaml": withField("a"),
+    "b/a.yaml": withField("b"),
+    "c/a.yaml": withField("c"),
+    "gen-applyconfig.yaml": config,
+  });
+  const watcher = await startWatching(project, []);
+  project.write({ "gen-applyconfig.yaml": `${config}- {out: gen/c, sources: [c]}\n` });
+  for (const name of ["c", "b", "a"]) {
+    const file = `gen/${name}/example.com/v1/kinds/A.ts`;
+    await watcher.until(file, () => existsSync(project.path(file)));
+    project.write({ [`${name}/a.yaml`]: withField("edited") });
+    await watcher.until("the edit", () => project.read(file).includes("edited"));
+  }
+});
+
+test("a fault in a folder that holds the output does not set off run after run", async () => {
+  const project = testProject({ "a.yaml": "a: [" });
+  const watcher = await startWatching(project, [".", "-o", "src/generated"]);
+  await sleep(1000);
+  expect((await watcher.interrupt()).stderr.match(/invalid YAML/g)).toHaveLength(1);
 });

@@ -59,6 +59,18 @@ test("an edited or missing file is noticed, even with its size and time kept", a
   expect(project.snapshot()).toEqual(before);
 });
 
+test("a checkout with CRLF line ends is current, with a cache and without", async () => {
+  const { project, before } = await generated();
+  for (const [path, content] of Object.entries({ ...before, "../crds/a.yaml": yamlOf(a) })) {
+    project.write({ [`generated/${path}`]: content.replaceAll("\n", "\r\n") });
+  }
+  expect(await generateIn(project, { check: true })).toMatchObject({ stale: false });
+  rmSync(project.path("node_modules/.cache"), { recursive: true });
+  expect(await generateIn(project)).toMatchObject({ stale: false });
+  appendFileSync(project.path(`generated/${A}`), "// edit\r\n");
+  expect((await generateIn(project)).written).toEqual([A]);
+});
+
 test("changed options are noticed", async () => {
   const { project, before } = await generated();
   expect((await generateIn(project, { importExtension: "ts" })).written).toContain(INDEX);
