@@ -23,7 +23,7 @@ const orders = {
     "applier.ts",
     "create-applier.ts",
   ],
-  "src/generator": ["loader", "model", "emit", "output", "config", "generate.ts"],
+  "src/generator": ["loader", "model", "emit", "output", "config", "generation.ts", "generate.ts"],
 };
 
 const generatorPackages = "^(ts-morph|code-block-writer|prettier|yaml|commander|chokidar|tinyglobby|picocolors)(/|$)";

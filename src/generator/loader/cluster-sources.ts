@@ -5,7 +5,7 @@ import type { ServedVersion } from "../../cluster/served-resources.js";
 import { groupVersionPath } from "../../http/resource-path.js";
 import { InputError, type Problem } from "../../reader/input-error.js";
 import type { Source } from "../../reader/source.js";
-import type { RunOptions } from "../config/options.js";
+import type { FetchOptions } from "../../reader/url-source.js";
 import { ClusterApi, type ClusterAccess } from "./cluster-api.js";
 import type { KindFilter } from "./kind-filter.js";
 
@@ -18,7 +18,7 @@ const REQUESTS_AT_ONCE = 8;
 export async function clusterSources(
   access: ClusterAccess,
   filter: KindFilter,
-  { signal, onWarning }: RunOptions,
+  { signal, onWarning }: FetchOptions,
   problems: Problem[],
 ): Promise<Source[]> {
   const api = new ClusterApi(access, signal);
@@ -49,7 +49,7 @@ export async function clusterSources(
 async function readCrds(
   api: ClusterApi,
   filter: KindFilter,
-  onWarning: RunOptions["onWarning"],
+  onWarning: FetchOptions["onWarning"],
 ): Promise<{ sources: Source[]; shadowed: string[] }> {
   const sources: Source[] = [];
   const shadowed: string[] = [];

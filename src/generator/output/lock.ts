@@ -4,15 +4,21 @@ import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, statSync, utimes
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { digest } from "../../reader/digest.js";
 import { displayPath } from "../../reader/find-sources.js";
 import { InputError } from "../../reader/input-error.js";
-import { digest } from "../../reader/digest.js";
-import type { GenerateOptions } from "../config/options.js";
 
 const TICKET = /^\.gen-applyconfig-lock\.([\w-]+)\.(\d+)\.\w+$/;
 const RENEW_EVERY = 2000;
 /** How long a ticket counts without renewal. A process that exists may be another, which has the same number by now. */
 const LIFETIME = { processExists: 600_000, cannotTell: 20_000 };
+
+interface LockOptions {
+  /** A check writes nothing, so it only waits for the run that is writing. */
+  readonly check?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
+  readonly onWarning?: ((message: string) => void) | undefined;
+}
 
 /**
  * Keeps other runs out of some folders. A run puts a ticket in each, and has them if it then sees no other live ticket.
@@ -30,8 +36,7 @@ export class FolderLock {
     this.#folders = folders;
   }
 
-  /** A `check` writes nothing, so it only waits for the run that is writing. */
-  async acquire({ check, signal, onWarning }: Pick<GenerateOptions, "check" | "signal" | "onWarning">): Promise<void> {
+  async acquire({ check, signal, onWarning }: LockOptions): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       const placed = check === true || this.#folders.every((folder) => this.#place(folder));
       const busy = this.#folders.find((folder) => this.#hasRival(folder, !check));
