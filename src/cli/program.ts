@@ -37,7 +37,9 @@ export function createProgram(): Command {
       new Option("--check", "write nothing; exit 1 and list the files if the output is stale").conflicts("watch"),
     )
     .option("--watch", "regenerate when a source file, or a CRD in the cluster, changes")
-    .addOption(new Option("--emit <language>", "ts by default; js writes .js and .d.ts").choices(["ts", "js"]))
+    .addOption(
+      new Option("--emit <language>", "ts by default; js and cjs write .js and .d.ts").choices(["ts", "js", "cjs"]),
+    )
     .addOption(
       new Option("--import-extension <ending>", "of relative imports; js by default").choices(["js", "ts", "none"]),
     )

@@ -107,6 +107,20 @@ test("--emit js runs without a compiler, in a CommonJS package too, and keeps it
   expect(project.read("generated/example.com/v1/kinds/A.d.ts")).toContain("Its prose.");
 });
 
+test("--emit cjs is CommonJS, in a package of ES modules too, and keeps its types", { tags: ["slow"] }, async () => {
+  const use =
+    'import { A } from "./generated/example.com/v1/index.js";\nconst it = A("x", "y").withSpec({ a: "z" });\n';
+  const project = testProject({
+    ...files,
+    "use.mts": `${use}// @ts-expect-error\nit.withSpec({ a: 1 });\n`,
+    "run.mjs": `${use}console.log(it.toJSON().spec.a);`,
+  });
+  await project.cli(["crds", "--emit", "cjs"]);
+  expect(project.read("generated/example.com/v1/index.js")).toContain('require("./kinds/A.js")');
+  expect((await project.start(["run.mjs"]).result).stdout).toBe("z\n");
+  expect(await project.tsc(["use.mts"])).toBe("");
+});
+
 test("--help lists the flags and loads nothing heavy", async () => {
   const project = testProject({ "list.mjs": LIST_MODULES });
   const { code, stdout, stderr } = await project.start(["--import", "./list.mjs", CLI, "--help"]).result;

@@ -16,8 +16,8 @@ export interface GenerateOptions {
   readonly include?: readonly string[] | undefined;
   /** Not these. It wins over `include`. */
   readonly exclude?: readonly string[] | undefined;
-  /** `js` writes `.js` and `.d.ts` files. Default: `ts`. */
-  readonly emit?: "ts" | "js" | undefined;
+  /** `js` writes ES modules and `cjs` CommonJS, as `.js` and `.d.ts` files. Default: `ts`. */
+  readonly emit?: "ts" | "js" | "cjs" | undefined;
   /** How relative imports end. `ts` is for Node's type stripping. Default: `js`. */
   readonly importExtension?: "js" | "ts" | "none" | undefined;
   /** Whether to run prettier. Default: only if a prettier config covers the output and does not ignore it. */

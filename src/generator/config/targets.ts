@@ -37,8 +37,8 @@ export async function resolveTargets(options: GenerateOptions): Promise<Target[]
         `Nothing to read. Name a file, folder, glob or URL of CRDs, pass --cluster, or list sources in ${DEFAULT_CONFIG}.`,
       );
     }
-    if (emit === "js" && importExtension === "ts") {
-      refuse("--emit js writes no .ts files, so it cannot go with --import-extension ts.");
+    if ((emit === "js" || emit === "cjs") && importExtension === "ts") {
+      refuse(`--emit ${emit} writes no .ts files, so it cannot go with --import-extension ts.`);
     }
   }
   return targets;

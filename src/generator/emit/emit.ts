@@ -37,7 +37,8 @@ export function emitIndexes(
 /** Files that only help, and that give way to a user's own of the same name. */
 export function emitExtras({ emit }: EmitOptions): Files {
   const files = new Map([["README.md", template("README.md")]]);
-  return emit === "js" ? files.set("package.json", template("package.json.txt")) : files;
+  if (emit === "ts") return files;
+  return files.set("package.json", template(emit === "js" ? "package.json.txt" : "package.commonjs.json.txt"));
 }
 
 function declarationsOf(module: TypeModule, options: EmitOptions): string[] {
@@ -66,7 +67,7 @@ function filesOf(path: string, sections: readonly string[], { emit }: EmitOption
   const header = `${template("header.ts")}\n`;
   const source = sections.join("\n");
   if (emit === "ts") return [[`${path}.ts`, header + source]];
-  const { js, declarations } = compile(source);
+  const { js, declarations } = compile(source, emit);
   return [
     [`${path}.js`, header + js],
     [`${path}.d.ts`, header + declarations],

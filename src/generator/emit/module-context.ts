@@ -7,7 +7,7 @@ import { quote } from "./literals.js";
 export interface EmitOptions {
   /** Whether the schema's descriptions become comments. */
   readonly docs: boolean;
-  readonly emit: "ts" | "js";
+  readonly emit: "ts" | "js" | "cjs";
   /** How relative imports end. */
   readonly importExtension: "js" | "ts" | "none";
   /** The type of a 64-bit integer in a reply. Default: `number-or-bigint`. */

@@ -24,6 +24,8 @@ export function looksGenerated(content: Buffer): boolean {
   const start = content.toString("utf8", 0, 100);
   return (
     start.includes(MARK) ||
-    ["header.ts", "README.md", "package.json.txt"].some((name) => template(name).startsWith(start))
+    ["header.ts", "README.md", "package.json.txt", "package.commonjs.json.txt"].some((name) =>
+      template(name).startsWith(start),
+    )
   );
 }

@@ -116,8 +116,7 @@ describeOnCluster("a CommonJS project", user.WITH_GADGETS, (cluster) => {
     const imports = JEST_IMPORTS.map(([names, module]) => `const { ${names} } = require("${module}");`).join("\n");
     const folder = copyProgram(join(withJest, "javascript"), "none");
     writeFiles(folder, { ...COMMONJS, "main.test.js": imports + JEST_TESTS });
-    await runIn(folder, "npx", ...COMMAND, "gadgets.yaml");
-    await compile(folder, "6.0", { ...AS_COMMONJS, module: "commonjs", outDir: undefined });
+    await runIn(folder, "npx", ...COMMAND, "gadgets.yaml", "--emit", "cjs");
     await expectJestToPass(folder);
   });
 
