@@ -1,5 +1,6 @@
 // All that generated code imports. Old output must keep working, so names here are only ever added.
 export * from "./builder/table.js";
+export { oneOf } from "./schema/one-of.js";
 export { anySchema as json } from "./schema/schema.js";
 export { objectMetaSchema as objectMeta, ownerReferenceSchema as ownerReference } from "./schema/object-meta.js";
 export { generatedKind as kind } from "./builder/kind-constructor.js";

@@ -1,14 +1,13 @@
 import { isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
-import { fieldStep } from "../fieldpath/path.js";
-import { dropRivals } from "../merge/one-of.js";
+import { fieldStep, type Path } from "../fieldpath/path.js";
 import { layOver, open, settle, type Draft } from "../merge/overlay.js";
 import { refuseUnknownField, validate } from "../merge/validate.js";
 import { refuseType } from "../merge/validate-scalar.js";
 import { hasObjectMeta, objectMetaSchema } from "../schema/object-meta.js";
 import { anySchema, memberSchema, type ObjectSchema, type Schema } from "../schema/schema.js";
 import type { NestedConstructor } from "./builder-types.js";
-import { keepIdentity, readConfig } from "./manifest.js";
-import { setField, unlessEmptied, type Slot } from "./set-field.js";
+import { checkWholeObject, keepIdentity } from "./manifest.js";
+import { setField, unlessEmptied, type Change } from "./set-field.js";
 import { setterPlan } from "./setter-plan.js";
 import { noteCall, noteReplacement, runEdit, type Call } from "./slips.js";
 import { asArgument, STATE, type State } from "./state.js";
@@ -26,7 +25,6 @@ interface Core extends Call {
 
 /** Gives the next value of a builder, from the arguments of one of its methods. */
 type Operation = (core: Core, args: unknown[]) => Draft;
-type Change = (slot: Slot) => Draft | undefined;
 
 /** Each type has a subclass, which holds its setters. */
 class Builder {
@@ -105,39 +103,38 @@ function defineClass({ schema, target }: Frame): typeof Builder {
   if (schema.open) define("with", setAnyField);
   for (const [field, name] of plan.own) define(name, (core, args) => setOwnField(core, field, args));
   for (const [field, name] of plan.metadata) {
-    define(name, (core, args) => changeMetadata(core, field, (slot) => setField(slot, args, editObject)));
+    define(name, (core, args) => changeMetadata(core, field, setField(args, editObject)));
   }
   return Subclass;
 }
 
 function setOwnField(core: Core, field: string, args: unknown[]): Draft {
-  const { frame } = core;
-  const before = open(core.draft) as JsonObject;
-  const after = changeOwnField(core, field, (slot) => setField(slot, args, editObject));
-  const [schema, replaced] = [memberSchema(frame.schema, field), member(before, field)];
-  if (schema?.type === "object" && replaced && isObject(args[0])) {
-    noteReplacement(schema, settle(replaced), settle(after[field] ?? null), [...frame.path, fieldStep(field)]);
+  const { schema, path } = core.frame;
+  const after = changeOwnField(core, field, setField(args, editObject));
+  const [type, replaced] = [memberSchema(schema, field), member(open(core.draft), field)];
+  if (type?.type === "object" && replaced && isObject(args[0])) {
+    noteReplacement(type, replaced, after[field] as Json, [...path, fieldStep(field)]);
   }
   return after;
 }
 
-function editObject({ schema, current, path }: Slot<ObjectSchema>, edit: unknown): Draft {
+function editObject(schema: ObjectSchema, current: Draft | undefined, path: Path, edit: unknown): Draft {
   return runEdit(edit, build({ schema, path }, isObject(current) ? current : {}), path, (edited) => {
     const core = Builder.use(edited);
     return core?.frame.schema.fields === schema.fields ? core.draft : validate(schema, edited, path, asArgument);
   });
 }
 
-function merge({ frame, draft }: Core, [other]: unknown[]): Draft {
+function merge({ frame: { schema, path, target }, draft }: Core, [other]: unknown[]): Draft {
   if (other === undefined) return draft;
-  const config = readConfig(frame, frame.target && (open(draft) as JsonObject), other);
-  return layOver({ ...frame.schema, atomic: false }, draft, config) ?? draft;
+  if (target) checkWholeObject(target, open(draft) as JsonObject, other);
+  return layOver({ ...schema, atomic: false }, draft, validate(schema, other, path, asArgument)) ?? draft;
 }
 
 function without(core: Core, [field, ...keys]: unknown[]): Draft {
   const { schema, path } = core.frame;
-  if (typeof field !== "string") refuseType(path, "a field's name", field);
-  const change: Change = (slot) => (keys.length > 0 ? unsetKeys(slot, keys) : undefined);
+  checkFieldName(field, path);
+  const change: Change = (...place) => (keys.length > 0 ? unsetKeys(...place, keys) : undefined);
   const own = schema.fields().has(field) || member(open(core.draft), field) !== undefined;
   const shortcut = !own && hasObjectMeta(schema) && objectMetaSchema.fields().has(field);
   return (shortcut ? changeMetadata : changeOwnField)(core, field, change);
@@ -146,34 +143,38 @@ function without(core: Core, [field, ...keys]: unknown[]): Draft {
 /** As a schema, it makes a merge replace the members that it sets. */
 const REPLACING: Schema = { type: "map", values: { type: "any", atomic: true } };
 
-function setAnyField({ frame, draft }: Core, [field, value]: unknown[]): Draft {
-  if (typeof field !== "string") refuseType(frame.path, "a field's name", field);
-  const after = layOver(REPLACING, draft, validate(frame.schema, { [field]: value }, frame.path, asArgument)) ?? draft;
-  return frame.target ? keepIdentity(frame.target, open(draft) as JsonObject, open(after) as JsonObject) : after;
+function setAnyField({ frame: { schema, path, target }, draft }: Core, [field, value]: unknown[]): Draft {
+  checkFieldName(field, path);
+  const after = layOver(REPLACING, draft, validate(schema, { [field]: value }, path, asArgument)) ?? draft;
+  return target ? keepIdentity(target, open(draft) as JsonObject, open(after) as JsonObject) : after;
 }
 
-function changeOwnField({ frame, draft }: Core, field: string, change: Change): JsonObject {
+function checkFieldName(field: unknown, path: Path): asserts field is string {
+  if (typeof field !== "string") refuseType(path, "a field's name", field);
+}
+
+function changeOwnField({ frame: { schema, path, target }, draft }: Core, field: string, change: Change): JsonObject {
   const before = open(draft) as JsonObject;
-  const after = changeField(frame, before, field, change);
-  return frame.target ? keepIdentity(frame.target, before, after) : after;
+  const after = changeField(schema, path, before, field, change);
+  return target ? keepIdentity(target, before, after) : after;
 }
 
 function changeMetadata(core: Core, field: string, change: Change): JsonObject {
-  return changeOwnField(core, "metadata", ({ schema, current, path }) => {
+  return changeOwnField(core, "metadata", (schema, current, path) => {
     const before = isObject(current) ? (open(current) as JsonObject) : {};
-    const after = changeField({ schema: objectMetaSchema, path }, before, field, change);
+    const after = changeField(objectMetaSchema, path, before, field, change);
     return after === before ? current : unlessEmptied(schema, after);
   });
 }
 
-function changeField({ schema, path }: Frame, object: JsonObject, field: string, change: Change): JsonObject {
+function changeField(schema: ObjectSchema, path: Path, object: JsonObject, field: string, change: Change): JsonObject {
   const current = member(object, field);
   // An extracted value may hold fields that the schema does not know, and they can still be unset.
   const known =
     memberSchema(schema, field) ?? (current === undefined ? refuseUnknownField(schema, field, path) : anySchema);
-  const changed = change({ schema: known, current, path: [...path, fieldStep(field)] });
+  const changed = change(known, current, [...path, fieldStep(field)]);
   if (changed === current) return object;
   const result = withMember(object, field, changed as Json | undefined);
-  if (schema.oneOfs) dropRivals(schema, result, { [field]: changed });
+  schema.dropRivals?.(result, { [field]: changed });
   return result;
 }

@@ -5,7 +5,7 @@ import type { Kind, Subresource } from "../schema/kind.js";
 import { resourceFields } from "../schema/object-meta.js";
 import { objectSchema, type ObjectSchema } from "../schema/schema.js";
 import { build } from "./builder.js";
-import { metadataPath, readManifest } from "./manifest.js";
+import { checkNamespaced, metadataPath, readManifest } from "./manifest.js";
 import type { KindConstructor } from "./resource-types.js";
 import { warnAt } from "./slips.js";
 import type { State } from "./state.js";
@@ -74,22 +74,22 @@ function checkName(field: "name" | "namespace", value: unknown): string {
 
 /** Makes the constructor of a kind whose scope the caller may not know, so that its namespace may be undefined. */
 export function kindConstructor<Constructor extends KindConstructor<unknown, unknown>>(kind: Kind): Constructor {
-  return constructorOf(kind, (args) => args[1] !== undefined);
+  return constructorOf(kind, false);
 }
 
 /** Makes the constructor of a generated kind. Its type demands a namespace, so an undefined one is a slip. */
 export function generatedKind<Constructor extends KindConstructor<unknown, unknown>>(kind: Kind): Constructor {
-  return constructorOf(kind, (args) => (kind.namespaced ? args.length > 1 : args[1] !== undefined));
+  return constructorOf(kind, kind.namespaced);
 }
 
-function constructorOf<Constructor>(kind: Kind, namesNamespace: (args: unknown[]) => boolean): Constructor {
+function constructorOf<Constructor>(kind: Kind, strict: boolean): Constructor {
   const starter =
     (subresource?: Subresource) =>
     (...args: unknown[]) => {
       const blank = blankState(kind, subresource);
       const metadata: Record<string, string> = { name: checkName("name", args[0]) };
-      if (namesNamespace(args)) {
-        if (!kind.namespaced) refuse(metadataPath("namespace"), `${kind.kind} is cluster-scoped.`);
+      if (args[1] !== undefined || (strict && args.length > 1)) {
+        checkNamespaced(kind);
         metadata.namespace = checkName("namespace", args[1]);
       }
       return build(blank, { ...blank.value, metadata });

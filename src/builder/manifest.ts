@@ -3,8 +3,9 @@ import { isObject, member, withMember, type Json, type JsonObject } from "../bas
 import { fieldStep, refuse, type Path } from "../fieldpath/path.js";
 import { open } from "../merge/overlay.js";
 import { validate } from "../merge/validate.js";
+import type { Kind } from "../schema/kind.js";
 import { anySchema } from "../schema/schema.js";
-import { asArgument, stateOf, type State, type Target } from "./state.js";
+import { asArgument, dataOf, type State, type Target } from "./state.js";
 
 export const READ_FROM_SERVER =
   "the object was read from a server, and applying it would claim every field. " +
@@ -14,17 +15,10 @@ export function metadataPath(field: string): Path {
   return [fieldStep("metadata"), fieldStep(field)];
 }
 
-/** Checks a config that is about to be merged into a builder. `own` is that builder's value, if it is a whole object. */
-export function readConfig(into: Omit<State, "value">, own: JsonObject | undefined, input: unknown): JsonObject {
-  const { schema, path, target } = into;
-  if (target && own) checkWholeObject(target, own, stateOf(input)?.value ?? input);
-  return validate(schema, input, path, asArgument) as JsonObject;
-}
-
 /** Checks a manifest, and gives the config that stores what applying the manifest with kubectl would store. */
 export function readManifest(blank: State, manifest: unknown, onPruned: (path: Path) => void): JsonObject {
   const { schema, value, target = {} } = blank;
-  const given = stateOf(manifest)?.value ?? manifest;
+  const given = dataOf(manifest);
   const data = isObject(given) ? withoutStrays(target, given) : given;
   checkWholeObject(target, value, data);
   const decoding = { typed: !target.kind?.custom, onPruned };
@@ -60,11 +54,12 @@ function isHollow(value: Json): boolean {
   return typeof value === "object" && Object.values(value ?? {}).every(isHollow);
 }
 
-function checkWholeObject(target: Target, own: JsonObject, data: unknown): void {
+/** Checks what is about to become, or be merged into, the builder whose value is `own`. */
+export function checkWholeObject(target: Target, own: JsonObject, input: unknown): void {
   const { kind, subresource } = target;
-  const metadata = member(data, "metadata");
+  const data = dataOf(input);
   for (const field of ["managedFields", "creationTimestamp"]) {
-    if (member(metadata, field)) refuse(metadataPath(field), READ_FROM_SERVER);
+    if (member(member(data, "metadata"), field)) refuse(metadataPath(field), READ_FROM_SERVER);
   }
   checkIdentity(target, own, data);
   if (kind?.status && !subresource && member(data, "status") !== undefined) {
@@ -79,9 +74,11 @@ function checkIdentity({ kind }: Target, own: JsonObject, data: unknown): void {
       refuse([fieldStep(field)], `expected ${JSON.stringify(wanted)}, got ${JSON.stringify(given)}.`);
     }
   }
-  if (kind?.namespaced === false && member(open(member(data, "metadata")), "namespace") !== undefined) {
-    refuse(metadataPath("namespace"), `${kind.kind} is cluster-scoped.`);
-  }
+  if (member(open(member(data, "metadata")), "namespace") !== undefined) checkNamespaced(kind);
+}
+
+export function checkNamespaced(kind: Kind | undefined): void {
+  if (kind?.namespaced === false) refuse(metadataPath("namespace"), `${kind.kind} is cluster-scoped.`);
 }
 
 /** Keeps what says which object this is through an edit that would replace or drop it. */

@@ -6,46 +6,46 @@ import { isAtomic, type ListSchema, type ObjectSchema, type Schema } from "../sc
 import { runEdit } from "./slips.js";
 import { asArgument } from "./state.js";
 
-/** A field that a setter is about to change. */
-export interface Slot<S extends Schema = Schema> {
-  readonly schema: S;
-  readonly current: Draft | undefined;
-  readonly path: Path;
-}
+/** Gives the next value of the field at `path`; undefined leaves the field out. */
+export type Change = (schema: Schema, current: Draft | undefined, path: Path) => Draft | undefined;
 
 /** Gives an object to a callback as a builder, and returns what the callback made of it. */
-export type EditObject = (slot: Slot<ObjectSchema>, edit: unknown) => Draft;
+type EditObject = (schema: ObjectSchema, current: Draft | undefined, path: Path, edit: unknown) => Draft;
 
-/** The value of a field after its setter is called with `args`; undefined leaves the field out. */
-export function setField(slot: Slot, args: readonly unknown[], editObject: EditObject): Draft | undefined {
-  const { schema, current, path } = slot;
-  const [first] = args;
-  if (first === null && args.length === 1 && schema.nullable) return null;
-  if (schema.type === "list" && !isAtomic(schema)) return addItems({ schema, current, path }, args);
-  if (args.length > 1) {
-    refuse(path, schema.type === "list" ? "this list is replaced whole, so pass one array." : "expected one argument.");
-  }
-  if (first === undefined) return current;
-  if (typeof first === "function" && schema.type === "object") {
-    return unlessEmptied(schema, editObject({ schema, current, path }, first));
-  }
-  if (typeof first === "function" && schema.type === "list") return editList(slot, first);
-  const value = validate(schema, first, path, asArgument);
-  return schema.type === "map" ? layOver(schema, current, value) : value;
+/** What calling a setter with `args` does to its field. */
+export function setField(args: readonly unknown[], editObject: EditObject): Change {
+  return (schema, current, path) => {
+    const [first] = args;
+    if (first === null && args.length === 1 && schema.nullable) return null;
+    if (schema.type === "list" && !isAtomic(schema)) return layOver(schema, current, itemsOf(schema, args, path));
+    if (args.length > 1) {
+      refuse(
+        path,
+        schema.type === "list" ? "this list is replaced whole, so pass one array." : "expected one argument.",
+      );
+    }
+    if (first === undefined) return current;
+    if (typeof first === "function" && schema.type === "object") {
+      return unlessEmptied(schema, editObject(schema, current, path, first));
+    }
+    if (typeof first === "function" && schema.type === "list") return editList(schema, current, path, first);
+    const value = validate(schema, first, path, asArgument);
+    return schema.type === "map" ? layOver(schema, current, value) : value;
+  };
 }
 
 /** An array stands for its items and `false` for none, unless an item can be just that. */
-function addItems({ schema, current, path }: Slot<ListSchema>, args: readonly unknown[]): Draft | undefined {
+function itemsOf(schema: ListSchema, args: readonly unknown[], path: Path): Json[] {
   const canBe = (type: Schema["type"]): boolean => schema.items.type === type || schema.items.type === "any";
   const items: Json[] = [];
   (canBe("list") ? args : args.flat()).forEach((item, index) => {
     if (item === undefined || (item === false && !canBe("boolean"))) return;
     items.push(validateItem(schema, item, index, path, asArgument));
   });
-  return layOver(schema, current, items);
+  return items;
 }
 
-function editList({ schema, current, path }: Slot, edit: unknown): Json {
+function editList(schema: Schema, current: Draft | undefined, path: Path, edit: unknown): Json {
   const items = isList(current) ? (settle(current) as readonly Json[]) : [];
   // Items that come back untouched may have been extracted, with fields that the schema does not know.
   const untouched = new Set<unknown>(items);

@@ -1,10 +1,10 @@
 // Two slips lose fields without being errors, and an apply then deletes those fields. Builders warn of both.
-import { isList, isObject, member, type Json } from "../base/json.js";
+import { canonicalJson, isObject, member, type Json } from "../base/json.js";
 import { warnOnce } from "../base/warn.js";
-import { fieldStep, formatPath, itemStep, refuse, type Path } from "../fieldpath/path.js";
-import { dropRivals } from "../merge/one-of.js";
+import { fieldStep, formatPath, refuse, type Path } from "../fieldpath/path.js";
+import { layOver, settle, type Draft } from "../merge/overlay.js";
 import { refuseType } from "../merge/validate-scalar.js";
-import { isAtomic, memberSchema, type Schema } from "../schema/schema.js";
+import type { Schema } from "../schema/schema.js";
 
 /** The call that made a builder. */
 export interface Call {
@@ -12,6 +12,8 @@ export interface Call {
   /** Whether anything has read the builder or gone on from it. */
   used: boolean;
 }
+
+const IMMUTABLE = "Builders are immutable, so return the result.";
 
 /** The calls made by the innermost callback that is running. */
 let calls: Call[] | undefined;
@@ -40,34 +42,19 @@ export function runEdit<Result>(
   }
 }
 
-const IMMUTABLE = "Builders are immutable, so return the result.";
-
-/** Warns if replacing the object at `path` leaves out something that was set in it. */
-export function noteReplacement(schema: Schema, before: Json, after: Json, path: Path): void {
-  const lost = firstLost(schema, before, after, path);
-  if (lost) warnAt(lost, `discarded, as a config replaces all of ${formatPath(path)}. To keep it, pass a callback.`);
+/** Warns if replacing the object at `path` loses something that a merge would have kept. */
+export function noteReplacement(schema: Schema, before: Draft, after: Json, path: Path): void {
+  const lost = firstLost(settle(layOver(schema, before, after) ?? after), after, path);
+  if (lost) warnAt(lost, `what was set here is lost, as a config replaces all of ${formatPath(path)}. Use a callback.`);
 }
 
-function firstLost(schema: Schema, before: Json, after: Json | undefined, path: Path): Path | undefined {
-  if (before === after || before === null) return undefined;
-  if (after === undefined) return path;
-  if (isAtomic(schema)) return undefined;
-  if (schema.type === "list" && isList(before) && isList(after)) {
-    const kept = new Map(after.map((item) => [itemStep(schema, item), item]));
-    for (const item of before) {
-      const step = itemStep(schema, item);
-      const lost = firstLost(schema.items, item, kept.get(step), [...path, step]);
-      if (lost) return lost;
-    }
-  } else if (isObject(before) && isObject(after)) {
-    // The other member of a one-of has to go.
-    const members = { ...before };
-    dropRivals(schema, members, after);
-    for (const [key, child] of Object.entries(members)) {
-      const below = memberSchema(schema, key) ?? schema;
-      const lost = firstLost(below, child, member(after, key), [...path, fieldStep(key)]);
-      if (lost) return lost;
-    }
+/** `merged` holds all of `kept`, though perhaps in another order. So it holds more if its text is longer. */
+function firstLost(merged: Json, kept: Json | undefined, path: Path): Path | undefined {
+  if (kept === undefined) return path;
+  if (!isObject(merged)) return canonicalJson(merged).length > canonicalJson(kept).length ? path : undefined;
+  for (const [key, child] of Object.entries(merged)) {
+    const lost = firstLost(child, member(kept, key), [...path, fieldStep(key)]);
+    if (lost) return lost;
   }
   return undefined;
 }

@@ -31,6 +31,11 @@ export function stateOf(value: unknown): State | undefined {
   return typeof value === "object" && value !== null ? (value as { [STATE]?: State })[STATE] : undefined;
 }
 
+/** What a builder holds; any other value as it is. */
+export function dataOf(value: unknown): unknown {
+  return stateOf(value)?.value ?? value;
+}
+
 /** A builder of the same type needs no second check, which also lets extracted fields unknown to the schema through. */
 export const acceptBuilders: ValidateOptions = {
   unwrap(value, schema) {

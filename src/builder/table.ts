@@ -1,6 +1,6 @@
 // The words of a generated schema table. They keep generated code apart from the schema's form in memory.
 import type { Json } from "../base/json.js";
-import { objectSchema, type ObjectSchema, type OneOf, type Schema } from "../schema/schema.js";
+import { objectSchema, type ObjectSchema, type Schema } from "../schema/schema.js";
 
 /** Text. */
 export const string: Schema = { type: "string" };
@@ -25,10 +25,10 @@ export const microTime: Schema = { type: "microTime" };
 /** Any JSON value but `null`. */
 export const jsonValue: Schema = { type: "any" };
 
-/** An object with named fields. `open` allows others beside them, and `oneOfs` lists those that exclude each other. */
+/** An object with named fields. `open` allows others beside them. */
 export function object(
   fields: () => Readonly<Record<string, Schema>>,
-  traits?: { readonly open?: boolean; readonly atomic?: boolean; readonly oneOfs?: readonly OneOf[] },
+  traits?: { readonly open?: boolean; readonly atomic?: boolean },
 ): ObjectSchema {
   return objectSchema(() => Object.entries(fields()), traits);
 }

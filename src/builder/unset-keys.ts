@@ -3,13 +3,18 @@ import { settle, type Draft } from "../merge/overlay.js";
 import { refuseUnknownField, validateItem } from "../merge/validate.js";
 import { refuseType } from "../merge/validate-scalar.js";
 import { isList, isObject, member } from "../base/json.js";
-import { isAtomic, memberSchema, type ListSchema } from "../schema/schema.js";
-import { unlessEmptied, type Slot } from "./set-field.js";
+import { isAtomic, memberSchema, type ListSchema, type Schema } from "../schema/schema.js";
+import { unlessEmptied } from "./set-field.js";
 import { acceptBuilders } from "./state.js";
 
 /** The value of a field without the given map keys, set members or list items. */
-export function unsetKeys({ schema, current: draft, path }: Slot, keys: readonly unknown[]): Draft | undefined {
-  const current = draft === undefined ? undefined : settle(draft);
+export function unsetKeys(
+  schema: Schema,
+  draft: Draft | undefined,
+  path: Path,
+  keys: readonly unknown[],
+): Draft | undefined {
+  const current = draft && settle(draft);
   if (schema.type === "list" && !isAtomic(schema)) {
     const steps = new Set(keys.map((key, index) => stepOfKey(schema, key, index, path)));
     if (!isList(current)) return current;

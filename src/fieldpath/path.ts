@@ -1,6 +1,5 @@
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { canonicalJson, member, type Json, type JsonObject } from "../base/json.js";
-import { parseJson } from "../base/json-text.js";
 import { printable } from "../base/printable.js";
 import { memberSchema, type ListSchema } from "../schema/schema.js";
 
@@ -47,6 +46,7 @@ export function itemStep(list: ListSchema, item: Json): Step {
 }
 
 const PLAIN_NAME = /^[A-Za-z_$][\w$-]*$/;
+const QUOTED = /"([^"\\]*(?:\\.[^"\\]*)*)"(:?)/g;
 
 /** The one grammar of paths: `spec.containers[name="app"].image`, `metadata.labels["a.b/c"]`, `tags[="x"]`, `args[0]`. */
 export function formatPath(path: Path): string {
@@ -58,17 +58,19 @@ function formatStep(step: Step): string {
   switch (step[0]) {
     case "f":
       return PLAIN_NAME.test(text) ? `.${text}` : `[${JSON.stringify(text)}]`;
-    case "k": {
-      const pairs = Object.entries(parseJson(text) as JsonObject).map(
-        ([name, value]) => `${PLAIN_NAME.test(name) ? name : JSON.stringify(name)}=${canonicalJson(value)}`,
-      );
-      return `[${pairs.join(",")}]`;
-    }
+    case "k":
+      return `[${text.slice(1, -1).replace(QUOTED, formatKeyName)}]`;
     case "v":
       return `[=${text}]`;
     default:
       return `[${text}]`;
   }
+}
+
+/** Leaves a value as it is, and turns `"name":` into `name=`. */
+function formatKeyName(quoted: string, text: string, colon: string): string {
+  if (!colon) return quoted;
+  return PLAIN_NAME.test(text) ? `${text}=` : `"${text}"=`;
 }
 
 export function refuse(path: Path, problem: string): never {

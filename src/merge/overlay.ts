@@ -3,7 +3,6 @@
 import { isEmpty, isList, isObject, member, putMember, type Json, type JsonObject } from "../base/json.js";
 import { itemStep } from "../fieldpath/path.js";
 import { anySchema, isAtomic, memberSchema, type ListSchema, type Schema } from "../schema/schema.js";
-import { dropRivals } from "./one-of.js";
 
 /** JSON in which any part may be a `Layer`. What is frozen holds none. Only `settle` changes a draft, to an equal one. */
 export type Draft = Json | Layer | Draft[] | DraftObject;
@@ -74,7 +73,7 @@ function mergeMembers(base: Draft | undefined, layers: readonly Layer[]): DraftO
       const merged = layOver(memberSchema(schema, key) ?? anySchema, member(result, key), members[key] as Json);
       if (merged !== undefined) putMember(result, key, merged as Json);
     }
-    dropRivals(schema, result, members);
+    if (schema.type === "object") schema.dropRivals?.(result, members);
   }
   return result;
 }

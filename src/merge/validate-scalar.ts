@@ -7,39 +7,35 @@ type ScalarType = ScalarSchema["type"] | "any";
 /** Gives the path of the value at hand. Only a refusal needs it, so it is not worked out before. */
 export type Locate = () => Path;
 
-const INTEGER = "an integer";
-const TIME = "a string or a Date";
+const [STRING, BOOLEAN, NUMBER, INTEGER, DATE] = ["a string", "a boolean", "a number", "an integer", "a Date"];
 
-const EXPECTED: Record<ScalarType, string> = {
-  string: "a string",
-  boolean: "a boolean",
-  number: "a number",
-  integer: INTEGER,
-  int32: INTEGER,
-  intOrString: "an integer or a string",
-  quantity: "a quantity (a string or a number)",
-  dateTime: TIME,
-  time: TIME,
-  microTime: TIME,
-  any: "a JSON value",
+/** What each type takes, in the words of its refusal. */
+const TAKES: Record<ScalarType, readonly string[]> = {
+  string: [STRING],
+  boolean: [BOOLEAN],
+  number: [NUMBER],
+  integer: [INTEGER],
+  int32: [INTEGER],
+  intOrString: [INTEGER, STRING],
+  quantity: [STRING, NUMBER],
+  dateTime: [STRING, DATE],
+  time: [STRING, DATE],
+  microTime: [STRING, DATE],
+  any: [STRING, BOOLEAN, NUMBER, DATE],
 };
-
-const TIMES: ScalarType[] = ["dateTime", "time", "microTime", "any"];
-const TEXTS: ScalarType[] = ["string", "intOrString", "quantity", ...TIMES];
-const FRACTIONS: ScalarType[] = ["number", "quantity", "any"];
-const INTEGERS: ScalarType[] = ["integer", "int32", "intOrString", ...FRACTIONS];
 
 /** Checks a scalar and gives its JSON form. */
 export function validateScalar(type: ScalarType, value: unknown, locate: Locate): Json {
-  if (typeof value === "string" && TEXTS.includes(type)) return validateText(value, locate);
-  if (typeof value === "boolean" && (type === "boolean" || type === "any")) return value;
+  const takes = TAKES[type];
+  if (typeof value === "string" && takes.includes(STRING)) return validateText(value, locate);
+  if (typeof value === "boolean" && takes.includes(BOOLEAN)) return value;
   // Adding 0 turns -0 into 0, which is how JSON writes it.
-  if (Number.isFinite(value) && FRACTIONS.includes(type)) return (value as number) + 0;
-  if ((typeof value === "bigint" || Number.isInteger(value)) && INTEGERS.includes(type)) {
+  if (Number.isFinite(value) && takes.includes(NUMBER)) return (value as number) + 0;
+  if ((typeof value === "bigint" || Number.isInteger(value)) && (takes.includes(INTEGER) || takes.includes(NUMBER))) {
     return validateInteger(value as number | bigint, type === "int32" ? 32 : 64, locate);
   }
-  if (tagOf(value) === "Date" && TIMES.includes(type)) return formatTime(type, value as Date, locate);
-  return refuseType(locate(), EXPECTED[type], value);
+  if (tagOf(value) === "Date" && takes.includes(DATE)) return formatTime(type, value as Date, locate);
+  return refuseType(locate(), type === "any" ? "a JSON value" : takes.join(" or "), value);
 }
 
 export function validateText(text: string, locate: Locate): string {

@@ -35,11 +35,9 @@ export interface ObjectSchema extends Traits {
   readonly atomic?: boolean;
   /** This is ObjectMeta, so its parent has `withLabels` and the like. */
   readonly objectMeta?: boolean;
-  readonly oneOfs?: readonly OneOf[];
+  /** Drops from `result` the members of a one-of that cannot stay beside those that `change` sets. */
+  readonly dropRivals?: (result: object, change: object) => void;
 }
-
-/** Choices of which an object may hold one at most. Each is a field, or a field with a value, as in `type=Recreate`. */
-export type OneOf = readonly string[];
 
 /** Any keys, one type of value. */
 export interface MapSchema extends Traits {

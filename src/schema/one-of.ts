@@ -1,0 +1,25 @@
+import { isEmpty, isList, member } from "../base/json.js";
+import type { ObjectSchema } from "./schema.js";
+
+/** Choices of which an object may hold one at most. Each is a field, or a field with a value, as in `type=Recreate`. */
+export type OneOf = readonly string[];
+
+/** The same object, in which setting one choice of a one-of drops the others. */
+export function oneOf<Schema extends ObjectSchema>(schema: Schema, ...oneOfs: OneOf[]): Schema {
+  function dropRivals(result: object, change: object): void {
+    for (const choices of oneOfs) {
+      const chosen = choices.filter((choice) => isChosen(choice, change));
+      if (chosen.length === 0) continue;
+      const rivals = choices.filter((choice) => !chosen.includes(choice) && isChosen(choice, result));
+      for (const rival of rivals) Reflect.deleteProperty(result, rival.replace(/=.*/, ""));
+    }
+  }
+  return { ...schema, dropRivals };
+}
+
+/** A server takes a zero value for an unset field, so `value: ""` may stand beside `valueFrom`. */
+function isChosen(choice: string, object: object): boolean {
+  const [field = "", wanted] = choice.split("=");
+  const value = member(object, field);
+  return wanted === undefined ? Boolean(value) && !(isList(value) && isEmpty(value)) : value === wanted;
+}
