@@ -17,15 +17,39 @@ export type Item<Config, Keys extends keyof Config = never> = WithKeys<Config, K
 export type Nested<Config> = Config | (Config & Built<Config>);
 
 /** An item of a keyed list inside a plain config. */
-export type NestedItem<Config, Keys extends keyof Config> = WithKeys<Config, Keys> | (Config & Built<Config>);
+export type NestedItem<Config, Keys extends keyof Config> =
+  | (Config & Built<Config>)
+  // The compiler explains a mismatch by the choice that it met last. Spelled out, this one is new to it.
+  | (Config & { [Key in Keys]-?: NonNullable<Config[Key]> });
 
 type WithKeys<Config, Keys extends keyof Config> = Config & { [Key in Keys]-?: NonNullable<Config[Key]> };
+
+/** The config of an object that allows other fields. Its index signature alone would keep out a value typed by an interface. */
+export type Loose<Config> = Config | { [Field in keyof Config as string extends Field ? never : Field]: Config[Field] };
 
 /** The entries of a map. One that is `undefined` is not set. */
 export type Entries<Value> = { readonly [key: string]: Value | undefined };
 
+/** The arguments of a keyed list's or a set's setter: items, or an array of them. `undefined` and `false` are passed over. */
+export type Items<Value> = (Value | ItemArray<Value> | false | undefined)[];
+
+/** An array of items. Were it spelled as one, the compiler would no longer say what is wrong with a lone item. */
+export interface ItemArray<Value> {
+  readonly [index: number]: Value | false | undefined;
+  readonly flat: unknown;
+}
+
 /** All the items of a list that is replaced whole, or a callback from its current items. */
 export type AtomicList<Value> = readonly Value[] | ((current: Value[]) => readonly Value[]);
+
+/** A callback from the current items of a list that is replaced whole to all its new ones. */
+export type EditList<Value, Current = Value> = (current: Current[]) => readonly Value[];
+
+/** Any text. Beside the literals of an enum it does not swallow them as `string` would, so editors still offer them. */
+export type AnyText = string & {};
+
+/** One of the `Known` literals, or text whose value the compiler cannot know. Only a wrong literal does not fit. */
+export type Choice<Value, Known> = string extends Value ? Value | Known : Known;
 
 /** A date-time as RFC 3339 text, or a `Date`. */
 export type DateTime = string | Date;
@@ -40,10 +64,10 @@ export type Inherited = Object;
 /** A map key, a set member, or a list key: its value, or an object if it has several fields. */
 export type Key = string | number | bigint | boolean | object;
 
-/** What every builder can do. Each call returns a new builder. */
-export interface Builder<Self, Config, Shortcuts extends string = never> extends Built<Config> {
+/** What every builder can do. Each call returns a new builder. `Accepted` is `Config` with its enums open. */
+export interface Builder<Self, Config, Shortcuts extends string = never, Accepted = Config> extends Built<Config> {
   /** Merges deeply by the server's rules: keyed lists by key, maps by entry, and atomic values are replaced. */
-  merge(other: Input<Config> | undefined): Self;
+  merge(other: Input<Accepted> | undefined): Self;
   /** Unsets a field or, given `keys`, only those map keys, set members or list items. */
   without(field: (keyof Config & string) | Shortcuts, ...keys: Key[]): Self;
   /** Makes the edit only if `condition` is truthy. */

@@ -1,4 +1,4 @@
-import type { Builder, Entries, Item, NestedItem } from "./builder-types.js";
+import type { Builder, Entries, Item, Items, NestedItem } from "./builder-types.js";
 
 /** Names an object that owns this one. */
 export interface OwnerReference {
@@ -92,9 +92,9 @@ export interface MetadataSetters<Self> {
   /** Merges entries into `metadata.annotations`. Each annotation is owned on its own. */
   withAnnotations(entries: Entries<string> | undefined): Self;
   /** Adds to the set `metadata.finalizers`. */
-  withFinalizers(...items: (string | undefined)[]): Self;
+  withFinalizers(...items: Items<string>): Self;
   /** Merges items into `metadata.ownerReferences` by `uid`. */
-  withOwnerReferences(...items: (Item<OwnerReferenceApplyConfig, "uid"> | undefined)[]): Self;
+  withOwnerReferences(...items: Items<Item<OwnerReferenceApplyConfig, "uid">>): Self;
   /**
    * A precondition: the apply fails unless the object exists and has this uid. For a status, or a custom resource's
    * Scale, the applier reads the object first, unless you pass `live`.

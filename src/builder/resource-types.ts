@@ -28,10 +28,17 @@ export interface ResourceConfig<ApiVersion extends string = string, KindName ext
 export interface Applicable<Result = ClusterObject> extends Built<object> {
   /** For the type checker only: it keeps plain objects out of `apply` and types the result. */
   readonly "~result": Result;
+  /** Never present. Its type is what the compiler says of a plain manifest. */
+  readonly apiVersion?: "A manifest is not a builder. Pass Kind.from(manifest) or unstructured(manifest).";
 }
 
 /** What the builder of every kind has, beside `MetadataSetters`. */
-export interface ResourceBuilder<Self, Config, Result> extends Builder<Self, Config, MetadataField> {
+export interface ResourceBuilder<Self, Config, Result, Accepted = Config> extends Builder<
+  Self,
+  Config,
+  MetadataField,
+  Accepted
+> {
   /** For the type checker only: it keeps plain objects out of `apply` and types the result. */
   readonly "~result": Result;
   /** Replaces or edits the metadata. The name and namespace stay unless new ones are given. */
@@ -51,8 +58,8 @@ export interface KindConstructor<Result = ClusterObject, Self = Applicable<Resul
   /** The schema table, for the runtime. Its shape is not part of the public API. */
   readonly "~kind": Kind;
   /**
-   * Turns a manifest into a builder, checking it against the schema. `null`s and an empty `status` are left out.
-   * For an object that was read from a server, use `extract`.
+   * Turns a manifest into a builder, checking it against the schema. Fields that are `null` and an empty `status` are
+   * left out. For an object that was read from a server, use `extract`.
    */
   from(manifest: unknown): Self & Applicable<Result>;
 }

@@ -1,5 +1,7 @@
 import { isObject, member, type Json } from "../base/json.js";
+import { builtInOneOfs } from "../schema/built-in-one-ofs.js";
 import { objectMetaSchema, ownerReferenceSchema } from "../schema/object-meta.js";
+import { rivalDropper } from "../schema/one-of.js";
 import { anySchema } from "../schema/schema.js";
 import { checkKeywords } from "./check-keywords.js";
 import { valueAt, type Place } from "./place.js";
@@ -78,6 +80,8 @@ export class Definitions {
     const definition = Object.assign(objectOf(node, fields, false), { name, node, place });
     if (node.description) definition.description = node.description;
     if (node["x-kubernetes-map-type"] === "atomic") definition.atomic = true;
+    const oneOfs = builtInOneOfs(name);
+    if (oneOfs) definition.dropRivals = rivalDropper(oneOfs);
     this.#pending.push(() => {
       for (const [key, field] of readFields(node, place, this.context, 0, false)) {
         fields.set(key, key === "protocol" && PORTS.includes(name) ? { default: "TCP", ...field } : field);

@@ -5,21 +5,28 @@ import type { ObjectSchema } from "./schema.js";
 export type OneOf = readonly string[];
 
 /** The same object, in which setting one choice of a one-of drops the others. */
-export function oneOf<Schema extends ObjectSchema>(schema: Schema, ...oneOfs: OneOf[]): Schema {
-  function dropRivals(result: object, change: object): void {
+export function oneOf(schema: ObjectSchema, ...oneOfs: OneOf[]): ObjectSchema {
+  return { ...schema, dropRivals: rivalDropper(oneOfs) };
+}
+
+export function rivalDropper(oneOfs: readonly OneOf[]): NonNullable<ObjectSchema["dropRivals"]> {
+  return (result, change) => {
     for (const choices of oneOfs) {
       const chosen = choices.filter((choice) => isChosen(choice, change));
       if (chosen.length === 0) continue;
       const rivals = choices.filter((choice) => !chosen.includes(choice) && isChosen(choice, result));
-      for (const rival of rivals) Reflect.deleteProperty(result, rival.replace(/=.*/, ""));
+      for (const rival of rivals) Reflect.deleteProperty(result, fieldOfChoice(rival));
     }
-  }
-  return { ...schema, dropRivals };
+  };
 }
 
-/** A server takes a zero value for an unset field, so `value: ""` may stand beside `valueFrom`. */
+export function fieldOfChoice(choice: string): string {
+  return choice.replace(/=.*/, "");
+}
+
+/** A server takes empty text or an empty list for an unset field, so `value: ""` may stand beside `valueFrom`. */
 function isChosen(choice: string, object: object): boolean {
   const [field = "", wanted] = choice.split("=");
-  const value = member(object, field);
-  return wanted === undefined ? Boolean(value) && !(isList(value) && isEmpty(value)) : value === wanted;
+  const value = member(object, field) ?? "";
+  return wanted === undefined ? value !== "" && !(isList(value) && isEmpty(value)) : value === wanted;
 }

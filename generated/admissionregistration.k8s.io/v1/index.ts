@@ -11,20 +11,20 @@ export interface MutatingWebhookConfiguration
 }
 
 /** A sparse {@link MutatingWebhookConfiguration}. */
-export interface MutatingWebhookConfigurationApplyConfig
+export interface MutatingWebhookConfigurationApplyConfig<$Text = never>
   extends $.ResourceConfig<"admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"> {
-  webhooks?: readonly $.NestedItem<MutatingWebhookApplyConfig, "name">[] | undefined;
+  webhooks?: readonly ($.NestedItem<MutatingWebhookApplyConfig<$Text>, "name">)[] | undefined;
 }
 
 /** Builds a sparse {@link MutatingWebhookConfiguration}. */
 export interface MutatingWebhookConfigurationBuilder
-  extends $.ResourceBuilder<MutatingWebhookConfigurationBuilder, MutatingWebhookConfigurationApplyConfig, MutatingWebhookConfiguration>,
+  extends $.ResourceBuilder<MutatingWebhookConfigurationBuilder, MutatingWebhookConfigurationApplyConfig, MutatingWebhookConfiguration, MutatingWebhookConfigurationApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<MutatingWebhookConfigurationBuilder>, "withNamespace"> {
   /**
    * Sets `webhooks`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MutatingWebhookConfiguration
    */
-  withWebhooks(...items: ($.Item<MutatingWebhookApplyConfig, "name"> | undefined)[]): MutatingWebhookConfigurationBuilder;
+  withWebhooks(...items: $.Items<$.Item<MutatingWebhookApplyConfig<$.AnyText>, "name">>): MutatingWebhookConfigurationBuilder;
 }
 
 const MutatingWebhookConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -55,20 +55,20 @@ export interface ValidatingAdmissionPolicy
 }
 
 /** A sparse {@link ValidatingAdmissionPolicy}. */
-export interface ValidatingAdmissionPolicyApplyConfig
+export interface ValidatingAdmissionPolicyApplyConfig<$Text = never>
   extends $.ResourceConfig<"admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"> {
-  spec?: $.Nested<ValidatingAdmissionPolicySpecApplyConfig> | undefined;
+  spec?: $.Nested<ValidatingAdmissionPolicySpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ValidatingAdmissionPolicy}. */
 export interface ValidatingAdmissionPolicyBuilder
-  extends $.ResourceBuilder<ValidatingAdmissionPolicyBuilder, ValidatingAdmissionPolicyApplyConfig, ValidatingAdmissionPolicy>,
+  extends $.ResourceBuilder<ValidatingAdmissionPolicyBuilder, ValidatingAdmissionPolicyApplyConfig, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<ValidatingAdmissionPolicyBuilder>, "withNamespace"> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicy
    */
-  withSpec(value: $.Input<ValidatingAdmissionPolicySpecApplyConfig> | $.Edit<ValidatingAdmissionPolicySpecBuilder> | undefined): ValidatingAdmissionPolicyBuilder;
+  withSpec(value: $.Input<ValidatingAdmissionPolicySpecApplyConfig<$.AnyText>> | $.Edit<ValidatingAdmissionPolicySpecBuilder> | undefined): ValidatingAdmissionPolicyBuilder;
 }
 
 /** A sparse status of {@link ValidatingAdmissionPolicy}. */
@@ -118,20 +118,20 @@ export interface ValidatingAdmissionPolicyBinding
 }
 
 /** A sparse {@link ValidatingAdmissionPolicyBinding}. */
-export interface ValidatingAdmissionPolicyBindingApplyConfig
+export interface ValidatingAdmissionPolicyBindingApplyConfig<$Text = never>
   extends $.ResourceConfig<"admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding"> {
-  spec?: $.Nested<ValidatingAdmissionPolicyBindingSpecApplyConfig> | undefined;
+  spec?: $.Nested<ValidatingAdmissionPolicyBindingSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ValidatingAdmissionPolicyBinding}. */
 export interface ValidatingAdmissionPolicyBindingBuilder
-  extends $.ResourceBuilder<ValidatingAdmissionPolicyBindingBuilder, ValidatingAdmissionPolicyBindingApplyConfig, ValidatingAdmissionPolicyBinding>,
+  extends $.ResourceBuilder<ValidatingAdmissionPolicyBindingBuilder, ValidatingAdmissionPolicyBindingApplyConfig, ValidatingAdmissionPolicyBinding, ValidatingAdmissionPolicyBindingApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<ValidatingAdmissionPolicyBindingBuilder>, "withNamespace"> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicyBinding
    */
-  withSpec(value: $.Input<ValidatingAdmissionPolicyBindingSpecApplyConfig> | $.Edit<ValidatingAdmissionPolicyBindingSpecBuilder> | undefined): ValidatingAdmissionPolicyBindingBuilder;
+  withSpec(value: $.Input<ValidatingAdmissionPolicyBindingSpecApplyConfig<$.AnyText>> | $.Edit<ValidatingAdmissionPolicyBindingSpecBuilder> | undefined): ValidatingAdmissionPolicyBindingBuilder;
 }
 
 const ValidatingAdmissionPolicyBinding$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -161,20 +161,20 @@ export interface ValidatingWebhookConfiguration
 }
 
 /** A sparse {@link ValidatingWebhookConfiguration}. */
-export interface ValidatingWebhookConfigurationApplyConfig
+export interface ValidatingWebhookConfigurationApplyConfig<$Text = never>
   extends $.ResourceConfig<"admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"> {
-  webhooks?: readonly $.NestedItem<ValidatingWebhookApplyConfig, "name">[] | undefined;
+  webhooks?: readonly ($.NestedItem<ValidatingWebhookApplyConfig<$Text>, "name">)[] | undefined;
 }
 
 /** Builds a sparse {@link ValidatingWebhookConfiguration}. */
 export interface ValidatingWebhookConfigurationBuilder
-  extends $.ResourceBuilder<ValidatingWebhookConfigurationBuilder, ValidatingWebhookConfigurationApplyConfig, ValidatingWebhookConfiguration>,
+  extends $.ResourceBuilder<ValidatingWebhookConfigurationBuilder, ValidatingWebhookConfigurationApplyConfig, ValidatingWebhookConfiguration, ValidatingWebhookConfigurationApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<ValidatingWebhookConfigurationBuilder>, "withNamespace"> {
   /**
    * Sets `webhooks`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingWebhookConfiguration
    */
-  withWebhooks(...items: ($.Item<ValidatingWebhookApplyConfig, "name"> | undefined)[]): ValidatingWebhookConfigurationBuilder;
+  withWebhooks(...items: $.Items<$.Item<ValidatingWebhookApplyConfig<$.AnyText>, "name">>): ValidatingWebhookConfigurationBuilder;
 }
 
 const ValidatingWebhookConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -325,26 +325,27 @@ export interface MatchResources {
 }
 
 /** A sparse {@link MatchResources}. */
-export interface MatchResourcesApplyConfig {
-  excludeResourceRules?: readonly $.Nested<NamedRuleWithOperationsApplyConfig>[] | undefined;
-  matchPolicy?: "Equivalent" | "Exact" | undefined;
+export interface MatchResourcesApplyConfig<$Text = never> {
+  excludeResourceRules?: readonly ($.Nested<NamedRuleWithOperationsApplyConfig<$Text>>)[] | undefined;
+  matchPolicy?: "Equivalent" | "Exact" | $Text | undefined;
   namespaceSelector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
   objectSelector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
-  resourceRules?: readonly $.Nested<NamedRuleWithOperationsApplyConfig>[] | undefined;
+  resourceRules?: readonly ($.Nested<NamedRuleWithOperationsApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link MatchResources}. */
-export interface MatchResourcesBuilder extends $.Builder<MatchResourcesBuilder, MatchResourcesApplyConfig> {
+export interface MatchResourcesBuilder
+  extends $.Builder<MatchResourcesBuilder, MatchResourcesApplyConfig, never, MatchResourcesApplyConfig<$.AnyText>> {
   /**
    * Sets `excludeResourceRules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MatchResources
    */
-  withExcludeResourceRules(items: $.AtomicList<$.Nested<NamedRuleWithOperationsApplyConfig>> | undefined): MatchResourcesBuilder;
+  withExcludeResourceRules(items: readonly ($.Nested<NamedRuleWithOperationsApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<NamedRuleWithOperationsApplyConfig<$.AnyText>>, $.Nested<NamedRuleWithOperationsApplyConfig>> | undefined): MatchResourcesBuilder;
   /**
    * Sets `matchPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MatchResources
    */
-  withMatchPolicy(value: "Equivalent" | "Exact" | undefined): MatchResourcesBuilder;
+  withMatchPolicy<Value extends string>(value: $.Choice<Value, "Equivalent" | "Exact"> | undefined): MatchResourcesBuilder;
   /**
    * Sets `namespaceSelector`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MatchResources
@@ -359,7 +360,7 @@ export interface MatchResourcesBuilder extends $.Builder<MatchResourcesBuilder, 
    * Sets `resourceRules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MatchResources
    */
-  withResourceRules(items: $.AtomicList<$.Nested<NamedRuleWithOperationsApplyConfig>> | undefined): MatchResourcesBuilder;
+  withResourceRules(items: readonly ($.Nested<NamedRuleWithOperationsApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<NamedRuleWithOperationsApplyConfig<$.AnyText>>, $.Nested<NamedRuleWithOperationsApplyConfig>> | undefined): MatchResourcesBuilder;
 }
 
 const MatchResources$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -371,7 +372,7 @@ const MatchResources$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }), { atomic: true });
 
 /** Starts a builder: empty, or from a config. */
-export const MatchResources: $.NestedConstructor<MatchResourcesBuilder, MatchResourcesApplyConfig> = /*@__PURE__*/ $.nested(MatchResources$);
+export const MatchResources: $.NestedConstructor<MatchResourcesBuilder, MatchResourcesApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(MatchResources$);
 
 /**
  * MutatingWebhook, as a server returns it.
@@ -394,28 +395,29 @@ export interface MutatingWebhook {
 }
 
 /** A sparse {@link MutatingWebhook}. */
-export interface MutatingWebhookApplyConfig {
+export interface MutatingWebhookApplyConfig<$Text = never> {
   admissionReviewVersions?: readonly string[] | undefined;
   clientConfig?: $.Nested<WebhookClientConfigApplyConfig> | undefined;
-  failurePolicy?: "Fail" | "Ignore" | undefined;
+  failurePolicy?: "Fail" | "Ignore" | $Text | undefined;
   matchConditions?: readonly $.NestedItem<MatchConditionApplyConfig, "name">[] | undefined;
-  matchPolicy?: "Equivalent" | "Exact" | undefined;
+  matchPolicy?: "Equivalent" | "Exact" | $Text | undefined;
   name?: string | undefined;
   namespaceSelector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
   objectSelector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
   reinvocationPolicy?: string | undefined;
-  rules?: readonly $.Nested<RuleWithOperationsApplyConfig>[] | undefined;
-  sideEffects?: "None" | "NoneOnDryRun" | "Some" | "Unknown" | undefined;
+  rules?: readonly ($.Nested<RuleWithOperationsApplyConfig<$Text>>)[] | undefined;
+  sideEffects?: "None" | "NoneOnDryRun" | "Some" | "Unknown" | $Text | undefined;
   timeoutSeconds?: number | undefined;
 }
 
 /** Builds a sparse {@link MutatingWebhook}. */
-export interface MutatingWebhookBuilder extends $.Builder<MutatingWebhookBuilder, MutatingWebhookApplyConfig> {
+export interface MutatingWebhookBuilder
+  extends $.Builder<MutatingWebhookBuilder, MutatingWebhookApplyConfig, never, MutatingWebhookApplyConfig<$.AnyText>> {
   /**
    * Sets `admissionReviewVersions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MutatingWebhook
    */
-  withAdmissionReviewVersions(items: $.AtomicList<string> | undefined): MutatingWebhookBuilder;
+  withAdmissionReviewVersions(items: readonly string[] | $.EditList<string> | undefined): MutatingWebhookBuilder;
   /**
    * Sets `clientConfig`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MutatingWebhook
@@ -425,17 +427,17 @@ export interface MutatingWebhookBuilder extends $.Builder<MutatingWebhookBuilder
    * Sets `failurePolicy`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MutatingWebhook
    */
-  withFailurePolicy(value: "Fail" | "Ignore" | undefined): MutatingWebhookBuilder;
+  withFailurePolicy<Value extends string>(value: $.Choice<Value, "Fail" | "Ignore"> | undefined): MutatingWebhookBuilder;
   /**
    * Sets `matchConditions`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MutatingWebhook
    */
-  withMatchConditions(...items: ($.Item<MatchConditionApplyConfig, "name"> | undefined)[]): MutatingWebhookBuilder;
+  withMatchConditions(...items: $.Items<$.Item<MatchConditionApplyConfig, "name">>): MutatingWebhookBuilder;
   /**
    * Sets `matchPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MutatingWebhook
    */
-  withMatchPolicy(value: "Equivalent" | "Exact" | undefined): MutatingWebhookBuilder;
+  withMatchPolicy<Value extends string>(value: $.Choice<Value, "Equivalent" | "Exact"> | undefined): MutatingWebhookBuilder;
   /**
    * Sets `name`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MutatingWebhook
@@ -460,12 +462,12 @@ export interface MutatingWebhookBuilder extends $.Builder<MutatingWebhookBuilder
    * Sets `rules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MutatingWebhook
    */
-  withRules(items: $.AtomicList<$.Nested<RuleWithOperationsApplyConfig>> | undefined): MutatingWebhookBuilder;
+  withRules(items: readonly ($.Nested<RuleWithOperationsApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<RuleWithOperationsApplyConfig<$.AnyText>>, $.Nested<RuleWithOperationsApplyConfig>> | undefined): MutatingWebhookBuilder;
   /**
    * Sets `sideEffects`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MutatingWebhook
    */
-  withSideEffects(value: "None" | "NoneOnDryRun" | "Some" | "Unknown" | undefined): MutatingWebhookBuilder;
+  withSideEffects<Value extends string>(value: $.Choice<Value, "None" | "NoneOnDryRun" | "Some" | "Unknown"> | undefined): MutatingWebhookBuilder;
   /**
    * Sets `timeoutSeconds`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MutatingWebhook
@@ -489,7 +491,7 @@ const MutatingWebhook$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const MutatingWebhook: $.NestedConstructor<MutatingWebhookBuilder, MutatingWebhookApplyConfig> = /*@__PURE__*/ $.nested(MutatingWebhook$);
+export const MutatingWebhook: $.NestedConstructor<MutatingWebhookBuilder, MutatingWebhookApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(MutatingWebhook$);
 
 /**
  * NamedRuleWithOperations, as a server returns it.
@@ -506,10 +508,10 @@ export interface NamedRuleWithOperations {
 }
 
 /** A sparse {@link NamedRuleWithOperations}. */
-export interface NamedRuleWithOperationsApplyConfig {
+export interface NamedRuleWithOperationsApplyConfig<$Text = never> {
   apiGroups?: readonly string[] | undefined;
   apiVersions?: readonly string[] | undefined;
-  operations?: readonly ("*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE")[] | undefined;
+  operations?: readonly ("*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE" | $Text)[] | undefined;
   resourceNames?: readonly string[] | undefined;
   resources?: readonly string[] | undefined;
   scope?: string | undefined;
@@ -517,32 +519,32 @@ export interface NamedRuleWithOperationsApplyConfig {
 
 /** Builds a sparse {@link NamedRuleWithOperations}. */
 export interface NamedRuleWithOperationsBuilder
-  extends $.Builder<NamedRuleWithOperationsBuilder, NamedRuleWithOperationsApplyConfig> {
+  extends $.Builder<NamedRuleWithOperationsBuilder, NamedRuleWithOperationsApplyConfig, never, NamedRuleWithOperationsApplyConfig<$.AnyText>> {
   /**
    * Sets `apiGroups`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#NamedRuleWithOperations
    */
-  withApiGroups(items: $.AtomicList<string> | undefined): NamedRuleWithOperationsBuilder;
+  withApiGroups(items: readonly string[] | $.EditList<string> | undefined): NamedRuleWithOperationsBuilder;
   /**
    * Sets `apiVersions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#NamedRuleWithOperations
    */
-  withApiVersions(items: $.AtomicList<string> | undefined): NamedRuleWithOperationsBuilder;
+  withApiVersions(items: readonly string[] | $.EditList<string> | undefined): NamedRuleWithOperationsBuilder;
   /**
    * Sets `operations`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#NamedRuleWithOperations
    */
-  withOperations(items: $.AtomicList<"*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE"> | undefined): NamedRuleWithOperationsBuilder;
+  withOperations<Value extends string>(items: readonly $.Choice<Value, "*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE">[] | $.EditList<$.Choice<Value, "*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE">, "*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE"> | undefined): NamedRuleWithOperationsBuilder;
   /**
    * Sets `resourceNames`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#NamedRuleWithOperations
    */
-  withResourceNames(items: $.AtomicList<string> | undefined): NamedRuleWithOperationsBuilder;
+  withResourceNames(items: readonly string[] | $.EditList<string> | undefined): NamedRuleWithOperationsBuilder;
   /**
    * Sets `resources`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#NamedRuleWithOperations
    */
-  withResources(items: $.AtomicList<string> | undefined): NamedRuleWithOperationsBuilder;
+  withResources(items: readonly string[] | $.EditList<string> | undefined): NamedRuleWithOperationsBuilder;
   /**
    * Sets `scope`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#NamedRuleWithOperations
@@ -560,7 +562,7 @@ const NamedRuleWithOperations$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }), { atomic: true });
 
 /** Starts a builder: empty, or from a config. */
-export const NamedRuleWithOperations: $.NestedConstructor<NamedRuleWithOperationsBuilder, NamedRuleWithOperationsApplyConfig> = /*@__PURE__*/ $.nested(NamedRuleWithOperations$);
+export const NamedRuleWithOperations: $.NestedConstructor<NamedRuleWithOperationsBuilder, NamedRuleWithOperationsApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NamedRuleWithOperations$);
 
 /**
  * ParamKind, as a server returns it.
@@ -644,12 +646,12 @@ export interface ParamRefBuilder extends $.Builder<ParamRefBuilder, ParamRefAppl
   withSelector(value: $.Input<metaV1.LabelSelectorApplyConfig> | $.Edit<metaV1.LabelSelectorBuilder> | undefined): ParamRefBuilder;
 }
 
-const ParamRef$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const ParamRef$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   name: $.string,
   namespace: $.string,
   parameterNotFoundAction: $.string,
   selector: metaV1.LabelSelector$,
-}), { atomic: true });
+}), { atomic: true }), ["name", "selector"]);
 
 /** Starts a builder: empty, or from a config. */
 export const ParamRef: $.NestedConstructor<ParamRefBuilder, ParamRefApplyConfig> = /*@__PURE__*/ $.nested(ParamRef$);
@@ -668,36 +670,37 @@ export interface RuleWithOperations {
 }
 
 /** A sparse {@link RuleWithOperations}. */
-export interface RuleWithOperationsApplyConfig {
+export interface RuleWithOperationsApplyConfig<$Text = never> {
   apiGroups?: readonly string[] | undefined;
   apiVersions?: readonly string[] | undefined;
-  operations?: readonly ("*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE")[] | undefined;
+  operations?: readonly ("*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE" | $Text)[] | undefined;
   resources?: readonly string[] | undefined;
   scope?: string | undefined;
 }
 
 /** Builds a sparse {@link RuleWithOperations}. */
-export interface RuleWithOperationsBuilder extends $.Builder<RuleWithOperationsBuilder, RuleWithOperationsApplyConfig> {
+export interface RuleWithOperationsBuilder
+  extends $.Builder<RuleWithOperationsBuilder, RuleWithOperationsApplyConfig, never, RuleWithOperationsApplyConfig<$.AnyText>> {
   /**
    * Sets `apiGroups`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#RuleWithOperations
    */
-  withApiGroups(items: $.AtomicList<string> | undefined): RuleWithOperationsBuilder;
+  withApiGroups(items: readonly string[] | $.EditList<string> | undefined): RuleWithOperationsBuilder;
   /**
    * Sets `apiVersions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#RuleWithOperations
    */
-  withApiVersions(items: $.AtomicList<string> | undefined): RuleWithOperationsBuilder;
+  withApiVersions(items: readonly string[] | $.EditList<string> | undefined): RuleWithOperationsBuilder;
   /**
    * Sets `operations`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#RuleWithOperations
    */
-  withOperations(items: $.AtomicList<"*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE"> | undefined): RuleWithOperationsBuilder;
+  withOperations<Value extends string>(items: readonly $.Choice<Value, "*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE">[] | $.EditList<$.Choice<Value, "*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE">, "*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE"> | undefined): RuleWithOperationsBuilder;
   /**
    * Sets `resources`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#RuleWithOperations
    */
-  withResources(items: $.AtomicList<string> | undefined): RuleWithOperationsBuilder;
+  withResources(items: readonly string[] | $.EditList<string> | undefined): RuleWithOperationsBuilder;
   /**
    * Sets `scope`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#RuleWithOperations
@@ -714,7 +717,7 @@ const RuleWithOperations$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const RuleWithOperations: $.NestedConstructor<RuleWithOperationsBuilder, RuleWithOperationsApplyConfig> = /*@__PURE__*/ $.nested(RuleWithOperations$);
+export const RuleWithOperations: $.NestedConstructor<RuleWithOperationsBuilder, RuleWithOperationsApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(RuleWithOperations$);
 
 /**
  * ServiceReference, as a server returns it.
@@ -790,7 +793,7 @@ export interface TypeCheckingBuilder extends $.Builder<TypeCheckingBuilder, Type
    * Sets `expressionWarnings`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#TypeChecking
    */
-  withExpressionWarnings(items: $.AtomicList<$.Nested<ExpressionWarningApplyConfig>> | undefined): TypeCheckingBuilder;
+  withExpressionWarnings(items: readonly $.Nested<ExpressionWarningApplyConfig>[] | $.EditList<$.Nested<ExpressionWarningApplyConfig>> | undefined): TypeCheckingBuilder;
 }
 
 const TypeChecking$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -813,21 +816,21 @@ export interface ValidatingAdmissionPolicyBindingSpec {
 }
 
 /** A sparse {@link ValidatingAdmissionPolicyBindingSpec}. */
-export interface ValidatingAdmissionPolicyBindingSpecApplyConfig {
-  matchResources?: $.Nested<MatchResourcesApplyConfig> | undefined;
+export interface ValidatingAdmissionPolicyBindingSpecApplyConfig<$Text = never> {
+  matchResources?: $.Nested<MatchResourcesApplyConfig<$Text>> | undefined;
   paramRef?: $.Nested<ParamRefApplyConfig> | undefined;
   policyName?: string | undefined;
-  validationActions?: readonly ("Audit" | "Deny" | "Warn")[] | undefined;
+  validationActions?: readonly ("Audit" | "Deny" | "Warn" | $Text)[] | undefined;
 }
 
 /** Builds a sparse {@link ValidatingAdmissionPolicyBindingSpec}. */
 export interface ValidatingAdmissionPolicyBindingSpecBuilder
-  extends $.Builder<ValidatingAdmissionPolicyBindingSpecBuilder, ValidatingAdmissionPolicyBindingSpecApplyConfig> {
+  extends $.Builder<ValidatingAdmissionPolicyBindingSpecBuilder, ValidatingAdmissionPolicyBindingSpecApplyConfig, never, ValidatingAdmissionPolicyBindingSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `matchResources`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicyBindingSpec
    */
-  withMatchResources(value: $.Input<MatchResourcesApplyConfig> | $.Edit<MatchResourcesBuilder> | undefined): ValidatingAdmissionPolicyBindingSpecBuilder;
+  withMatchResources(value: $.Input<MatchResourcesApplyConfig<$.AnyText>> | $.Edit<MatchResourcesBuilder> | undefined): ValidatingAdmissionPolicyBindingSpecBuilder;
   /**
    * Sets `paramRef`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicyBindingSpec
@@ -842,7 +845,7 @@ export interface ValidatingAdmissionPolicyBindingSpecBuilder
    * Sets `validationActions`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicyBindingSpec
    */
-  withValidationActions(...items: ("Audit" | "Deny" | "Warn" | undefined)[]): ValidatingAdmissionPolicyBindingSpecBuilder;
+  withValidationActions<Value extends string>(...items: $.Items<$.Choice<Value, "Audit" | "Deny" | "Warn">>): ValidatingAdmissionPolicyBindingSpecBuilder;
 }
 
 const ValidatingAdmissionPolicyBindingSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -853,7 +856,7 @@ const ValidatingAdmissionPolicyBindingSpec$: $.ObjectSchema = /*@__PURE__*/ $.ob
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ValidatingAdmissionPolicyBindingSpec: $.NestedConstructor<ValidatingAdmissionPolicyBindingSpecBuilder, ValidatingAdmissionPolicyBindingSpecApplyConfig> = /*@__PURE__*/ $.nested(ValidatingAdmissionPolicyBindingSpec$);
+export const ValidatingAdmissionPolicyBindingSpec: $.NestedConstructor<ValidatingAdmissionPolicyBindingSpecBuilder, ValidatingAdmissionPolicyBindingSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ValidatingAdmissionPolicyBindingSpec$);
 
 /**
  * ValidatingAdmissionPolicySpec, as a server returns it.
@@ -871,11 +874,11 @@ export interface ValidatingAdmissionPolicySpec {
 }
 
 /** A sparse {@link ValidatingAdmissionPolicySpec}. */
-export interface ValidatingAdmissionPolicySpecApplyConfig {
+export interface ValidatingAdmissionPolicySpecApplyConfig<$Text = never> {
   auditAnnotations?: readonly $.Nested<AuditAnnotationApplyConfig>[] | undefined;
-  failurePolicy?: "Fail" | "Ignore" | undefined;
+  failurePolicy?: "Fail" | "Ignore" | $Text | undefined;
   matchConditions?: readonly $.NestedItem<MatchConditionApplyConfig, "name">[] | undefined;
-  matchConstraints?: $.Nested<MatchResourcesApplyConfig> | undefined;
+  matchConstraints?: $.Nested<MatchResourcesApplyConfig<$Text>> | undefined;
   paramKind?: $.Nested<ParamKindApplyConfig> | undefined;
   validations?: readonly $.Nested<ValidationApplyConfig>[] | undefined;
   variables?: readonly $.NestedItem<VariableApplyConfig, "name">[] | undefined;
@@ -883,27 +886,27 @@ export interface ValidatingAdmissionPolicySpecApplyConfig {
 
 /** Builds a sparse {@link ValidatingAdmissionPolicySpec}. */
 export interface ValidatingAdmissionPolicySpecBuilder
-  extends $.Builder<ValidatingAdmissionPolicySpecBuilder, ValidatingAdmissionPolicySpecApplyConfig> {
+  extends $.Builder<ValidatingAdmissionPolicySpecBuilder, ValidatingAdmissionPolicySpecApplyConfig, never, ValidatingAdmissionPolicySpecApplyConfig<$.AnyText>> {
   /**
    * Sets `auditAnnotations`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicySpec
    */
-  withAuditAnnotations(items: $.AtomicList<$.Nested<AuditAnnotationApplyConfig>> | undefined): ValidatingAdmissionPolicySpecBuilder;
+  withAuditAnnotations(items: readonly $.Nested<AuditAnnotationApplyConfig>[] | $.EditList<$.Nested<AuditAnnotationApplyConfig>> | undefined): ValidatingAdmissionPolicySpecBuilder;
   /**
    * Sets `failurePolicy`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicySpec
    */
-  withFailurePolicy(value: "Fail" | "Ignore" | undefined): ValidatingAdmissionPolicySpecBuilder;
+  withFailurePolicy<Value extends string>(value: $.Choice<Value, "Fail" | "Ignore"> | undefined): ValidatingAdmissionPolicySpecBuilder;
   /**
    * Sets `matchConditions`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicySpec
    */
-  withMatchConditions(...items: ($.Item<MatchConditionApplyConfig, "name"> | undefined)[]): ValidatingAdmissionPolicySpecBuilder;
+  withMatchConditions(...items: $.Items<$.Item<MatchConditionApplyConfig, "name">>): ValidatingAdmissionPolicySpecBuilder;
   /**
    * Sets `matchConstraints`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicySpec
    */
-  withMatchConstraints(value: $.Input<MatchResourcesApplyConfig> | $.Edit<MatchResourcesBuilder> | undefined): ValidatingAdmissionPolicySpecBuilder;
+  withMatchConstraints(value: $.Input<MatchResourcesApplyConfig<$.AnyText>> | $.Edit<MatchResourcesBuilder> | undefined): ValidatingAdmissionPolicySpecBuilder;
   /**
    * Sets `paramKind`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicySpec
@@ -913,12 +916,12 @@ export interface ValidatingAdmissionPolicySpecBuilder
    * Sets `validations`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicySpec
    */
-  withValidations(items: $.AtomicList<$.Nested<ValidationApplyConfig>> | undefined): ValidatingAdmissionPolicySpecBuilder;
+  withValidations(items: readonly $.Nested<ValidationApplyConfig>[] | $.EditList<$.Nested<ValidationApplyConfig>> | undefined): ValidatingAdmissionPolicySpecBuilder;
   /**
    * Sets `variables`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicySpec
    */
-  withVariables(...items: ($.Item<VariableApplyConfig, "name"> | undefined)[]): ValidatingAdmissionPolicySpecBuilder;
+  withVariables(...items: $.Items<$.Item<VariableApplyConfig, "name">>): ValidatingAdmissionPolicySpecBuilder;
 }
 
 const ValidatingAdmissionPolicySpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -932,7 +935,7 @@ const ValidatingAdmissionPolicySpec$: $.ObjectSchema = /*@__PURE__*/ $.object(()
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ValidatingAdmissionPolicySpec: $.NestedConstructor<ValidatingAdmissionPolicySpecBuilder, ValidatingAdmissionPolicySpecApplyConfig> = /*@__PURE__*/ $.nested(ValidatingAdmissionPolicySpec$);
+export const ValidatingAdmissionPolicySpec: $.NestedConstructor<ValidatingAdmissionPolicySpecBuilder, ValidatingAdmissionPolicySpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ValidatingAdmissionPolicySpec$);
 
 /**
  * ValidatingAdmissionPolicyStatus, as a server returns it.
@@ -941,7 +944,7 @@ export const ValidatingAdmissionPolicySpec: $.NestedConstructor<ValidatingAdmiss
  */
 export interface ValidatingAdmissionPolicyStatus {
   conditions?: metaV1.Condition[];
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
   typeChecking?: TypeChecking;
 }
 
@@ -959,7 +962,7 @@ export interface ValidatingAdmissionPolicyStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicyStatus
    */
-  withConditions(...items: ($.Item<metaV1.ConditionApplyConfig, "type"> | undefined)[]): ValidatingAdmissionPolicyStatusBuilder;
+  withConditions(...items: $.Items<$.Item<metaV1.ConditionApplyConfig, "type">>): ValidatingAdmissionPolicyStatusBuilder;
   /**
    * Sets `observedGeneration`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicyStatus
@@ -1001,27 +1004,28 @@ export interface ValidatingWebhook {
 }
 
 /** A sparse {@link ValidatingWebhook}. */
-export interface ValidatingWebhookApplyConfig {
+export interface ValidatingWebhookApplyConfig<$Text = never> {
   admissionReviewVersions?: readonly string[] | undefined;
   clientConfig?: $.Nested<WebhookClientConfigApplyConfig> | undefined;
-  failurePolicy?: "Fail" | "Ignore" | undefined;
+  failurePolicy?: "Fail" | "Ignore" | $Text | undefined;
   matchConditions?: readonly $.NestedItem<MatchConditionApplyConfig, "name">[] | undefined;
-  matchPolicy?: "Equivalent" | "Exact" | undefined;
+  matchPolicy?: "Equivalent" | "Exact" | $Text | undefined;
   name?: string | undefined;
   namespaceSelector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
   objectSelector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
-  rules?: readonly $.Nested<RuleWithOperationsApplyConfig>[] | undefined;
-  sideEffects?: "None" | "NoneOnDryRun" | "Some" | "Unknown" | undefined;
+  rules?: readonly ($.Nested<RuleWithOperationsApplyConfig<$Text>>)[] | undefined;
+  sideEffects?: "None" | "NoneOnDryRun" | "Some" | "Unknown" | $Text | undefined;
   timeoutSeconds?: number | undefined;
 }
 
 /** Builds a sparse {@link ValidatingWebhook}. */
-export interface ValidatingWebhookBuilder extends $.Builder<ValidatingWebhookBuilder, ValidatingWebhookApplyConfig> {
+export interface ValidatingWebhookBuilder
+  extends $.Builder<ValidatingWebhookBuilder, ValidatingWebhookApplyConfig, never, ValidatingWebhookApplyConfig<$.AnyText>> {
   /**
    * Sets `admissionReviewVersions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingWebhook
    */
-  withAdmissionReviewVersions(items: $.AtomicList<string> | undefined): ValidatingWebhookBuilder;
+  withAdmissionReviewVersions(items: readonly string[] | $.EditList<string> | undefined): ValidatingWebhookBuilder;
   /**
    * Sets `clientConfig`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingWebhook
@@ -1031,17 +1035,17 @@ export interface ValidatingWebhookBuilder extends $.Builder<ValidatingWebhookBui
    * Sets `failurePolicy`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingWebhook
    */
-  withFailurePolicy(value: "Fail" | "Ignore" | undefined): ValidatingWebhookBuilder;
+  withFailurePolicy<Value extends string>(value: $.Choice<Value, "Fail" | "Ignore"> | undefined): ValidatingWebhookBuilder;
   /**
    * Sets `matchConditions`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingWebhook
    */
-  withMatchConditions(...items: ($.Item<MatchConditionApplyConfig, "name"> | undefined)[]): ValidatingWebhookBuilder;
+  withMatchConditions(...items: $.Items<$.Item<MatchConditionApplyConfig, "name">>): ValidatingWebhookBuilder;
   /**
    * Sets `matchPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingWebhook
    */
-  withMatchPolicy(value: "Equivalent" | "Exact" | undefined): ValidatingWebhookBuilder;
+  withMatchPolicy<Value extends string>(value: $.Choice<Value, "Equivalent" | "Exact"> | undefined): ValidatingWebhookBuilder;
   /**
    * Sets `name`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingWebhook
@@ -1061,12 +1065,12 @@ export interface ValidatingWebhookBuilder extends $.Builder<ValidatingWebhookBui
    * Sets `rules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingWebhook
    */
-  withRules(items: $.AtomicList<$.Nested<RuleWithOperationsApplyConfig>> | undefined): ValidatingWebhookBuilder;
+  withRules(items: readonly ($.Nested<RuleWithOperationsApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<RuleWithOperationsApplyConfig<$.AnyText>>, $.Nested<RuleWithOperationsApplyConfig>> | undefined): ValidatingWebhookBuilder;
   /**
    * Sets `sideEffects`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingWebhook
    */
-  withSideEffects(value: "None" | "NoneOnDryRun" | "Some" | "Unknown" | undefined): ValidatingWebhookBuilder;
+  withSideEffects<Value extends string>(value: $.Choice<Value, "None" | "NoneOnDryRun" | "Some" | "Unknown"> | undefined): ValidatingWebhookBuilder;
   /**
    * Sets `timeoutSeconds`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingWebhook
@@ -1089,7 +1093,7 @@ const ValidatingWebhook$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ValidatingWebhook: $.NestedConstructor<ValidatingWebhookBuilder, ValidatingWebhookApplyConfig> = /*@__PURE__*/ $.nested(ValidatingWebhook$);
+export const ValidatingWebhook: $.NestedConstructor<ValidatingWebhookBuilder, ValidatingWebhookApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ValidatingWebhook$);
 
 /**
  * Validation, as a server returns it.
@@ -1221,11 +1225,11 @@ export interface WebhookClientConfigBuilder
   withUrl(value: string | undefined): WebhookClientConfigBuilder;
 }
 
-const WebhookClientConfig$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const WebhookClientConfig$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   caBundle: $.string,
   service: ServiceReference$,
   url: $.string,
-}));
+})), ["service", "url"]);
 
 /** Starts a builder: empty, or from a config. */
 export const WebhookClientConfig: $.NestedConstructor<WebhookClientConfigBuilder, WebhookClientConfigApplyConfig> = /*@__PURE__*/ $.nested(WebhookClientConfig$);

@@ -11,20 +11,20 @@ export interface MutatingAdmissionPolicy
 }
 
 /** A sparse {@link MutatingAdmissionPolicy}. */
-export interface MutatingAdmissionPolicyApplyConfig
+export interface MutatingAdmissionPolicyApplyConfig<$Text = never>
   extends $.ResourceConfig<"admissionregistration.k8s.io/v1beta1", "MutatingAdmissionPolicy"> {
-  spec?: $.Nested<MutatingAdmissionPolicySpecApplyConfig> | undefined;
+  spec?: $.Nested<MutatingAdmissionPolicySpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link MutatingAdmissionPolicy}. */
 export interface MutatingAdmissionPolicyBuilder
-  extends $.ResourceBuilder<MutatingAdmissionPolicyBuilder, MutatingAdmissionPolicyApplyConfig, MutatingAdmissionPolicy>,
+  extends $.ResourceBuilder<MutatingAdmissionPolicyBuilder, MutatingAdmissionPolicyApplyConfig, MutatingAdmissionPolicy, MutatingAdmissionPolicyApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<MutatingAdmissionPolicyBuilder>, "withNamespace"> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicy
    */
-  withSpec(value: $.Input<MutatingAdmissionPolicySpecApplyConfig> | $.Edit<MutatingAdmissionPolicySpecBuilder> | undefined): MutatingAdmissionPolicyBuilder;
+  withSpec(value: $.Input<MutatingAdmissionPolicySpecApplyConfig<$.AnyText>> | $.Edit<MutatingAdmissionPolicySpecBuilder> | undefined): MutatingAdmissionPolicyBuilder;
 }
 
 const MutatingAdmissionPolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -54,20 +54,20 @@ export interface MutatingAdmissionPolicyBinding
 }
 
 /** A sparse {@link MutatingAdmissionPolicyBinding}. */
-export interface MutatingAdmissionPolicyBindingApplyConfig
+export interface MutatingAdmissionPolicyBindingApplyConfig<$Text = never>
   extends $.ResourceConfig<"admissionregistration.k8s.io/v1beta1", "MutatingAdmissionPolicyBinding"> {
-  spec?: $.Nested<MutatingAdmissionPolicyBindingSpecApplyConfig> | undefined;
+  spec?: $.Nested<MutatingAdmissionPolicyBindingSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link MutatingAdmissionPolicyBinding}. */
 export interface MutatingAdmissionPolicyBindingBuilder
-  extends $.ResourceBuilder<MutatingAdmissionPolicyBindingBuilder, MutatingAdmissionPolicyBindingApplyConfig, MutatingAdmissionPolicyBinding>,
+  extends $.ResourceBuilder<MutatingAdmissionPolicyBindingBuilder, MutatingAdmissionPolicyBindingApplyConfig, MutatingAdmissionPolicyBinding, MutatingAdmissionPolicyBindingApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<MutatingAdmissionPolicyBindingBuilder>, "withNamespace"> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicyBinding
    */
-  withSpec(value: $.Input<MutatingAdmissionPolicyBindingSpecApplyConfig> | $.Edit<MutatingAdmissionPolicyBindingSpecBuilder> | undefined): MutatingAdmissionPolicyBindingBuilder;
+  withSpec(value: $.Input<MutatingAdmissionPolicyBindingSpecApplyConfig<$.AnyText>> | $.Edit<MutatingAdmissionPolicyBindingSpecBuilder> | undefined): MutatingAdmissionPolicyBindingBuilder;
 }
 
 const MutatingAdmissionPolicyBinding$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -202,21 +202,22 @@ export interface MatchResources {
 }
 
 /** A sparse {@link MatchResources}. */
-export interface MatchResourcesApplyConfig {
-  excludeResourceRules?: readonly $.Nested<NamedRuleWithOperationsApplyConfig>[] | undefined;
+export interface MatchResourcesApplyConfig<$Text = never> {
+  excludeResourceRules?: readonly ($.Nested<NamedRuleWithOperationsApplyConfig<$Text>>)[] | undefined;
   matchPolicy?: string | undefined;
   namespaceSelector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
   objectSelector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
-  resourceRules?: readonly $.Nested<NamedRuleWithOperationsApplyConfig>[] | undefined;
+  resourceRules?: readonly ($.Nested<NamedRuleWithOperationsApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link MatchResources}. */
-export interface MatchResourcesBuilder extends $.Builder<MatchResourcesBuilder, MatchResourcesApplyConfig> {
+export interface MatchResourcesBuilder
+  extends $.Builder<MatchResourcesBuilder, MatchResourcesApplyConfig, never, MatchResourcesApplyConfig<$.AnyText>> {
   /**
    * Sets `excludeResourceRules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MatchResources
    */
-  withExcludeResourceRules(items: $.AtomicList<$.Nested<NamedRuleWithOperationsApplyConfig>> | undefined): MatchResourcesBuilder;
+  withExcludeResourceRules(items: readonly ($.Nested<NamedRuleWithOperationsApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<NamedRuleWithOperationsApplyConfig<$.AnyText>>, $.Nested<NamedRuleWithOperationsApplyConfig>> | undefined): MatchResourcesBuilder;
   /**
    * Sets `matchPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MatchResources
@@ -236,7 +237,7 @@ export interface MatchResourcesBuilder extends $.Builder<MatchResourcesBuilder, 
    * Sets `resourceRules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MatchResources
    */
-  withResourceRules(items: $.AtomicList<$.Nested<NamedRuleWithOperationsApplyConfig>> | undefined): MatchResourcesBuilder;
+  withResourceRules(items: readonly ($.Nested<NamedRuleWithOperationsApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<NamedRuleWithOperationsApplyConfig<$.AnyText>>, $.Nested<NamedRuleWithOperationsApplyConfig>> | undefined): MatchResourcesBuilder;
 }
 
 const MatchResources$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -248,7 +249,7 @@ const MatchResources$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }), { atomic: true });
 
 /** Starts a builder: empty, or from a config. */
-export const MatchResources: $.NestedConstructor<MatchResourcesBuilder, MatchResourcesApplyConfig> = /*@__PURE__*/ $.nested(MatchResources$);
+export const MatchResources: $.NestedConstructor<MatchResourcesBuilder, MatchResourcesApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(MatchResources$);
 
 /**
  * MutatingAdmissionPolicyBindingSpec, as a server returns it.
@@ -262,20 +263,20 @@ export interface MutatingAdmissionPolicyBindingSpec {
 }
 
 /** A sparse {@link MutatingAdmissionPolicyBindingSpec}. */
-export interface MutatingAdmissionPolicyBindingSpecApplyConfig {
-  matchResources?: $.Nested<MatchResourcesApplyConfig> | undefined;
+export interface MutatingAdmissionPolicyBindingSpecApplyConfig<$Text = never> {
+  matchResources?: $.Nested<MatchResourcesApplyConfig<$Text>> | undefined;
   paramRef?: $.Nested<ParamRefApplyConfig> | undefined;
   policyName?: string | undefined;
 }
 
 /** Builds a sparse {@link MutatingAdmissionPolicyBindingSpec}. */
 export interface MutatingAdmissionPolicyBindingSpecBuilder
-  extends $.Builder<MutatingAdmissionPolicyBindingSpecBuilder, MutatingAdmissionPolicyBindingSpecApplyConfig> {
+  extends $.Builder<MutatingAdmissionPolicyBindingSpecBuilder, MutatingAdmissionPolicyBindingSpecApplyConfig, never, MutatingAdmissionPolicyBindingSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `matchResources`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicyBindingSpec
    */
-  withMatchResources(value: $.Input<MatchResourcesApplyConfig> | $.Edit<MatchResourcesBuilder> | undefined): MutatingAdmissionPolicyBindingSpecBuilder;
+  withMatchResources(value: $.Input<MatchResourcesApplyConfig<$.AnyText>> | $.Edit<MatchResourcesBuilder> | undefined): MutatingAdmissionPolicyBindingSpecBuilder;
   /**
    * Sets `paramRef`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicyBindingSpec
@@ -295,7 +296,7 @@ const MutatingAdmissionPolicyBindingSpec$: $.ObjectSchema = /*@__PURE__*/ $.obje
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const MutatingAdmissionPolicyBindingSpec: $.NestedConstructor<MutatingAdmissionPolicyBindingSpecBuilder, MutatingAdmissionPolicyBindingSpecApplyConfig> = /*@__PURE__*/ $.nested(MutatingAdmissionPolicyBindingSpec$);
+export const MutatingAdmissionPolicyBindingSpec: $.NestedConstructor<MutatingAdmissionPolicyBindingSpecBuilder, MutatingAdmissionPolicyBindingSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(MutatingAdmissionPolicyBindingSpec$);
 
 /**
  * MutatingAdmissionPolicySpec, as a server returns it.
@@ -313,11 +314,11 @@ export interface MutatingAdmissionPolicySpec {
 }
 
 /** A sparse {@link MutatingAdmissionPolicySpec}. */
-export interface MutatingAdmissionPolicySpecApplyConfig {
+export interface MutatingAdmissionPolicySpecApplyConfig<$Text = never> {
   failurePolicy?: string | undefined;
   matchConditions?: readonly $.NestedItem<MatchConditionApplyConfig, "name">[] | undefined;
-  matchConstraints?: $.Nested<MatchResourcesApplyConfig> | undefined;
-  mutations?: readonly $.Nested<MutationApplyConfig>[] | undefined;
+  matchConstraints?: $.Nested<MatchResourcesApplyConfig<$Text>> | undefined;
+  mutations?: readonly ($.Nested<MutationApplyConfig<$Text>>)[] | undefined;
   paramKind?: $.Nested<ParamKindApplyConfig> | undefined;
   reinvocationPolicy?: string | undefined;
   variables?: readonly $.Nested<VariableApplyConfig>[] | undefined;
@@ -325,7 +326,7 @@ export interface MutatingAdmissionPolicySpecApplyConfig {
 
 /** Builds a sparse {@link MutatingAdmissionPolicySpec}. */
 export interface MutatingAdmissionPolicySpecBuilder
-  extends $.Builder<MutatingAdmissionPolicySpecBuilder, MutatingAdmissionPolicySpecApplyConfig> {
+  extends $.Builder<MutatingAdmissionPolicySpecBuilder, MutatingAdmissionPolicySpecApplyConfig, never, MutatingAdmissionPolicySpecApplyConfig<$.AnyText>> {
   /**
    * Sets `failurePolicy`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicySpec
@@ -335,17 +336,17 @@ export interface MutatingAdmissionPolicySpecBuilder
    * Sets `matchConditions`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicySpec
    */
-  withMatchConditions(...items: ($.Item<MatchConditionApplyConfig, "name"> | undefined)[]): MutatingAdmissionPolicySpecBuilder;
+  withMatchConditions(...items: $.Items<$.Item<MatchConditionApplyConfig, "name">>): MutatingAdmissionPolicySpecBuilder;
   /**
    * Sets `matchConstraints`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicySpec
    */
-  withMatchConstraints(value: $.Input<MatchResourcesApplyConfig> | $.Edit<MatchResourcesBuilder> | undefined): MutatingAdmissionPolicySpecBuilder;
+  withMatchConstraints(value: $.Input<MatchResourcesApplyConfig<$.AnyText>> | $.Edit<MatchResourcesBuilder> | undefined): MutatingAdmissionPolicySpecBuilder;
   /**
    * Sets `mutations`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicySpec
    */
-  withMutations(items: $.AtomicList<$.Nested<MutationApplyConfig>> | undefined): MutatingAdmissionPolicySpecBuilder;
+  withMutations(items: readonly ($.Nested<MutationApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<MutationApplyConfig<$.AnyText>>, $.Nested<MutationApplyConfig>> | undefined): MutatingAdmissionPolicySpecBuilder;
   /**
    * Sets `paramKind`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicySpec
@@ -360,7 +361,7 @@ export interface MutatingAdmissionPolicySpecBuilder
    * Sets `variables`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicySpec
    */
-  withVariables(items: $.AtomicList<$.Nested<VariableApplyConfig>> | undefined): MutatingAdmissionPolicySpecBuilder;
+  withVariables(items: readonly $.Nested<VariableApplyConfig>[] | $.EditList<$.Nested<VariableApplyConfig>> | undefined): MutatingAdmissionPolicySpecBuilder;
 }
 
 const MutatingAdmissionPolicySpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -374,7 +375,7 @@ const MutatingAdmissionPolicySpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const MutatingAdmissionPolicySpec: $.NestedConstructor<MutatingAdmissionPolicySpecBuilder, MutatingAdmissionPolicySpecApplyConfig> = /*@__PURE__*/ $.nested(MutatingAdmissionPolicySpec$);
+export const MutatingAdmissionPolicySpec: $.NestedConstructor<MutatingAdmissionPolicySpecBuilder, MutatingAdmissionPolicySpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(MutatingAdmissionPolicySpec$);
 
 /**
  * Mutation, as a server returns it.
@@ -388,14 +389,15 @@ export interface Mutation {
 }
 
 /** A sparse {@link Mutation}. */
-export interface MutationApplyConfig {
+export interface MutationApplyConfig<$Text = never> {
   applyConfiguration?: $.Nested<ApplyConfigurationApplyConfig> | undefined;
   jsonPatch?: $.Nested<JSONPatchApplyConfig> | undefined;
-  patchType?: "ApplyConfiguration" | "JSONPatch" | undefined;
+  patchType?: "ApplyConfiguration" | "JSONPatch" | $Text | undefined;
 }
 
 /** Builds a sparse {@link Mutation}. */
-export interface MutationBuilder extends $.Builder<MutationBuilder, MutationApplyConfig> {
+export interface MutationBuilder
+  extends $.Builder<MutationBuilder, MutationApplyConfig, never, MutationApplyConfig<$.AnyText>> {
   /**
    * Sets `applyConfiguration`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#Mutation
@@ -410,17 +412,17 @@ export interface MutationBuilder extends $.Builder<MutationBuilder, MutationAppl
    * Sets `patchType`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#Mutation
    */
-  withPatchType(value: "ApplyConfiguration" | "JSONPatch" | undefined): MutationBuilder;
+  withPatchType<Value extends string>(value: $.Choice<Value, "ApplyConfiguration" | "JSONPatch"> | undefined): MutationBuilder;
 }
 
-const Mutation$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const Mutation$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   applyConfiguration: ApplyConfiguration$,
   jsonPatch: JSONPatch$,
   patchType: $.string,
-}));
+})), ["applyConfiguration", "jsonPatch"]);
 
 /** Starts a builder: empty, or from a config. */
-export const Mutation: $.NestedConstructor<MutationBuilder, MutationApplyConfig> = /*@__PURE__*/ $.nested(Mutation$);
+export const Mutation: $.NestedConstructor<MutationBuilder, MutationApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Mutation$);
 
 /**
  * NamedRuleWithOperations, as a server returns it.
@@ -437,10 +439,10 @@ export interface NamedRuleWithOperations {
 }
 
 /** A sparse {@link NamedRuleWithOperations}. */
-export interface NamedRuleWithOperationsApplyConfig {
+export interface NamedRuleWithOperationsApplyConfig<$Text = never> {
   apiGroups?: readonly string[] | undefined;
   apiVersions?: readonly string[] | undefined;
-  operations?: readonly ("*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE")[] | undefined;
+  operations?: readonly ("*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE" | $Text)[] | undefined;
   resourceNames?: readonly string[] | undefined;
   resources?: readonly string[] | undefined;
   scope?: string | undefined;
@@ -448,32 +450,32 @@ export interface NamedRuleWithOperationsApplyConfig {
 
 /** Builds a sparse {@link NamedRuleWithOperations}. */
 export interface NamedRuleWithOperationsBuilder
-  extends $.Builder<NamedRuleWithOperationsBuilder, NamedRuleWithOperationsApplyConfig> {
+  extends $.Builder<NamedRuleWithOperationsBuilder, NamedRuleWithOperationsApplyConfig, never, NamedRuleWithOperationsApplyConfig<$.AnyText>> {
   /**
    * Sets `apiGroups`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#NamedRuleWithOperations
    */
-  withApiGroups(items: $.AtomicList<string> | undefined): NamedRuleWithOperationsBuilder;
+  withApiGroups(items: readonly string[] | $.EditList<string> | undefined): NamedRuleWithOperationsBuilder;
   /**
    * Sets `apiVersions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#NamedRuleWithOperations
    */
-  withApiVersions(items: $.AtomicList<string> | undefined): NamedRuleWithOperationsBuilder;
+  withApiVersions(items: readonly string[] | $.EditList<string> | undefined): NamedRuleWithOperationsBuilder;
   /**
    * Sets `operations`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#NamedRuleWithOperations
    */
-  withOperations(items: $.AtomicList<"*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE"> | undefined): NamedRuleWithOperationsBuilder;
+  withOperations<Value extends string>(items: readonly $.Choice<Value, "*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE">[] | $.EditList<$.Choice<Value, "*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE">, "*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE"> | undefined): NamedRuleWithOperationsBuilder;
   /**
    * Sets `resourceNames`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#NamedRuleWithOperations
    */
-  withResourceNames(items: $.AtomicList<string> | undefined): NamedRuleWithOperationsBuilder;
+  withResourceNames(items: readonly string[] | $.EditList<string> | undefined): NamedRuleWithOperationsBuilder;
   /**
    * Sets `resources`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#NamedRuleWithOperations
    */
-  withResources(items: $.AtomicList<string> | undefined): NamedRuleWithOperationsBuilder;
+  withResources(items: readonly string[] | $.EditList<string> | undefined): NamedRuleWithOperationsBuilder;
   /**
    * Sets `scope`.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#NamedRuleWithOperations
@@ -491,7 +493,7 @@ const NamedRuleWithOperations$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }), { atomic: true });
 
 /** Starts a builder: empty, or from a config. */
-export const NamedRuleWithOperations: $.NestedConstructor<NamedRuleWithOperationsBuilder, NamedRuleWithOperationsApplyConfig> = /*@__PURE__*/ $.nested(NamedRuleWithOperations$);
+export const NamedRuleWithOperations: $.NestedConstructor<NamedRuleWithOperationsBuilder, NamedRuleWithOperationsApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NamedRuleWithOperations$);
 
 /**
  * ParamKind, as a server returns it.
@@ -575,12 +577,12 @@ export interface ParamRefBuilder extends $.Builder<ParamRefBuilder, ParamRefAppl
   withSelector(value: $.Input<metaV1.LabelSelectorApplyConfig> | $.Edit<metaV1.LabelSelectorBuilder> | undefined): ParamRefBuilder;
 }
 
-const ParamRef$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const ParamRef$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   name: $.string,
   namespace: $.string,
   parameterNotFoundAction: $.string,
   selector: metaV1.LabelSelector$,
-}), { atomic: true });
+}), { atomic: true }), ["name", "selector"]);
 
 /** Starts a builder: empty, or from a config. */
 export const ParamRef: $.NestedConstructor<ParamRefBuilder, ParamRefApplyConfig> = /*@__PURE__*/ $.nested(ParamRef$);

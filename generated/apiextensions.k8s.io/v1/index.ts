@@ -11,20 +11,20 @@ export interface CustomResourceDefinition
 }
 
 /** A sparse {@link CustomResourceDefinition}. */
-export interface CustomResourceDefinitionApplyConfig
+export interface CustomResourceDefinitionApplyConfig<$Text = never>
   extends $.ResourceConfig<"apiextensions.k8s.io/v1", "CustomResourceDefinition"> {
-  spec?: $.Nested<CustomResourceDefinitionSpecApplyConfig> | undefined;
+  spec?: $.Nested<CustomResourceDefinitionSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link CustomResourceDefinition}. */
 export interface CustomResourceDefinitionBuilder
-  extends $.ResourceBuilder<CustomResourceDefinitionBuilder, CustomResourceDefinitionApplyConfig, CustomResourceDefinition>,
+  extends $.ResourceBuilder<CustomResourceDefinitionBuilder, CustomResourceDefinitionApplyConfig, CustomResourceDefinition, CustomResourceDefinitionApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<CustomResourceDefinitionBuilder>, "withNamespace"> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinition
    */
-  withSpec(value: $.Input<CustomResourceDefinitionSpecApplyConfig> | $.Edit<CustomResourceDefinitionSpecBuilder> | undefined): CustomResourceDefinitionBuilder;
+  withSpec(value: $.Input<CustomResourceDefinitionSpecApplyConfig<$.AnyText>> | $.Edit<CustomResourceDefinitionSpecBuilder> | undefined): CustomResourceDefinitionBuilder;
 }
 
 /** A sparse status of {@link CustomResourceDefinition}. */
@@ -169,10 +169,10 @@ export interface CustomResourceConversionBuilder
   withWebhook(value: $.Input<WebhookConversionApplyConfig> | $.Edit<WebhookConversionBuilder> | undefined): CustomResourceConversionBuilder;
 }
 
-const CustomResourceConversion$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const CustomResourceConversion$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   strategy: $.string,
   webhook: WebhookConversion$,
-}));
+})), ["strategy=None", "webhook"]);
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceConversion: $.NestedConstructor<CustomResourceConversionBuilder, CustomResourceConversionApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceConversion$);
@@ -271,7 +271,7 @@ export interface CustomResourceDefinitionNamesBuilder
    * Sets `categories`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionNames
    */
-  withCategories(items: $.AtomicList<string> | undefined): CustomResourceDefinitionNamesBuilder;
+  withCategories(items: readonly string[] | $.EditList<string> | undefined): CustomResourceDefinitionNamesBuilder;
   /**
    * Sets `kind`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionNames
@@ -291,7 +291,7 @@ export interface CustomResourceDefinitionNamesBuilder
    * Sets `shortNames`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionNames
    */
-  withShortNames(items: $.AtomicList<string> | undefined): CustomResourceDefinitionNamesBuilder;
+  withShortNames(items: readonly string[] | $.EditList<string> | undefined): CustomResourceDefinitionNamesBuilder;
   /**
    * Sets `singular`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionNames
@@ -326,18 +326,18 @@ export interface CustomResourceDefinitionSpec {
 }
 
 /** A sparse {@link CustomResourceDefinitionSpec}. */
-export interface CustomResourceDefinitionSpecApplyConfig {
+export interface CustomResourceDefinitionSpecApplyConfig<$Text = never> {
   conversion?: $.Nested<CustomResourceConversionApplyConfig> | undefined;
   group?: string | undefined;
   names?: $.Nested<CustomResourceDefinitionNamesApplyConfig> | undefined;
   preserveUnknownFields?: boolean | undefined;
   scope?: string | undefined;
-  versions?: readonly $.Nested<CustomResourceDefinitionVersionApplyConfig>[] | undefined;
+  versions?: readonly ($.Nested<CustomResourceDefinitionVersionApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link CustomResourceDefinitionSpec}. */
 export interface CustomResourceDefinitionSpecBuilder
-  extends $.Builder<CustomResourceDefinitionSpecBuilder, CustomResourceDefinitionSpecApplyConfig> {
+  extends $.Builder<CustomResourceDefinitionSpecBuilder, CustomResourceDefinitionSpecApplyConfig, never, CustomResourceDefinitionSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `conversion`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionSpec
@@ -367,7 +367,7 @@ export interface CustomResourceDefinitionSpecBuilder
    * Sets `versions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionSpec
    */
-  withVersions(items: $.AtomicList<$.Nested<CustomResourceDefinitionVersionApplyConfig>> | undefined): CustomResourceDefinitionSpecBuilder;
+  withVersions(items: readonly ($.Nested<CustomResourceDefinitionVersionApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<CustomResourceDefinitionVersionApplyConfig<$.AnyText>>, $.Nested<CustomResourceDefinitionVersionApplyConfig>> | undefined): CustomResourceDefinitionSpecBuilder;
 }
 
 const CustomResourceDefinitionSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -380,7 +380,7 @@ const CustomResourceDefinitionSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() 
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const CustomResourceDefinitionSpec: $.NestedConstructor<CustomResourceDefinitionSpecBuilder, CustomResourceDefinitionSpecApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceDefinitionSpec$);
+export const CustomResourceDefinitionSpec: $.NestedConstructor<CustomResourceDefinitionSpecBuilder, CustomResourceDefinitionSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(CustomResourceDefinitionSpec$);
 
 /**
  * CustomResourceDefinitionStatus, as a server returns it.
@@ -412,12 +412,12 @@ export interface CustomResourceDefinitionStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionStatus
    */
-  withConditions(...items: ($.Item<CustomResourceDefinitionConditionApplyConfig, "type"> | undefined)[]): CustomResourceDefinitionStatusBuilder;
+  withConditions(...items: $.Items<$.Item<CustomResourceDefinitionConditionApplyConfig, "type">>): CustomResourceDefinitionStatusBuilder;
   /**
    * Sets `storedVersions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionStatus
    */
-  withStoredVersions(items: $.AtomicList<string> | undefined): CustomResourceDefinitionStatusBuilder;
+  withStoredVersions(items: readonly string[] | $.EditList<string> | undefined): CustomResourceDefinitionStatusBuilder;
 }
 
 const CustomResourceDefinitionStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -447,12 +447,12 @@ export interface CustomResourceDefinitionVersion {
 }
 
 /** A sparse {@link CustomResourceDefinitionVersion}. */
-export interface CustomResourceDefinitionVersionApplyConfig {
+export interface CustomResourceDefinitionVersionApplyConfig<$Text = never> {
   additionalPrinterColumns?: readonly $.Nested<CustomResourceColumnDefinitionApplyConfig>[] | undefined;
   deprecated?: boolean | undefined;
   deprecationWarning?: string | undefined;
   name?: string | undefined;
-  schema?: $.Nested<CustomResourceValidationApplyConfig> | undefined;
+  schema?: $.Nested<CustomResourceValidationApplyConfig<$Text>> | undefined;
   selectableFields?: readonly $.Nested<SelectableFieldApplyConfig>[] | undefined;
   served?: boolean | undefined;
   storage?: boolean | undefined;
@@ -461,12 +461,12 @@ export interface CustomResourceDefinitionVersionApplyConfig {
 
 /** Builds a sparse {@link CustomResourceDefinitionVersion}. */
 export interface CustomResourceDefinitionVersionBuilder
-  extends $.Builder<CustomResourceDefinitionVersionBuilder, CustomResourceDefinitionVersionApplyConfig> {
+  extends $.Builder<CustomResourceDefinitionVersionBuilder, CustomResourceDefinitionVersionApplyConfig, never, CustomResourceDefinitionVersionApplyConfig<$.AnyText>> {
   /**
    * Sets `additionalPrinterColumns`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionVersion
    */
-  withAdditionalPrinterColumns(items: $.AtomicList<$.Nested<CustomResourceColumnDefinitionApplyConfig>> | undefined): CustomResourceDefinitionVersionBuilder;
+  withAdditionalPrinterColumns(items: readonly $.Nested<CustomResourceColumnDefinitionApplyConfig>[] | $.EditList<$.Nested<CustomResourceColumnDefinitionApplyConfig>> | undefined): CustomResourceDefinitionVersionBuilder;
   /**
    * Sets `deprecated`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionVersion
@@ -486,12 +486,12 @@ export interface CustomResourceDefinitionVersionBuilder
    * Sets `schema`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionVersion
    */
-  withSchema(value: $.Input<CustomResourceValidationApplyConfig> | $.Edit<CustomResourceValidationBuilder> | undefined): CustomResourceDefinitionVersionBuilder;
+  withSchema(value: $.Input<CustomResourceValidationApplyConfig<$.AnyText>> | $.Edit<CustomResourceValidationBuilder> | undefined): CustomResourceDefinitionVersionBuilder;
   /**
    * Sets `selectableFields`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionVersion
    */
-  withSelectableFields(items: $.AtomicList<$.Nested<SelectableFieldApplyConfig>> | undefined): CustomResourceDefinitionVersionBuilder;
+  withSelectableFields(items: readonly $.Nested<SelectableFieldApplyConfig>[] | $.EditList<$.Nested<SelectableFieldApplyConfig>> | undefined): CustomResourceDefinitionVersionBuilder;
   /**
    * Sets `served`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionVersion
@@ -522,7 +522,7 @@ const CustomResourceDefinitionVersion$: $.ObjectSchema = /*@__PURE__*/ $.object(
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const CustomResourceDefinitionVersion: $.NestedConstructor<CustomResourceDefinitionVersionBuilder, CustomResourceDefinitionVersionApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceDefinitionVersion$);
+export const CustomResourceDefinitionVersion: $.NestedConstructor<CustomResourceDefinitionVersionBuilder, CustomResourceDefinitionVersionApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(CustomResourceDefinitionVersion$);
 
 /**
  * CustomResourceSubresourceScale, as a server returns it.
@@ -639,18 +639,18 @@ export interface CustomResourceValidation {
 }
 
 /** A sparse {@link CustomResourceValidation}. */
-export interface CustomResourceValidationApplyConfig {
-  openAPIV3Schema?: $.Nested<JSONSchemaPropsApplyConfig> | undefined;
+export interface CustomResourceValidationApplyConfig<$Text = never> {
+  openAPIV3Schema?: $.Nested<JSONSchemaPropsApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link CustomResourceValidation}. */
 export interface CustomResourceValidationBuilder
-  extends $.Builder<CustomResourceValidationBuilder, CustomResourceValidationApplyConfig> {
+  extends $.Builder<CustomResourceValidationBuilder, CustomResourceValidationApplyConfig, never, CustomResourceValidationApplyConfig<$.AnyText>> {
   /**
    * Sets `openAPIV3Schema`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceValidation
    */
-  withOpenAPIV3Schema(value: $.Input<JSONSchemaPropsApplyConfig> | $.Edit<JSONSchemaPropsBuilder> | undefined): CustomResourceValidationBuilder;
+  withOpenAPIV3Schema(value: $.Input<JSONSchemaPropsApplyConfig<$.AnyText>> | $.Edit<JSONSchemaPropsBuilder> | undefined): CustomResourceValidationBuilder;
 }
 
 const CustomResourceValidation$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -658,7 +658,7 @@ const CustomResourceValidation$: $.ObjectSchema = /*@__PURE__*/ $.object(() => (
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const CustomResourceValidation: $.NestedConstructor<CustomResourceValidationBuilder, CustomResourceValidationApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceValidation$);
+export const CustomResourceValidation: $.NestedConstructor<CustomResourceValidationBuilder, CustomResourceValidationApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(CustomResourceValidation$);
 
 /**
  * ExternalDocumentation, as a server returns it.
@@ -752,15 +752,15 @@ export interface JSONSchemaProps {
 }
 
 /** A sparse {@link JSONSchemaProps}. */
-export interface JSONSchemaPropsApplyConfig {
+export interface JSONSchemaPropsApplyConfig<$Text = never> {
   $ref?: string | undefined;
   $schema?: string | undefined;
   additionalItems?: $.JsonValue | undefined;
   additionalProperties?: $.JsonValue | undefined;
-  allOf?: readonly $.Nested<JSONSchemaPropsApplyConfig>[] | undefined;
-  anyOf?: readonly $.Nested<JSONSchemaPropsApplyConfig>[] | undefined;
+  allOf?: readonly ($.Nested<JSONSchemaPropsApplyConfig<$Text>>)[] | undefined;
+  anyOf?: readonly ($.Nested<JSONSchemaPropsApplyConfig<$Text>>)[] | undefined;
   default?: $.JsonValue | undefined;
-  definitions?: $.Entries<$.Nested<JSONSchemaPropsApplyConfig>> | undefined;
+  definitions?: $.Entries<$.Nested<JSONSchemaPropsApplyConfig<$Text>>> | undefined;
   dependencies?: $.Entries<$.JsonValue> | undefined;
   description?: string | undefined;
   enum?: readonly $.JsonValue[] | undefined;
@@ -780,12 +780,12 @@ export interface JSONSchemaPropsApplyConfig {
   minProperties?: number | bigint | undefined;
   minimum?: number | undefined;
   multipleOf?: number | undefined;
-  not?: $.Nested<JSONSchemaPropsApplyConfig> | undefined;
+  not?: $.Nested<JSONSchemaPropsApplyConfig<$Text>> | undefined;
   nullable?: boolean | undefined;
-  oneOf?: readonly $.Nested<JSONSchemaPropsApplyConfig>[] | undefined;
+  oneOf?: readonly ($.Nested<JSONSchemaPropsApplyConfig<$Text>>)[] | undefined;
   pattern?: string | undefined;
-  patternProperties?: $.Entries<$.Nested<JSONSchemaPropsApplyConfig>> | undefined;
-  properties?: $.Entries<$.Nested<JSONSchemaPropsApplyConfig>> | undefined;
+  patternProperties?: $.Entries<$.Nested<JSONSchemaPropsApplyConfig<$Text>>> | undefined;
+  properties?: $.Entries<$.Nested<JSONSchemaPropsApplyConfig<$Text>>> | undefined;
   required?: readonly string[] | undefined;
   title?: string | undefined;
   type?: string | undefined;
@@ -796,11 +796,12 @@ export interface JSONSchemaPropsApplyConfig {
   "x-kubernetes-list-type"?: string | undefined;
   "x-kubernetes-map-type"?: string | undefined;
   "x-kubernetes-preserve-unknown-fields"?: boolean | undefined;
-  "x-kubernetes-validations"?: readonly $.NestedItem<ValidationRuleApplyConfig, "rule">[] | undefined;
+  "x-kubernetes-validations"?: readonly ($.NestedItem<ValidationRuleApplyConfig<$Text>, "rule">)[] | undefined;
 }
 
 /** Builds a sparse {@link JSONSchemaProps}. */
-export interface JSONSchemaPropsBuilder extends $.Builder<JSONSchemaPropsBuilder, JSONSchemaPropsApplyConfig> {
+export interface JSONSchemaPropsBuilder
+  extends $.Builder<JSONSchemaPropsBuilder, JSONSchemaPropsApplyConfig, never, JSONSchemaPropsApplyConfig<$.AnyText>> {
   /**
    * Sets `$ref`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
@@ -825,12 +826,12 @@ export interface JSONSchemaPropsBuilder extends $.Builder<JSONSchemaPropsBuilder
    * Sets `allOf`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
-  withAllOf(items: $.AtomicList<$.Nested<JSONSchemaPropsApplyConfig>> | undefined): JSONSchemaPropsBuilder;
+  withAllOf(items: readonly ($.Nested<JSONSchemaPropsApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<JSONSchemaPropsApplyConfig<$.AnyText>>, $.Nested<JSONSchemaPropsApplyConfig>> | undefined): JSONSchemaPropsBuilder;
   /**
    * Sets `anyOf`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
-  withAnyOf(items: $.AtomicList<$.Nested<JSONSchemaPropsApplyConfig>> | undefined): JSONSchemaPropsBuilder;
+  withAnyOf(items: readonly ($.Nested<JSONSchemaPropsApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<JSONSchemaPropsApplyConfig<$.AnyText>>, $.Nested<JSONSchemaPropsApplyConfig>> | undefined): JSONSchemaPropsBuilder;
   /**
    * Sets `default`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
@@ -840,7 +841,7 @@ export interface JSONSchemaPropsBuilder extends $.Builder<JSONSchemaPropsBuilder
    * Sets `definitions`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
-  withDefinitions(entries: $.Entries<$.Nested<JSONSchemaPropsApplyConfig>> | undefined): JSONSchemaPropsBuilder;
+  withDefinitions(entries: $.Entries<$.Nested<JSONSchemaPropsApplyConfig<$.AnyText>>> | undefined): JSONSchemaPropsBuilder;
   /**
    * Sets `dependencies`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
@@ -855,7 +856,7 @@ export interface JSONSchemaPropsBuilder extends $.Builder<JSONSchemaPropsBuilder
    * Sets `enum`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
-  withEnum(items: $.AtomicList<$.JsonValue> | undefined): JSONSchemaPropsBuilder;
+  withEnum(items: readonly $.JsonValue[] | $.EditList<$.JsonValue> | undefined): JSONSchemaPropsBuilder;
   /**
    * Sets `example`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
@@ -940,7 +941,7 @@ export interface JSONSchemaPropsBuilder extends $.Builder<JSONSchemaPropsBuilder
    * Sets `not`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
-  withNot(value: $.Input<JSONSchemaPropsApplyConfig> | $.Edit<JSONSchemaPropsBuilder> | undefined): JSONSchemaPropsBuilder;
+  withNot(value: $.Input<JSONSchemaPropsApplyConfig<$.AnyText>> | $.Edit<JSONSchemaPropsBuilder> | undefined): JSONSchemaPropsBuilder;
   /**
    * Sets `nullable`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
@@ -950,7 +951,7 @@ export interface JSONSchemaPropsBuilder extends $.Builder<JSONSchemaPropsBuilder
    * Sets `oneOf`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
-  withOneOf(items: $.AtomicList<$.Nested<JSONSchemaPropsApplyConfig>> | undefined): JSONSchemaPropsBuilder;
+  withOneOf(items: readonly ($.Nested<JSONSchemaPropsApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<JSONSchemaPropsApplyConfig<$.AnyText>>, $.Nested<JSONSchemaPropsApplyConfig>> | undefined): JSONSchemaPropsBuilder;
   /**
    * Sets `pattern`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
@@ -960,17 +961,17 @@ export interface JSONSchemaPropsBuilder extends $.Builder<JSONSchemaPropsBuilder
    * Sets `patternProperties`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
-  withPatternProperties(entries: $.Entries<$.Nested<JSONSchemaPropsApplyConfig>> | undefined): JSONSchemaPropsBuilder;
+  withPatternProperties(entries: $.Entries<$.Nested<JSONSchemaPropsApplyConfig<$.AnyText>>> | undefined): JSONSchemaPropsBuilder;
   /**
    * Sets `properties`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
-  withProperties(entries: $.Entries<$.Nested<JSONSchemaPropsApplyConfig>> | undefined): JSONSchemaPropsBuilder;
+  withProperties(entries: $.Entries<$.Nested<JSONSchemaPropsApplyConfig<$.AnyText>>> | undefined): JSONSchemaPropsBuilder;
   /**
    * Sets `required`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
-  withRequired(items: $.AtomicList<string> | undefined): JSONSchemaPropsBuilder;
+  withRequired(items: readonly string[] | $.EditList<string> | undefined): JSONSchemaPropsBuilder;
   /**
    * Sets `title`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
@@ -1000,7 +1001,7 @@ export interface JSONSchemaPropsBuilder extends $.Builder<JSONSchemaPropsBuilder
    * Sets `x-kubernetes-list-map-keys`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
-  withXKubernetesListMapKeys(items: $.AtomicList<string> | undefined): JSONSchemaPropsBuilder;
+  withXKubernetesListMapKeys(items: readonly string[] | $.EditList<string> | undefined): JSONSchemaPropsBuilder;
   /**
    * Sets `x-kubernetes-list-type`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
@@ -1020,7 +1021,7 @@ export interface JSONSchemaPropsBuilder extends $.Builder<JSONSchemaPropsBuilder
    * Sets `x-kubernetes-validations`. Keyed list: items merge by `rule`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
-  withXKubernetesValidations(...items: ($.Item<ValidationRuleApplyConfig, "rule"> | undefined)[]): JSONSchemaPropsBuilder;
+  withXKubernetesValidations(...items: $.Items<$.Item<ValidationRuleApplyConfig<$.AnyText>, "rule">>): JSONSchemaPropsBuilder;
 }
 
 const JSONSchemaProps$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1071,7 +1072,7 @@ const JSONSchemaProps$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const JSONSchemaProps: $.NestedConstructor<JSONSchemaPropsBuilder, JSONSchemaPropsApplyConfig> = /*@__PURE__*/ $.nested(JSONSchemaProps$);
+export const JSONSchemaProps: $.NestedConstructor<JSONSchemaPropsBuilder, JSONSchemaPropsApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(JSONSchemaProps$);
 
 /**
  * SelectableField, as a server returns it.
@@ -1172,17 +1173,18 @@ export interface ValidationRule {
 }
 
 /** A sparse {@link ValidationRule}. */
-export interface ValidationRuleApplyConfig {
+export interface ValidationRuleApplyConfig<$Text = never> {
   fieldPath?: string | undefined;
   message?: string | undefined;
   messageExpression?: string | undefined;
   optionalOldSelf?: boolean | undefined;
-  reason?: "FieldValueDuplicate" | "FieldValueForbidden" | "FieldValueInvalid" | "FieldValueRequired" | undefined;
+  reason?: "FieldValueDuplicate" | "FieldValueForbidden" | "FieldValueInvalid" | "FieldValueRequired" | $Text | undefined;
   rule?: string | undefined;
 }
 
 /** Builds a sparse {@link ValidationRule}. */
-export interface ValidationRuleBuilder extends $.Builder<ValidationRuleBuilder, ValidationRuleApplyConfig> {
+export interface ValidationRuleBuilder
+  extends $.Builder<ValidationRuleBuilder, ValidationRuleApplyConfig, never, ValidationRuleApplyConfig<$.AnyText>> {
   /**
    * Sets `fieldPath`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#ValidationRule
@@ -1207,7 +1209,7 @@ export interface ValidationRuleBuilder extends $.Builder<ValidationRuleBuilder, 
    * Sets `reason`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#ValidationRule
    */
-  withReason(value: "FieldValueDuplicate" | "FieldValueForbidden" | "FieldValueInvalid" | "FieldValueRequired" | undefined): ValidationRuleBuilder;
+  withReason<Value extends string>(value: $.Choice<Value, "FieldValueDuplicate" | "FieldValueForbidden" | "FieldValueInvalid" | "FieldValueRequired"> | undefined): ValidationRuleBuilder;
   /**
    * Sets `rule`.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#ValidationRule
@@ -1225,7 +1227,7 @@ const ValidationRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ValidationRule: $.NestedConstructor<ValidationRuleBuilder, ValidationRuleApplyConfig> = /*@__PURE__*/ $.nested(ValidationRule$);
+export const ValidationRule: $.NestedConstructor<ValidationRuleBuilder, ValidationRuleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ValidationRule$);
 
 /**
  * WebhookClientConfig, as a server returns it.
@@ -1265,11 +1267,11 @@ export interface WebhookClientConfigBuilder
   withUrl(value: string | undefined): WebhookClientConfigBuilder;
 }
 
-const WebhookClientConfig$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const WebhookClientConfig$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   caBundle: $.string,
   service: ServiceReference$,
   url: $.string,
-}));
+})), ["service", "url"]);
 
 /** Starts a builder: empty, or from a config. */
 export const WebhookClientConfig: $.NestedConstructor<WebhookClientConfigBuilder, WebhookClientConfigApplyConfig> = /*@__PURE__*/ $.nested(WebhookClientConfig$);
@@ -1301,7 +1303,7 @@ export interface WebhookConversionBuilder extends $.Builder<WebhookConversionBui
    * Sets `conversionReviewVersions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#WebhookConversion
    */
-  withConversionReviewVersions(items: $.AtomicList<string> | undefined): WebhookConversionBuilder;
+  withConversionReviewVersions(items: readonly string[] | $.EditList<string> | undefined): WebhookConversionBuilder;
 }
 
 const WebhookConversion$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({

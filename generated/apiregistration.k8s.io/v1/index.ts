@@ -226,7 +226,7 @@ export interface APIServiceStatusBuilder extends $.Builder<APIServiceStatusBuild
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/kube-aggregator/pkg/apis/apiregistration/v1#APIServiceStatus
    */
-  withConditions(...items: ($.Item<APIServiceConditionApplyConfig, "type"> | undefined)[]): APIServiceStatusBuilder;
+  withConditions(...items: $.Items<$.Item<APIServiceConditionApplyConfig, "type">>): APIServiceStatusBuilder;
 }
 
 const APIServiceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({

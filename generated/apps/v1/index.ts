@@ -61,19 +61,19 @@ export interface DaemonSet extends $.NamespacedObject<"apps/v1", "DaemonSet"> {
 }
 
 /** A sparse {@link DaemonSet}. */
-export interface DaemonSetApplyConfig extends $.ResourceConfig<"apps/v1", "DaemonSet"> {
-  spec?: $.Nested<DaemonSetSpecApplyConfig> | undefined;
+export interface DaemonSetApplyConfig<$Text = never> extends $.ResourceConfig<"apps/v1", "DaemonSet"> {
+  spec?: $.Nested<DaemonSetSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link DaemonSet}. */
 export interface DaemonSetBuilder
-  extends $.ResourceBuilder<DaemonSetBuilder, DaemonSetApplyConfig, DaemonSet>,
+  extends $.ResourceBuilder<DaemonSetBuilder, DaemonSetApplyConfig, DaemonSet, DaemonSetApplyConfig<$.AnyText>>,
     $.MetadataSetters<DaemonSetBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSet
    */
-  withSpec(value: $.Input<DaemonSetSpecApplyConfig> | $.Edit<DaemonSetSpecBuilder> | undefined): DaemonSetBuilder;
+  withSpec(value: $.Input<DaemonSetSpecApplyConfig<$.AnyText>> | $.Edit<DaemonSetSpecBuilder> | undefined): DaemonSetBuilder;
 }
 
 /** A sparse status of {@link DaemonSet}. */
@@ -122,19 +122,19 @@ export interface Deployment extends $.NamespacedObject<"apps/v1", "Deployment"> 
 }
 
 /** A sparse {@link Deployment}. */
-export interface DeploymentApplyConfig extends $.ResourceConfig<"apps/v1", "Deployment"> {
-  spec?: $.Nested<DeploymentSpecApplyConfig> | undefined;
+export interface DeploymentApplyConfig<$Text = never> extends $.ResourceConfig<"apps/v1", "Deployment"> {
+  spec?: $.Nested<DeploymentSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link Deployment}. */
 export interface DeploymentBuilder
-  extends $.ResourceBuilder<DeploymentBuilder, DeploymentApplyConfig, Deployment>,
+  extends $.ResourceBuilder<DeploymentBuilder, DeploymentApplyConfig, Deployment, DeploymentApplyConfig<$.AnyText>>,
     $.MetadataSetters<DeploymentBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#Deployment
    */
-  withSpec(value: $.Input<DeploymentSpecApplyConfig> | $.Edit<DeploymentSpecBuilder> | undefined): DeploymentBuilder;
+  withSpec(value: $.Input<DeploymentSpecApplyConfig<$.AnyText>> | $.Edit<DeploymentSpecBuilder> | undefined): DeploymentBuilder;
 }
 
 /** A sparse status of {@link Deployment}. */
@@ -185,19 +185,19 @@ export interface ReplicaSet extends $.NamespacedObject<"apps/v1", "ReplicaSet"> 
 }
 
 /** A sparse {@link ReplicaSet}. */
-export interface ReplicaSetApplyConfig extends $.ResourceConfig<"apps/v1", "ReplicaSet"> {
-  spec?: $.Nested<ReplicaSetSpecApplyConfig> | undefined;
+export interface ReplicaSetApplyConfig<$Text = never> extends $.ResourceConfig<"apps/v1", "ReplicaSet"> {
+  spec?: $.Nested<ReplicaSetSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ReplicaSet}. */
 export interface ReplicaSetBuilder
-  extends $.ResourceBuilder<ReplicaSetBuilder, ReplicaSetApplyConfig, ReplicaSet>,
+  extends $.ResourceBuilder<ReplicaSetBuilder, ReplicaSetApplyConfig, ReplicaSet, ReplicaSetApplyConfig<$.AnyText>>,
     $.MetadataSetters<ReplicaSetBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#ReplicaSet
    */
-  withSpec(value: $.Input<ReplicaSetSpecApplyConfig> | $.Edit<ReplicaSetSpecBuilder> | undefined): ReplicaSetBuilder;
+  withSpec(value: $.Input<ReplicaSetSpecApplyConfig<$.AnyText>> | $.Edit<ReplicaSetSpecBuilder> | undefined): ReplicaSetBuilder;
 }
 
 /** A sparse status of {@link ReplicaSet}. */
@@ -248,19 +248,19 @@ export interface StatefulSet extends $.NamespacedObject<"apps/v1", "StatefulSet"
 }
 
 /** A sparse {@link StatefulSet}. */
-export interface StatefulSetApplyConfig extends $.ResourceConfig<"apps/v1", "StatefulSet"> {
-  spec?: $.Nested<StatefulSetSpecApplyConfig> | undefined;
+export interface StatefulSetApplyConfig<$Text = never> extends $.ResourceConfig<"apps/v1", "StatefulSet"> {
+  spec?: $.Nested<StatefulSetSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link StatefulSet}. */
 export interface StatefulSetBuilder
-  extends $.ResourceBuilder<StatefulSetBuilder, StatefulSetApplyConfig, StatefulSet>,
+  extends $.ResourceBuilder<StatefulSetBuilder, StatefulSetApplyConfig, StatefulSet, StatefulSetApplyConfig<$.AnyText>>,
     $.MetadataSetters<StatefulSetBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSet
    */
-  withSpec(value: $.Input<StatefulSetSpecApplyConfig> | $.Edit<StatefulSetSpecBuilder> | undefined): StatefulSetBuilder;
+  withSpec(value: $.Input<StatefulSetSpecApplyConfig<$.AnyText>> | $.Edit<StatefulSetSpecBuilder> | undefined): StatefulSetBuilder;
 }
 
 /** A sparse status of {@link StatefulSet}. */
@@ -380,16 +380,17 @@ export interface DaemonSetSpec {
 }
 
 /** A sparse {@link DaemonSetSpec}. */
-export interface DaemonSetSpecApplyConfig {
+export interface DaemonSetSpecApplyConfig<$Text = never> {
   minReadySeconds?: number | undefined;
   revisionHistoryLimit?: number | undefined;
   selector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
-  template?: $.Nested<coreV1.PodTemplateSpecApplyConfig> | undefined;
-  updateStrategy?: $.Nested<DaemonSetUpdateStrategyApplyConfig> | undefined;
+  template?: $.Nested<coreV1.PodTemplateSpecApplyConfig<$Text>> | undefined;
+  updateStrategy?: $.Nested<DaemonSetUpdateStrategyApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link DaemonSetSpec}. */
-export interface DaemonSetSpecBuilder extends $.Builder<DaemonSetSpecBuilder, DaemonSetSpecApplyConfig> {
+export interface DaemonSetSpecBuilder
+  extends $.Builder<DaemonSetSpecBuilder, DaemonSetSpecApplyConfig, never, DaemonSetSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `minReadySeconds`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSetSpec
@@ -409,12 +410,12 @@ export interface DaemonSetSpecBuilder extends $.Builder<DaemonSetSpecBuilder, Da
    * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSetSpec
    */
-  withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): DaemonSetSpecBuilder;
+  withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): DaemonSetSpecBuilder;
   /**
    * Sets `updateStrategy`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSetSpec
    */
-  withUpdateStrategy(value: $.Input<DaemonSetUpdateStrategyApplyConfig> | $.Edit<DaemonSetUpdateStrategyBuilder> | undefined): DaemonSetSpecBuilder;
+  withUpdateStrategy(value: $.Input<DaemonSetUpdateStrategyApplyConfig<$.AnyText>> | $.Edit<DaemonSetUpdateStrategyBuilder> | undefined): DaemonSetSpecBuilder;
 }
 
 const DaemonSetSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -426,7 +427,7 @@ const DaemonSetSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const DaemonSetSpec: $.NestedConstructor<DaemonSetSpecBuilder, DaemonSetSpecApplyConfig> = /*@__PURE__*/ $.nested(DaemonSetSpec$);
+export const DaemonSetSpec: $.NestedConstructor<DaemonSetSpecBuilder, DaemonSetSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DaemonSetSpec$);
 
 /**
  * DaemonSetStatus, as a server returns it.
@@ -442,7 +443,7 @@ export interface DaemonSetStatus {
   numberMisscheduled: number;
   numberReady: number;
   numberUnavailable?: number;
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
   updatedNumberScheduled?: number;
 }
 
@@ -471,7 +472,7 @@ export interface DaemonSetStatusBuilder extends $.Builder<DaemonSetStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSetStatus
    */
-  withConditions(...items: ($.Item<DaemonSetConditionApplyConfig, "type"> | undefined)[]): DaemonSetStatusBuilder;
+  withConditions(...items: $.Items<$.Item<DaemonSetConditionApplyConfig, "type">>): DaemonSetStatusBuilder;
   /**
    * Sets `currentNumberScheduled`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSetStatus
@@ -541,14 +542,14 @@ export interface DaemonSetUpdateStrategy {
 }
 
 /** A sparse {@link DaemonSetUpdateStrategy}. */
-export interface DaemonSetUpdateStrategyApplyConfig {
+export interface DaemonSetUpdateStrategyApplyConfig<$Text = never> {
   rollingUpdate?: $.Nested<RollingUpdateDaemonSetApplyConfig> | undefined;
-  type?: "OnDelete" | "RollingUpdate" | undefined;
+  type?: "OnDelete" | "RollingUpdate" | $Text | undefined;
 }
 
 /** Builds a sparse {@link DaemonSetUpdateStrategy}. */
 export interface DaemonSetUpdateStrategyBuilder
-  extends $.Builder<DaemonSetUpdateStrategyBuilder, DaemonSetUpdateStrategyApplyConfig> {
+  extends $.Builder<DaemonSetUpdateStrategyBuilder, DaemonSetUpdateStrategyApplyConfig, never, DaemonSetUpdateStrategyApplyConfig<$.AnyText>> {
   /**
    * Sets `rollingUpdate`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSetUpdateStrategy
@@ -558,7 +559,7 @@ export interface DaemonSetUpdateStrategyBuilder
    * Sets `type`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSetUpdateStrategy
    */
-  withType(value: "OnDelete" | "RollingUpdate" | undefined): DaemonSetUpdateStrategyBuilder;
+  withType<Value extends string>(value: $.Choice<Value, "OnDelete" | "RollingUpdate"> | undefined): DaemonSetUpdateStrategyBuilder;
 }
 
 const DaemonSetUpdateStrategy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -567,7 +568,7 @@ const DaemonSetUpdateStrategy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const DaemonSetUpdateStrategy: $.NestedConstructor<DaemonSetUpdateStrategyBuilder, DaemonSetUpdateStrategyApplyConfig> = /*@__PURE__*/ $.nested(DaemonSetUpdateStrategy$);
+export const DaemonSetUpdateStrategy: $.NestedConstructor<DaemonSetUpdateStrategyBuilder, DaemonSetUpdateStrategyApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DaemonSetUpdateStrategy$);
 
 /**
  * DeploymentCondition, as a server returns it.
@@ -657,19 +658,20 @@ export interface DeploymentSpec {
 }
 
 /** A sparse {@link DeploymentSpec}. */
-export interface DeploymentSpecApplyConfig {
+export interface DeploymentSpecApplyConfig<$Text = never> {
   minReadySeconds?: number | undefined;
   paused?: boolean | undefined;
   progressDeadlineSeconds?: number | undefined;
   replicas?: number | undefined;
   revisionHistoryLimit?: number | undefined;
   selector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
-  strategy?: $.Nested<DeploymentStrategyApplyConfig> | undefined;
-  template?: $.Nested<coreV1.PodTemplateSpecApplyConfig> | undefined;
+  strategy?: $.Nested<DeploymentStrategyApplyConfig<$Text>> | undefined;
+  template?: $.Nested<coreV1.PodTemplateSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link DeploymentSpec}. */
-export interface DeploymentSpecBuilder extends $.Builder<DeploymentSpecBuilder, DeploymentSpecApplyConfig> {
+export interface DeploymentSpecBuilder
+  extends $.Builder<DeploymentSpecBuilder, DeploymentSpecApplyConfig, never, DeploymentSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `minReadySeconds`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DeploymentSpec
@@ -704,12 +706,12 @@ export interface DeploymentSpecBuilder extends $.Builder<DeploymentSpecBuilder, 
    * Sets `strategy`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DeploymentSpec
    */
-  withStrategy(value: $.Input<DeploymentStrategyApplyConfig> | $.Edit<DeploymentStrategyBuilder> | undefined): DeploymentSpecBuilder;
+  withStrategy(value: $.Input<DeploymentStrategyApplyConfig<$.AnyText>> | $.Edit<DeploymentStrategyBuilder> | undefined): DeploymentSpecBuilder;
   /**
    * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DeploymentSpec
    */
-  withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): DeploymentSpecBuilder;
+  withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): DeploymentSpecBuilder;
 }
 
 const DeploymentSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -724,7 +726,7 @@ const DeploymentSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const DeploymentSpec: $.NestedConstructor<DeploymentSpecBuilder, DeploymentSpecApplyConfig> = /*@__PURE__*/ $.nested(DeploymentSpec$);
+export const DeploymentSpec: $.NestedConstructor<DeploymentSpecBuilder, DeploymentSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeploymentSpec$);
 
 /**
  * DeploymentStatus, as a server returns it.
@@ -735,7 +737,7 @@ export interface DeploymentStatus {
   availableReplicas?: number;
   collisionCount?: number;
   conditions?: DeploymentCondition[];
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
   readyReplicas?: number;
   replicas?: number;
   terminatingReplicas?: number;
@@ -772,7 +774,7 @@ export interface DeploymentStatusBuilder extends $.Builder<DeploymentStatusBuild
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DeploymentStatus
    */
-  withConditions(...items: ($.Item<DeploymentConditionApplyConfig, "type"> | undefined)[]): DeploymentStatusBuilder;
+  withConditions(...items: $.Items<$.Item<DeploymentConditionApplyConfig, "type">>): DeploymentStatusBuilder;
   /**
    * Sets `observedGeneration`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DeploymentStatus
@@ -831,13 +833,14 @@ export interface DeploymentStrategy {
 }
 
 /** A sparse {@link DeploymentStrategy}. */
-export interface DeploymentStrategyApplyConfig {
+export interface DeploymentStrategyApplyConfig<$Text = never> {
   rollingUpdate?: $.Nested<RollingUpdateDeploymentApplyConfig> | undefined;
-  type?: "Recreate" | "RollingUpdate" | undefined;
+  type?: "Recreate" | "RollingUpdate" | $Text | undefined;
 }
 
 /** Builds a sparse {@link DeploymentStrategy}. */
-export interface DeploymentStrategyBuilder extends $.Builder<DeploymentStrategyBuilder, DeploymentStrategyApplyConfig> {
+export interface DeploymentStrategyBuilder
+  extends $.Builder<DeploymentStrategyBuilder, DeploymentStrategyApplyConfig, never, DeploymentStrategyApplyConfig<$.AnyText>> {
   /**
    * Sets `rollingUpdate`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DeploymentStrategy
@@ -847,16 +850,16 @@ export interface DeploymentStrategyBuilder extends $.Builder<DeploymentStrategyB
    * Sets `type`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DeploymentStrategy
    */
-  withType(value: "Recreate" | "RollingUpdate" | undefined): DeploymentStrategyBuilder;
+  withType<Value extends string>(value: $.Choice<Value, "Recreate" | "RollingUpdate"> | undefined): DeploymentStrategyBuilder;
 }
 
-const DeploymentStrategy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const DeploymentStrategy$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   rollingUpdate: RollingUpdateDeployment$,
   type: $.string,
-}));
+})), ["type=Recreate", "rollingUpdate"]);
 
 /** Starts a builder: empty, or from a config. */
-export const DeploymentStrategy: $.NestedConstructor<DeploymentStrategyBuilder, DeploymentStrategyApplyConfig> = /*@__PURE__*/ $.nested(DeploymentStrategy$);
+export const DeploymentStrategy: $.NestedConstructor<DeploymentStrategyBuilder, DeploymentStrategyApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeploymentStrategy$);
 
 /**
  * ReplicaSetCondition, as a server returns it.
@@ -934,15 +937,16 @@ export interface ReplicaSetSpec {
 }
 
 /** A sparse {@link ReplicaSetSpec}. */
-export interface ReplicaSetSpecApplyConfig {
+export interface ReplicaSetSpecApplyConfig<$Text = never> {
   minReadySeconds?: number | undefined;
   replicas?: number | undefined;
   selector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
-  template?: $.Nested<coreV1.PodTemplateSpecApplyConfig> | undefined;
+  template?: $.Nested<coreV1.PodTemplateSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ReplicaSetSpec}. */
-export interface ReplicaSetSpecBuilder extends $.Builder<ReplicaSetSpecBuilder, ReplicaSetSpecApplyConfig> {
+export interface ReplicaSetSpecBuilder
+  extends $.Builder<ReplicaSetSpecBuilder, ReplicaSetSpecApplyConfig, never, ReplicaSetSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `minReadySeconds`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#ReplicaSetSpec
@@ -962,7 +966,7 @@ export interface ReplicaSetSpecBuilder extends $.Builder<ReplicaSetSpecBuilder, 
    * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#ReplicaSetSpec
    */
-  withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): ReplicaSetSpecBuilder;
+  withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): ReplicaSetSpecBuilder;
 }
 
 const ReplicaSetSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -973,7 +977,7 @@ const ReplicaSetSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ReplicaSetSpec: $.NestedConstructor<ReplicaSetSpecBuilder, ReplicaSetSpecApplyConfig> = /*@__PURE__*/ $.nested(ReplicaSetSpec$);
+export const ReplicaSetSpec: $.NestedConstructor<ReplicaSetSpecBuilder, ReplicaSetSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ReplicaSetSpec$);
 
 /**
  * ReplicaSetStatus, as a server returns it.
@@ -984,7 +988,7 @@ export interface ReplicaSetStatus {
   availableReplicas?: number;
   conditions?: ReplicaSetCondition[];
   fullyLabeledReplicas?: number;
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
   readyReplicas?: number;
   replicas: number;
   terminatingReplicas?: number;
@@ -1012,7 +1016,7 @@ export interface ReplicaSetStatusBuilder extends $.Builder<ReplicaSetStatusBuild
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#ReplicaSetStatus
    */
-  withConditions(...items: ($.Item<ReplicaSetConditionApplyConfig, "type"> | undefined)[]): ReplicaSetStatusBuilder;
+  withConditions(...items: $.Items<$.Item<ReplicaSetConditionApplyConfig, "type">>): ReplicaSetStatusBuilder;
   /**
    * Sets `fullyLabeledReplicas`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#ReplicaSetStatus
@@ -1323,22 +1327,23 @@ export interface StatefulSetSpec {
 }
 
 /** A sparse {@link StatefulSetSpec}. */
-export interface StatefulSetSpecApplyConfig {
+export interface StatefulSetSpecApplyConfig<$Text = never> {
   minReadySeconds?: number | undefined;
   ordinals?: $.Nested<StatefulSetOrdinalsApplyConfig> | undefined;
   persistentVolumeClaimRetentionPolicy?: $.Nested<StatefulSetPersistentVolumeClaimRetentionPolicyApplyConfig> | undefined;
-  podManagementPolicy?: "OrderedReady" | "Parallel" | undefined;
+  podManagementPolicy?: "OrderedReady" | "Parallel" | $Text | undefined;
   replicas?: number | undefined;
   revisionHistoryLimit?: number | undefined;
   selector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
   serviceName?: string | undefined;
-  template?: $.Nested<coreV1.PodTemplateSpecApplyConfig> | undefined;
-  updateStrategy?: $.Nested<StatefulSetUpdateStrategyApplyConfig> | undefined;
-  volumeClaimTemplates?: readonly $.Nested<coreV1.EmbeddedPersistentVolumeClaimApplyConfig>[] | undefined;
+  template?: $.Nested<coreV1.PodTemplateSpecApplyConfig<$Text>> | undefined;
+  updateStrategy?: $.Nested<StatefulSetUpdateStrategyApplyConfig<$Text>> | undefined;
+  volumeClaimTemplates?: readonly ($.Nested<coreV1.EmbeddedPersistentVolumeClaimApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link StatefulSetSpec}. */
-export interface StatefulSetSpecBuilder extends $.Builder<StatefulSetSpecBuilder, StatefulSetSpecApplyConfig> {
+export interface StatefulSetSpecBuilder
+  extends $.Builder<StatefulSetSpecBuilder, StatefulSetSpecApplyConfig, never, StatefulSetSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `minReadySeconds`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetSpec
@@ -1358,7 +1363,7 @@ export interface StatefulSetSpecBuilder extends $.Builder<StatefulSetSpecBuilder
    * Sets `podManagementPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetSpec
    */
-  withPodManagementPolicy(value: "OrderedReady" | "Parallel" | undefined): StatefulSetSpecBuilder;
+  withPodManagementPolicy<Value extends string>(value: $.Choice<Value, "OrderedReady" | "Parallel"> | undefined): StatefulSetSpecBuilder;
   /**
    * Sets `replicas`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetSpec
@@ -1383,17 +1388,17 @@ export interface StatefulSetSpecBuilder extends $.Builder<StatefulSetSpecBuilder
    * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetSpec
    */
-  withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): StatefulSetSpecBuilder;
+  withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): StatefulSetSpecBuilder;
   /**
    * Sets `updateStrategy`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetSpec
    */
-  withUpdateStrategy(value: $.Input<StatefulSetUpdateStrategyApplyConfig> | $.Edit<StatefulSetUpdateStrategyBuilder> | undefined): StatefulSetSpecBuilder;
+  withUpdateStrategy(value: $.Input<StatefulSetUpdateStrategyApplyConfig<$.AnyText>> | $.Edit<StatefulSetUpdateStrategyBuilder> | undefined): StatefulSetSpecBuilder;
   /**
    * Sets `volumeClaimTemplates`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetSpec
    */
-  withVolumeClaimTemplates(items: $.AtomicList<$.Nested<coreV1.EmbeddedPersistentVolumeClaimApplyConfig>> | undefined): StatefulSetSpecBuilder;
+  withVolumeClaimTemplates(items: readonly ($.Nested<coreV1.EmbeddedPersistentVolumeClaimApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<coreV1.EmbeddedPersistentVolumeClaimApplyConfig<$.AnyText>>, $.Nested<coreV1.EmbeddedPersistentVolumeClaimApplyConfig>> | undefined): StatefulSetSpecBuilder;
 }
 
 const StatefulSetSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1411,7 +1416,7 @@ const StatefulSetSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const StatefulSetSpec: $.NestedConstructor<StatefulSetSpecBuilder, StatefulSetSpecApplyConfig> = /*@__PURE__*/ $.nested(StatefulSetSpec$);
+export const StatefulSetSpec: $.NestedConstructor<StatefulSetSpecBuilder, StatefulSetSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(StatefulSetSpec$);
 
 /**
  * StatefulSetStatus, as a server returns it.
@@ -1424,7 +1429,7 @@ export interface StatefulSetStatus {
   conditions?: StatefulSetCondition[];
   currentReplicas?: number;
   currentRevision?: string;
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
   readyReplicas?: number;
   replicas: number;
   updateRevision?: string;
@@ -1461,7 +1466,7 @@ export interface StatefulSetStatusBuilder extends $.Builder<StatefulSetStatusBui
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetStatus
    */
-  withConditions(...items: ($.Item<StatefulSetConditionApplyConfig, "type"> | undefined)[]): StatefulSetStatusBuilder;
+  withConditions(...items: $.Items<$.Item<StatefulSetConditionApplyConfig, "type">>): StatefulSetStatusBuilder;
   /**
    * Sets `currentReplicas`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetStatus
@@ -1526,14 +1531,14 @@ export interface StatefulSetUpdateStrategy {
 }
 
 /** A sparse {@link StatefulSetUpdateStrategy}. */
-export interface StatefulSetUpdateStrategyApplyConfig {
+export interface StatefulSetUpdateStrategyApplyConfig<$Text = never> {
   rollingUpdate?: $.Nested<RollingUpdateStatefulSetStrategyApplyConfig> | undefined;
-  type?: "OnDelete" | "RollingUpdate" | undefined;
+  type?: "OnDelete" | "RollingUpdate" | $Text | undefined;
 }
 
 /** Builds a sparse {@link StatefulSetUpdateStrategy}. */
 export interface StatefulSetUpdateStrategyBuilder
-  extends $.Builder<StatefulSetUpdateStrategyBuilder, StatefulSetUpdateStrategyApplyConfig> {
+  extends $.Builder<StatefulSetUpdateStrategyBuilder, StatefulSetUpdateStrategyApplyConfig, never, StatefulSetUpdateStrategyApplyConfig<$.AnyText>> {
   /**
    * Sets `rollingUpdate`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetUpdateStrategy
@@ -1543,13 +1548,13 @@ export interface StatefulSetUpdateStrategyBuilder
    * Sets `type`.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetUpdateStrategy
    */
-  withType(value: "OnDelete" | "RollingUpdate" | undefined): StatefulSetUpdateStrategyBuilder;
+  withType<Value extends string>(value: $.Choice<Value, "OnDelete" | "RollingUpdate"> | undefined): StatefulSetUpdateStrategyBuilder;
 }
 
-const StatefulSetUpdateStrategy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const StatefulSetUpdateStrategy$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   rollingUpdate: RollingUpdateStatefulSetStrategy$,
   type: $.string,
-}));
+})), ["type=OnDelete", "rollingUpdate"]);
 
 /** Starts a builder: empty, or from a config. */
-export const StatefulSetUpdateStrategy: $.NestedConstructor<StatefulSetUpdateStrategyBuilder, StatefulSetUpdateStrategyApplyConfig> = /*@__PURE__*/ $.nested(StatefulSetUpdateStrategy$);
+export const StatefulSetUpdateStrategy: $.NestedConstructor<StatefulSetUpdateStrategyBuilder, StatefulSetUpdateStrategyApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(StatefulSetUpdateStrategy$);

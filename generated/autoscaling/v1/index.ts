@@ -178,7 +178,7 @@ export interface HorizontalPodAutoscalerStatus {
   currentReplicas: number;
   desiredReplicas: number;
   lastScaleTime?: string;
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
 }
 
 /** A sparse {@link HorizontalPodAutoscalerStatus}. */

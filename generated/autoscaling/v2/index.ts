@@ -358,7 +358,7 @@ export interface HPAScalingRulesBuilder extends $.Builder<HPAScalingRulesBuilder
    * Sets `policies`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HPAScalingRules
    */
-  withPolicies(items: $.AtomicList<$.Nested<HPAScalingPolicyApplyConfig>> | undefined): HPAScalingRulesBuilder;
+  withPolicies(items: readonly $.Nested<HPAScalingPolicyApplyConfig>[] | $.EditList<$.Nested<HPAScalingPolicyApplyConfig>> | undefined): HPAScalingRulesBuilder;
   /**
    * Sets `selectPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HPAScalingRules
@@ -527,7 +527,7 @@ export interface HorizontalPodAutoscalerSpecBuilder
    * Sets `metrics`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HorizontalPodAutoscalerSpec
    */
-  withMetrics(items: $.AtomicList<$.Nested<MetricSpecApplyConfig>> | undefined): HorizontalPodAutoscalerSpecBuilder;
+  withMetrics(items: readonly $.Nested<MetricSpecApplyConfig>[] | $.EditList<$.Nested<MetricSpecApplyConfig>> | undefined): HorizontalPodAutoscalerSpecBuilder;
   /**
    * Sets `minReplicas`.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HorizontalPodAutoscalerSpec
@@ -562,7 +562,7 @@ export interface HorizontalPodAutoscalerStatus {
   currentReplicas?: number;
   desiredReplicas: number;
   lastScaleTime?: string;
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
 }
 
 /** A sparse {@link HorizontalPodAutoscalerStatus}. */
@@ -582,12 +582,12 @@ export interface HorizontalPodAutoscalerStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HorizontalPodAutoscalerStatus
    */
-  withConditions(...items: ($.Item<HorizontalPodAutoscalerConditionApplyConfig, "type"> | undefined)[]): HorizontalPodAutoscalerStatusBuilder;
+  withConditions(...items: $.Items<$.Item<HorizontalPodAutoscalerConditionApplyConfig, "type">>): HorizontalPodAutoscalerStatusBuilder;
   /**
    * Sets `currentMetrics`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HorizontalPodAutoscalerStatus
    */
-  withCurrentMetrics(items: $.AtomicList<$.Nested<MetricStatusApplyConfig>> | undefined): HorizontalPodAutoscalerStatusBuilder;
+  withCurrentMetrics(items: readonly $.Nested<MetricStatusApplyConfig>[] | $.EditList<$.Nested<MetricStatusApplyConfig>> | undefined): HorizontalPodAutoscalerStatusBuilder;
   /**
    * Sets `currentReplicas`.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HorizontalPodAutoscalerStatus
@@ -718,14 +718,14 @@ export interface MetricSpecBuilder extends $.Builder<MetricSpecBuilder, MetricSp
   withType(value: string | undefined): MetricSpecBuilder;
 }
 
-const MetricSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const MetricSpec$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   containerResource: ContainerResourceMetricSource$,
   external: ExternalMetricSource$,
   object: ObjectMetricSource$,
   pods: PodsMetricSource$,
   resource: ResourceMetricSource$,
   type: $.string,
-}));
+})), ["containerResource", "external", "object", "pods", "resource"]);
 
 /** Starts a builder: empty, or from a config. */
 export const MetricSpec: $.NestedConstructor<MetricSpecBuilder, MetricSpecApplyConfig> = /*@__PURE__*/ $.nested(MetricSpec$);
@@ -844,12 +844,12 @@ export interface MetricTargetBuilder extends $.Builder<MetricTargetBuilder, Metr
   withValue(value: number | string | undefined): MetricTargetBuilder;
 }
 
-const MetricTarget$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const MetricTarget$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   averageUtilization: $.int32,
   averageValue: $.quantity,
   type: $.string,
   value: $.quantity,
-}));
+})), ["averageUtilization", "averageValue"]);
 
 /** Starts a builder: empty, or from a config. */
 export const MetricTarget: $.NestedConstructor<MetricTargetBuilder, MetricTargetApplyConfig> = /*@__PURE__*/ $.nested(MetricTarget$);

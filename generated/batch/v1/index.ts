@@ -12,19 +12,19 @@ export interface CronJob extends $.NamespacedObject<"batch/v1", "CronJob"> {
 }
 
 /** A sparse {@link CronJob}. */
-export interface CronJobApplyConfig extends $.ResourceConfig<"batch/v1", "CronJob"> {
-  spec?: $.Nested<CronJobSpecApplyConfig> | undefined;
+export interface CronJobApplyConfig<$Text = never> extends $.ResourceConfig<"batch/v1", "CronJob"> {
+  spec?: $.Nested<CronJobSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link CronJob}. */
 export interface CronJobBuilder
-  extends $.ResourceBuilder<CronJobBuilder, CronJobApplyConfig, CronJob>,
+  extends $.ResourceBuilder<CronJobBuilder, CronJobApplyConfig, CronJob, CronJobApplyConfig<$.AnyText>>,
     $.MetadataSetters<CronJobBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#CronJob
    */
-  withSpec(value: $.Input<CronJobSpecApplyConfig> | $.Edit<CronJobSpecBuilder> | undefined): CronJobBuilder;
+  withSpec(value: $.Input<CronJobSpecApplyConfig<$.AnyText>> | $.Edit<CronJobSpecBuilder> | undefined): CronJobBuilder;
 }
 
 /** A sparse status of {@link CronJob}. */
@@ -73,17 +73,19 @@ export interface Job extends $.NamespacedObject<"batch/v1", "Job"> {
 }
 
 /** A sparse {@link Job}. */
-export interface JobApplyConfig extends $.ResourceConfig<"batch/v1", "Job"> {
-  spec?: $.Nested<JobSpecApplyConfig> | undefined;
+export interface JobApplyConfig<$Text = never> extends $.ResourceConfig<"batch/v1", "Job"> {
+  spec?: $.Nested<JobSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link Job}. */
-export interface JobBuilder extends $.ResourceBuilder<JobBuilder, JobApplyConfig, Job>, $.MetadataSetters<JobBuilder> {
+export interface JobBuilder
+  extends $.ResourceBuilder<JobBuilder, JobApplyConfig, Job, JobApplyConfig<$.AnyText>>,
+    $.MetadataSetters<JobBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#Job
    */
-  withSpec(value: $.Input<JobSpecApplyConfig> | $.Edit<JobSpecBuilder> | undefined): JobBuilder;
+  withSpec(value: $.Input<JobSpecApplyConfig<$.AnyText>> | $.Edit<JobSpecBuilder> | undefined): JobBuilder;
 }
 
 /** A sparse status of {@link Job}. */
@@ -142,10 +144,10 @@ export interface CronJobSpec {
 }
 
 /** A sparse {@link CronJobSpec}. */
-export interface CronJobSpecApplyConfig {
-  concurrencyPolicy?: "Allow" | "Forbid" | "Replace" | undefined;
+export interface CronJobSpecApplyConfig<$Text = never> {
+  concurrencyPolicy?: "Allow" | "Forbid" | "Replace" | $Text | undefined;
   failedJobsHistoryLimit?: number | undefined;
-  jobTemplate?: $.Nested<JobTemplateSpecApplyConfig> | undefined;
+  jobTemplate?: $.Nested<JobTemplateSpecApplyConfig<$Text>> | undefined;
   schedule?: string | undefined;
   startingDeadlineSeconds?: number | bigint | undefined;
   successfulJobsHistoryLimit?: number | undefined;
@@ -154,12 +156,13 @@ export interface CronJobSpecApplyConfig {
 }
 
 /** Builds a sparse {@link CronJobSpec}. */
-export interface CronJobSpecBuilder extends $.Builder<CronJobSpecBuilder, CronJobSpecApplyConfig> {
+export interface CronJobSpecBuilder
+  extends $.Builder<CronJobSpecBuilder, CronJobSpecApplyConfig, never, CronJobSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `concurrencyPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#CronJobSpec
    */
-  withConcurrencyPolicy(value: "Allow" | "Forbid" | "Replace" | undefined): CronJobSpecBuilder;
+  withConcurrencyPolicy<Value extends string>(value: $.Choice<Value, "Allow" | "Forbid" | "Replace"> | undefined): CronJobSpecBuilder;
   /**
    * Sets `failedJobsHistoryLimit`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#CronJobSpec
@@ -169,7 +172,7 @@ export interface CronJobSpecBuilder extends $.Builder<CronJobSpecBuilder, CronJo
    * Sets `jobTemplate`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#CronJobSpec
    */
-  withJobTemplate(value: $.Input<JobTemplateSpecApplyConfig> | $.Edit<JobTemplateSpecBuilder> | undefined): CronJobSpecBuilder;
+  withJobTemplate(value: $.Input<JobTemplateSpecApplyConfig<$.AnyText>> | $.Edit<JobTemplateSpecBuilder> | undefined): CronJobSpecBuilder;
   /**
    * Sets `schedule`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#CronJobSpec
@@ -209,7 +212,7 @@ const CronJobSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const CronJobSpec: $.NestedConstructor<CronJobSpecBuilder, CronJobSpecApplyConfig> = /*@__PURE__*/ $.nested(CronJobSpec$);
+export const CronJobSpec: $.NestedConstructor<CronJobSpecBuilder, CronJobSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(CronJobSpec$);
 
 /**
  * CronJobStatus, as a server returns it.
@@ -235,7 +238,7 @@ export interface CronJobStatusBuilder extends $.Builder<CronJobStatusBuilder, Cr
    * Sets `active`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#CronJobStatus
    */
-  withActive(items: $.AtomicList<$.Nested<coreV1.ObjectReferenceApplyConfig>> | undefined): CronJobStatusBuilder;
+  withActive(items: readonly $.Nested<coreV1.ObjectReferenceApplyConfig>[] | $.EditList<$.Nested<coreV1.ObjectReferenceApplyConfig>> | undefined): CronJobStatusBuilder;
   /**
    * Sets `lastScheduleTime`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#CronJobStatus
@@ -352,27 +355,28 @@ export interface JobSpec {
 }
 
 /** A sparse {@link JobSpec}. */
-export interface JobSpecApplyConfig {
+export interface JobSpecApplyConfig<$Text = never> {
   activeDeadlineSeconds?: number | bigint | undefined;
   backoffLimit?: number | undefined;
   backoffLimitPerIndex?: number | undefined;
-  completionMode?: "Indexed" | "NonIndexed" | undefined;
+  completionMode?: "Indexed" | "NonIndexed" | $Text | undefined;
   completions?: number | undefined;
   managedBy?: string | undefined;
   manualSelector?: boolean | undefined;
   maxFailedIndexes?: number | undefined;
   parallelism?: number | undefined;
-  podFailurePolicy?: $.Nested<PodFailurePolicyApplyConfig> | undefined;
-  podReplacementPolicy?: "Failed" | "TerminatingOrFailed" | undefined;
+  podFailurePolicy?: $.Nested<PodFailurePolicyApplyConfig<$Text>> | undefined;
+  podReplacementPolicy?: "Failed" | "TerminatingOrFailed" | $Text | undefined;
   selector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
   successPolicy?: $.Nested<SuccessPolicyApplyConfig> | undefined;
   suspend?: boolean | undefined;
-  template?: $.Nested<coreV1.PodTemplateSpecApplyConfig> | undefined;
+  template?: $.Nested<coreV1.PodTemplateSpecApplyConfig<$Text>> | undefined;
   ttlSecondsAfterFinished?: number | undefined;
 }
 
 /** Builds a sparse {@link JobSpec}. */
-export interface JobSpecBuilder extends $.Builder<JobSpecBuilder, JobSpecApplyConfig> {
+export interface JobSpecBuilder
+  extends $.Builder<JobSpecBuilder, JobSpecApplyConfig, never, JobSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `activeDeadlineSeconds`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobSpec
@@ -392,7 +396,7 @@ export interface JobSpecBuilder extends $.Builder<JobSpecBuilder, JobSpecApplyCo
    * Sets `completionMode`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobSpec
    */
-  withCompletionMode(value: "Indexed" | "NonIndexed" | undefined): JobSpecBuilder;
+  withCompletionMode<Value extends string>(value: $.Choice<Value, "Indexed" | "NonIndexed"> | undefined): JobSpecBuilder;
   /**
    * Sets `completions`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobSpec
@@ -422,12 +426,12 @@ export interface JobSpecBuilder extends $.Builder<JobSpecBuilder, JobSpecApplyCo
    * Sets `podFailurePolicy`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobSpec
    */
-  withPodFailurePolicy(value: $.Input<PodFailurePolicyApplyConfig> | $.Edit<PodFailurePolicyBuilder> | undefined): JobSpecBuilder;
+  withPodFailurePolicy(value: $.Input<PodFailurePolicyApplyConfig<$.AnyText>> | $.Edit<PodFailurePolicyBuilder> | undefined): JobSpecBuilder;
   /**
    * Sets `podReplacementPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobSpec
    */
-  withPodReplacementPolicy(value: "Failed" | "TerminatingOrFailed" | undefined): JobSpecBuilder;
+  withPodReplacementPolicy<Value extends string>(value: $.Choice<Value, "Failed" | "TerminatingOrFailed"> | undefined): JobSpecBuilder;
   /**
    * Sets `selector`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobSpec
@@ -447,7 +451,7 @@ export interface JobSpecBuilder extends $.Builder<JobSpecBuilder, JobSpecApplyCo
    * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobSpec
    */
-  withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): JobSpecBuilder;
+  withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): JobSpecBuilder;
   /**
    * Sets `ttlSecondsAfterFinished`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobSpec
@@ -475,7 +479,7 @@ const JobSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const JobSpec: $.NestedConstructor<JobSpecBuilder, JobSpecApplyConfig> = /*@__PURE__*/ $.nested(JobSpec$);
+export const JobSpec: $.NestedConstructor<JobSpecBuilder, JobSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(JobSpec$);
 
 /**
  * JobStatus, as a server returns it.
@@ -532,7 +536,7 @@ export interface JobStatusBuilder extends $.Builder<JobStatusBuilder, JobStatusA
    * Sets `conditions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobStatus
    */
-  withConditions(items: $.AtomicList<$.Nested<JobConditionApplyConfig>> | undefined): JobStatusBuilder;
+  withConditions(items: readonly $.Nested<JobConditionApplyConfig>[] | $.EditList<$.Nested<JobConditionApplyConfig>> | undefined): JobStatusBuilder;
   /**
    * Sets `failed`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobStatus
@@ -598,14 +602,14 @@ export interface JobTemplateSpec {
 }
 
 /** A sparse {@link JobTemplateSpec}. */
-export interface JobTemplateSpecApplyConfig {
+export interface JobTemplateSpecApplyConfig<$Text = never> {
   metadata?: $.Nested<$.ObjectMetaApplyConfig> | undefined;
-  spec?: $.Nested<JobSpecApplyConfig> | undefined;
+  spec?: $.Nested<JobSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link JobTemplateSpec}. */
 export interface JobTemplateSpecBuilder
-  extends $.Builder<JobTemplateSpecBuilder, JobTemplateSpecApplyConfig, $.MetadataField>,
+  extends $.Builder<JobTemplateSpecBuilder, JobTemplateSpecApplyConfig, $.MetadataField, JobTemplateSpecApplyConfig<$.AnyText>>,
     $.MetadataSetters<JobTemplateSpecBuilder> {
   /**
    * Sets `metadata`. Object: owned field by field. A config replaces it; a callback edits it.
@@ -616,7 +620,7 @@ export interface JobTemplateSpecBuilder
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobTemplateSpec
    */
-  withSpec(value: $.Input<JobSpecApplyConfig> | $.Edit<JobSpecBuilder> | undefined): JobTemplateSpecBuilder;
+  withSpec(value: $.Input<JobSpecApplyConfig<$.AnyText>> | $.Edit<JobSpecBuilder> | undefined): JobTemplateSpecBuilder;
 }
 
 const JobTemplateSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -625,7 +629,7 @@ const JobTemplateSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const JobTemplateSpec: $.NestedConstructor<JobTemplateSpecBuilder, JobTemplateSpecApplyConfig> = /*@__PURE__*/ $.nested(JobTemplateSpec$);
+export const JobTemplateSpec: $.NestedConstructor<JobTemplateSpecBuilder, JobTemplateSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(JobTemplateSpec$);
 
 /**
  * PodFailurePolicy, as a server returns it.
@@ -637,17 +641,18 @@ export interface PodFailurePolicy {
 }
 
 /** A sparse {@link PodFailurePolicy}. */
-export interface PodFailurePolicyApplyConfig {
-  rules?: readonly $.Nested<PodFailurePolicyRuleApplyConfig>[] | undefined;
+export interface PodFailurePolicyApplyConfig<$Text = never> {
+  rules?: readonly ($.Nested<PodFailurePolicyRuleApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link PodFailurePolicy}. */
-export interface PodFailurePolicyBuilder extends $.Builder<PodFailurePolicyBuilder, PodFailurePolicyApplyConfig> {
+export interface PodFailurePolicyBuilder
+  extends $.Builder<PodFailurePolicyBuilder, PodFailurePolicyApplyConfig, never, PodFailurePolicyApplyConfig<$.AnyText>> {
   /**
    * Sets `rules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#PodFailurePolicy
    */
-  withRules(items: $.AtomicList<$.Nested<PodFailurePolicyRuleApplyConfig>> | undefined): PodFailurePolicyBuilder;
+  withRules(items: readonly ($.Nested<PodFailurePolicyRuleApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<PodFailurePolicyRuleApplyConfig<$.AnyText>>, $.Nested<PodFailurePolicyRuleApplyConfig>> | undefined): PodFailurePolicyBuilder;
 }
 
 const PodFailurePolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -655,7 +660,7 @@ const PodFailurePolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PodFailurePolicy: $.NestedConstructor<PodFailurePolicyBuilder, PodFailurePolicyApplyConfig> = /*@__PURE__*/ $.nested(PodFailurePolicy$);
+export const PodFailurePolicy: $.NestedConstructor<PodFailurePolicyBuilder, PodFailurePolicyApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodFailurePolicy$);
 
 /**
  * PodFailurePolicyOnExitCodesRequirement, as a server returns it.
@@ -669,15 +674,15 @@ export interface PodFailurePolicyOnExitCodesRequirement {
 }
 
 /** A sparse {@link PodFailurePolicyOnExitCodesRequirement}. */
-export interface PodFailurePolicyOnExitCodesRequirementApplyConfig {
+export interface PodFailurePolicyOnExitCodesRequirementApplyConfig<$Text = never> {
   containerName?: string | undefined;
-  operator?: "In" | "NotIn" | undefined;
+  operator?: "In" | "NotIn" | $Text | undefined;
   values?: readonly number[] | undefined;
 }
 
 /** Builds a sparse {@link PodFailurePolicyOnExitCodesRequirement}. */
 export interface PodFailurePolicyOnExitCodesRequirementBuilder
-  extends $.Builder<PodFailurePolicyOnExitCodesRequirementBuilder, PodFailurePolicyOnExitCodesRequirementApplyConfig> {
+  extends $.Builder<PodFailurePolicyOnExitCodesRequirementBuilder, PodFailurePolicyOnExitCodesRequirementApplyConfig, never, PodFailurePolicyOnExitCodesRequirementApplyConfig<$.AnyText>> {
   /**
    * Sets `containerName`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#PodFailurePolicyOnExitCodesRequirement
@@ -687,12 +692,12 @@ export interface PodFailurePolicyOnExitCodesRequirementBuilder
    * Sets `operator`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#PodFailurePolicyOnExitCodesRequirement
    */
-  withOperator(value: "In" | "NotIn" | undefined): PodFailurePolicyOnExitCodesRequirementBuilder;
+  withOperator<Value extends string>(value: $.Choice<Value, "In" | "NotIn"> | undefined): PodFailurePolicyOnExitCodesRequirementBuilder;
   /**
    * Sets `values`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#PodFailurePolicyOnExitCodesRequirement
    */
-  withValues(...items: (number | undefined)[]): PodFailurePolicyOnExitCodesRequirementBuilder;
+  withValues(...items: $.Items<number>): PodFailurePolicyOnExitCodesRequirementBuilder;
 }
 
 const PodFailurePolicyOnExitCodesRequirement$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -702,7 +707,7 @@ const PodFailurePolicyOnExitCodesRequirement$: $.ObjectSchema = /*@__PURE__*/ $.
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PodFailurePolicyOnExitCodesRequirement: $.NestedConstructor<PodFailurePolicyOnExitCodesRequirementBuilder, PodFailurePolicyOnExitCodesRequirementApplyConfig> = /*@__PURE__*/ $.nested(PodFailurePolicyOnExitCodesRequirement$);
+export const PodFailurePolicyOnExitCodesRequirement: $.NestedConstructor<PodFailurePolicyOnExitCodesRequirementBuilder, PodFailurePolicyOnExitCodesRequirementApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodFailurePolicyOnExitCodesRequirement$);
 
 /**
  * PodFailurePolicyOnPodConditionsPattern, as a server returns it.
@@ -755,40 +760,40 @@ export interface PodFailurePolicyRule {
 }
 
 /** A sparse {@link PodFailurePolicyRule}. */
-export interface PodFailurePolicyRuleApplyConfig {
-  action?: "Count" | "FailIndex" | "FailJob" | "Ignore" | undefined;
-  onExitCodes?: $.Nested<PodFailurePolicyOnExitCodesRequirementApplyConfig> | undefined;
+export interface PodFailurePolicyRuleApplyConfig<$Text = never> {
+  action?: "Count" | "FailIndex" | "FailJob" | "Ignore" | $Text | undefined;
+  onExitCodes?: $.Nested<PodFailurePolicyOnExitCodesRequirementApplyConfig<$Text>> | undefined;
   onPodConditions?: readonly $.Nested<PodFailurePolicyOnPodConditionsPatternApplyConfig>[] | undefined;
 }
 
 /** Builds a sparse {@link PodFailurePolicyRule}. */
 export interface PodFailurePolicyRuleBuilder
-  extends $.Builder<PodFailurePolicyRuleBuilder, PodFailurePolicyRuleApplyConfig> {
+  extends $.Builder<PodFailurePolicyRuleBuilder, PodFailurePolicyRuleApplyConfig, never, PodFailurePolicyRuleApplyConfig<$.AnyText>> {
   /**
    * Sets `action`.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#PodFailurePolicyRule
    */
-  withAction(value: "Count" | "FailIndex" | "FailJob" | "Ignore" | undefined): PodFailurePolicyRuleBuilder;
+  withAction<Value extends string>(value: $.Choice<Value, "Count" | "FailIndex" | "FailJob" | "Ignore"> | undefined): PodFailurePolicyRuleBuilder;
   /**
    * Sets `onExitCodes`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#PodFailurePolicyRule
    */
-  withOnExitCodes(value: $.Input<PodFailurePolicyOnExitCodesRequirementApplyConfig> | $.Edit<PodFailurePolicyOnExitCodesRequirementBuilder> | undefined): PodFailurePolicyRuleBuilder;
+  withOnExitCodes(value: $.Input<PodFailurePolicyOnExitCodesRequirementApplyConfig<$.AnyText>> | $.Edit<PodFailurePolicyOnExitCodesRequirementBuilder> | undefined): PodFailurePolicyRuleBuilder;
   /**
    * Sets `onPodConditions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#PodFailurePolicyRule
    */
-  withOnPodConditions(items: $.AtomicList<$.Nested<PodFailurePolicyOnPodConditionsPatternApplyConfig>> | undefined): PodFailurePolicyRuleBuilder;
+  withOnPodConditions(items: readonly $.Nested<PodFailurePolicyOnPodConditionsPatternApplyConfig>[] | $.EditList<$.Nested<PodFailurePolicyOnPodConditionsPatternApplyConfig>> | undefined): PodFailurePolicyRuleBuilder;
 }
 
-const PodFailurePolicyRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const PodFailurePolicyRule$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   action: $.string,
   onExitCodes: PodFailurePolicyOnExitCodesRequirement$,
   onPodConditions: $.list(PodFailurePolicyOnPodConditionsPattern$),
-}));
+})), ["onExitCodes", "onPodConditions"]);
 
 /** Starts a builder: empty, or from a config. */
-export const PodFailurePolicyRule: $.NestedConstructor<PodFailurePolicyRuleBuilder, PodFailurePolicyRuleApplyConfig> = /*@__PURE__*/ $.nested(PodFailurePolicyRule$);
+export const PodFailurePolicyRule: $.NestedConstructor<PodFailurePolicyRuleBuilder, PodFailurePolicyRuleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodFailurePolicyRule$);
 
 /**
  * SuccessPolicy, as a server returns it.
@@ -810,7 +815,7 @@ export interface SuccessPolicyBuilder extends $.Builder<SuccessPolicyBuilder, Su
    * Sets `rules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#SuccessPolicy
    */
-  withRules(items: $.AtomicList<$.Nested<SuccessPolicyRuleApplyConfig>> | undefined): SuccessPolicyBuilder;
+  withRules(items: readonly $.Nested<SuccessPolicyRuleApplyConfig>[] | $.EditList<$.Nested<SuccessPolicyRuleApplyConfig>> | undefined): SuccessPolicyBuilder;
 }
 
 const SuccessPolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -881,12 +886,12 @@ export interface UncountedTerminatedPodsBuilder
    * Sets `failed`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#UncountedTerminatedPods
    */
-  withFailed(...items: (string | undefined)[]): UncountedTerminatedPodsBuilder;
+  withFailed(...items: $.Items<string>): UncountedTerminatedPodsBuilder;
   /**
    * Sets `succeeded`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#UncountedTerminatedPods
    */
-  withSucceeded(...items: (string | undefined)[]): UncountedTerminatedPodsBuilder;
+  withSucceeded(...items: $.Items<string>): UncountedTerminatedPodsBuilder;
 }
 
 const UncountedTerminatedPods$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({

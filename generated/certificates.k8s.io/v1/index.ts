@@ -11,20 +11,20 @@ export interface CertificateSigningRequest
 }
 
 /** A sparse {@link CertificateSigningRequest}. */
-export interface CertificateSigningRequestApplyConfig
+export interface CertificateSigningRequestApplyConfig<$Text = never>
   extends $.ResourceConfig<"certificates.k8s.io/v1", "CertificateSigningRequest"> {
-  spec?: $.Nested<CertificateSigningRequestSpecApplyConfig> | undefined;
+  spec?: $.Nested<CertificateSigningRequestSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link CertificateSigningRequest}. */
 export interface CertificateSigningRequestBuilder
-  extends $.ResourceBuilder<CertificateSigningRequestBuilder, CertificateSigningRequestApplyConfig, CertificateSigningRequest>,
+  extends $.ResourceBuilder<CertificateSigningRequestBuilder, CertificateSigningRequestApplyConfig, CertificateSigningRequest, CertificateSigningRequestApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<CertificateSigningRequestBuilder>, "withNamespace"> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1#CertificateSigningRequest
    */
-  withSpec(value: $.Input<CertificateSigningRequestSpecApplyConfig> | $.Edit<CertificateSigningRequestSpecBuilder> | undefined): CertificateSigningRequestBuilder;
+  withSpec(value: $.Input<CertificateSigningRequestSpecApplyConfig<$.AnyText>> | $.Edit<CertificateSigningRequestSpecBuilder> | undefined): CertificateSigningRequestBuilder;
 }
 
 /** A sparse status of {@link CertificateSigningRequest}. */
@@ -155,20 +155,20 @@ export interface CertificateSigningRequestSpec {
 }
 
 /** A sparse {@link CertificateSigningRequestSpec}. */
-export interface CertificateSigningRequestSpecApplyConfig {
+export interface CertificateSigningRequestSpecApplyConfig<$Text = never> {
   expirationSeconds?: number | undefined;
   extra?: $.Entries<readonly string[]> | undefined;
   groups?: readonly string[] | undefined;
   request?: string | undefined;
   signerName?: string | undefined;
   uid?: string | undefined;
-  usages?: readonly ("any" | "cert sign" | "client auth" | "code signing" | "content commitment" | "crl sign" | "data encipherment" | "decipher only" | "digital signature" | "email protection" | "encipher only" | "ipsec end system" | "ipsec tunnel" | "ipsec user" | "key agreement" | "key encipherment" | "microsoft sgc" | "netscape sgc" | "ocsp signing" | "s/mime" | "server auth" | "signing" | "timestamping")[] | undefined;
+  usages?: readonly ("any" | "cert sign" | "client auth" | "code signing" | "content commitment" | "crl sign" | "data encipherment" | "decipher only" | "digital signature" | "email protection" | "encipher only" | "ipsec end system" | "ipsec tunnel" | "ipsec user" | "key agreement" | "key encipherment" | "microsoft sgc" | "netscape sgc" | "ocsp signing" | "s/mime" | "server auth" | "signing" | "timestamping" | $Text)[] | undefined;
   username?: string | undefined;
 }
 
 /** Builds a sparse {@link CertificateSigningRequestSpec}. */
 export interface CertificateSigningRequestSpecBuilder
-  extends $.Builder<CertificateSigningRequestSpecBuilder, CertificateSigningRequestSpecApplyConfig> {
+  extends $.Builder<CertificateSigningRequestSpecBuilder, CertificateSigningRequestSpecApplyConfig, never, CertificateSigningRequestSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `expirationSeconds`.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1#CertificateSigningRequestSpec
@@ -183,7 +183,7 @@ export interface CertificateSigningRequestSpecBuilder
    * Sets `groups`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1#CertificateSigningRequestSpec
    */
-  withGroups(items: $.AtomicList<string> | undefined): CertificateSigningRequestSpecBuilder;
+  withGroups(items: readonly string[] | $.EditList<string> | undefined): CertificateSigningRequestSpecBuilder;
   /**
    * Sets `request`.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1#CertificateSigningRequestSpec
@@ -203,7 +203,7 @@ export interface CertificateSigningRequestSpecBuilder
    * Sets `usages`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1#CertificateSigningRequestSpec
    */
-  withUsages(items: $.AtomicList<"any" | "cert sign" | "client auth" | "code signing" | "content commitment" | "crl sign" | "data encipherment" | "decipher only" | "digital signature" | "email protection" | "encipher only" | "ipsec end system" | "ipsec tunnel" | "ipsec user" | "key agreement" | "key encipherment" | "microsoft sgc" | "netscape sgc" | "ocsp signing" | "s/mime" | "server auth" | "signing" | "timestamping"> | undefined): CertificateSigningRequestSpecBuilder;
+  withUsages<Value extends string>(items: readonly $.Choice<Value, "any" | "cert sign" | "client auth" | "code signing" | "content commitment" | "crl sign" | "data encipherment" | "decipher only" | "digital signature" | "email protection" | "encipher only" | "ipsec end system" | "ipsec tunnel" | "ipsec user" | "key agreement" | "key encipherment" | "microsoft sgc" | "netscape sgc" | "ocsp signing" | "s/mime" | "server auth" | "signing" | "timestamping">[] | $.EditList<$.Choice<Value, "any" | "cert sign" | "client auth" | "code signing" | "content commitment" | "crl sign" | "data encipherment" | "decipher only" | "digital signature" | "email protection" | "encipher only" | "ipsec end system" | "ipsec tunnel" | "ipsec user" | "key agreement" | "key encipherment" | "microsoft sgc" | "netscape sgc" | "ocsp signing" | "s/mime" | "server auth" | "signing" | "timestamping">, "any" | "cert sign" | "client auth" | "code signing" | "content commitment" | "crl sign" | "data encipherment" | "decipher only" | "digital signature" | "email protection" | "encipher only" | "ipsec end system" | "ipsec tunnel" | "ipsec user" | "key agreement" | "key encipherment" | "microsoft sgc" | "netscape sgc" | "ocsp signing" | "s/mime" | "server auth" | "signing" | "timestamping"> | undefined): CertificateSigningRequestSpecBuilder;
   /**
    * Sets `username`.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1#CertificateSigningRequestSpec
@@ -223,7 +223,7 @@ const CertificateSigningRequestSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(()
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const CertificateSigningRequestSpec: $.NestedConstructor<CertificateSigningRequestSpecBuilder, CertificateSigningRequestSpecApplyConfig> = /*@__PURE__*/ $.nested(CertificateSigningRequestSpec$);
+export const CertificateSigningRequestSpec: $.NestedConstructor<CertificateSigningRequestSpecBuilder, CertificateSigningRequestSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(CertificateSigningRequestSpec$);
 
 /**
  * CertificateSigningRequestStatus, as a server returns it.
@@ -253,7 +253,7 @@ export interface CertificateSigningRequestStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1#CertificateSigningRequestStatus
    */
-  withConditions(...items: ($.Item<CertificateSigningRequestConditionApplyConfig, "type"> | undefined)[]): CertificateSigningRequestStatusBuilder;
+  withConditions(...items: $.Items<$.Item<CertificateSigningRequestConditionApplyConfig, "type">>): CertificateSigningRequestStatusBuilder;
 }
 
 const CertificateSigningRequestStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({

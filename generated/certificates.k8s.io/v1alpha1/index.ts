@@ -291,7 +291,7 @@ export interface PodCertificateRequestStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1alpha1#PodCertificateRequestStatus
    */
-  withConditions(...items: ($.Item<metaV1.ConditionApplyConfig, "type"> | undefined)[]): PodCertificateRequestStatusBuilder;
+  withConditions(...items: $.Items<$.Item<metaV1.ConditionApplyConfig, "type">>): PodCertificateRequestStatusBuilder;
   /**
    * Sets `notAfter`.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1alpha1#PodCertificateRequestStatus

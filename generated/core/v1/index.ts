@@ -71,19 +71,19 @@ export interface Endpoints extends $.NamespacedObject<"v1", "Endpoints"> {
 }
 
 /** A sparse {@link Endpoints}. */
-export interface EndpointsApplyConfig extends $.ResourceConfig<"v1", "Endpoints"> {
-  subsets?: readonly $.Nested<EndpointSubsetApplyConfig>[] | undefined;
+export interface EndpointsApplyConfig<$Text = never> extends $.ResourceConfig<"v1", "Endpoints"> {
+  subsets?: readonly ($.Nested<EndpointSubsetApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link Endpoints}. */
 export interface EndpointsBuilder
-  extends $.ResourceBuilder<EndpointsBuilder, EndpointsApplyConfig, Endpoints>,
+  extends $.ResourceBuilder<EndpointsBuilder, EndpointsApplyConfig, Endpoints, EndpointsApplyConfig<$.AnyText>>,
     $.MetadataSetters<EndpointsBuilder> {
   /**
    * Sets `subsets`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Endpoints
    */
-  withSubsets(items: $.AtomicList<$.Nested<EndpointSubsetApplyConfig>> | undefined): EndpointsBuilder;
+  withSubsets(items: readonly ($.Nested<EndpointSubsetApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<EndpointSubsetApplyConfig<$.AnyText>>, $.Nested<EndpointSubsetApplyConfig>> | undefined): EndpointsBuilder;
 }
 
 const Endpoints$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -317,19 +317,19 @@ export interface NamespaceBuilder
 }
 
 /** A sparse status of {@link Namespace}. */
-export interface NamespaceStatusSubresourceApplyConfig extends $.ResourceConfig<"v1", "Namespace"> {
-  status?: $.Nested<NamespaceStatusApplyConfig> | undefined;
+export interface NamespaceStatusSubresourceApplyConfig<$Text = never> extends $.ResourceConfig<"v1", "Namespace"> {
+  status?: $.Nested<NamespaceStatusApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse status of {@link Namespace}. */
 export interface NamespaceStatusSubresourceBuilder
-  extends $.ResourceBuilder<NamespaceStatusSubresourceBuilder, NamespaceStatusSubresourceApplyConfig, Namespace>,
+  extends $.ResourceBuilder<NamespaceStatusSubresourceBuilder, NamespaceStatusSubresourceApplyConfig, Namespace, NamespaceStatusSubresourceApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<NamespaceStatusSubresourceBuilder>, "withNamespace"> {
   /**
    * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Namespace
    */
-  withStatus(value: $.Input<NamespaceStatusApplyConfig> | $.Edit<NamespaceStatusBuilder> | undefined): NamespaceStatusSubresourceBuilder;
+  withStatus(value: $.Input<NamespaceStatusApplyConfig<$.AnyText>> | $.Edit<NamespaceStatusBuilder> | undefined): NamespaceStatusSubresourceBuilder;
 }
 
 const Namespace$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -362,35 +362,35 @@ export interface Node extends $.ClusterObject<"v1", "Node"> {
 }
 
 /** A sparse {@link Node}. */
-export interface NodeApplyConfig extends $.ResourceConfig<"v1", "Node"> {
-  spec?: $.Nested<NodeSpecApplyConfig> | undefined;
+export interface NodeApplyConfig<$Text = never> extends $.ResourceConfig<"v1", "Node"> {
+  spec?: $.Nested<NodeSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link Node}. */
 export interface NodeBuilder
-  extends $.ResourceBuilder<NodeBuilder, NodeApplyConfig, Node>,
+  extends $.ResourceBuilder<NodeBuilder, NodeApplyConfig, Node, NodeApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<NodeBuilder>, "withNamespace"> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Node
    */
-  withSpec(value: $.Input<NodeSpecApplyConfig> | $.Edit<NodeSpecBuilder> | undefined): NodeBuilder;
+  withSpec(value: $.Input<NodeSpecApplyConfig<$.AnyText>> | $.Edit<NodeSpecBuilder> | undefined): NodeBuilder;
 }
 
 /** A sparse status of {@link Node}. */
-export interface NodeStatusSubresourceApplyConfig extends $.ResourceConfig<"v1", "Node"> {
-  status?: $.Nested<NodeStatusApplyConfig> | undefined;
+export interface NodeStatusSubresourceApplyConfig<$Text = never> extends $.ResourceConfig<"v1", "Node"> {
+  status?: $.Nested<NodeStatusApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse status of {@link Node}. */
 export interface NodeStatusSubresourceBuilder
-  extends $.ResourceBuilder<NodeStatusSubresourceBuilder, NodeStatusSubresourceApplyConfig, Node>,
+  extends $.ResourceBuilder<NodeStatusSubresourceBuilder, NodeStatusSubresourceApplyConfig, Node, NodeStatusSubresourceApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<NodeStatusSubresourceBuilder>, "withNamespace"> {
   /**
    * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Node
    */
-  withStatus(value: $.Input<NodeStatusApplyConfig> | $.Edit<NodeStatusBuilder> | undefined): NodeStatusSubresourceBuilder;
+  withStatus(value: $.Input<NodeStatusApplyConfig<$.AnyText>> | $.Edit<NodeStatusBuilder> | undefined): NodeStatusSubresourceBuilder;
 }
 
 const Node$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -423,35 +423,36 @@ export interface PersistentVolume extends $.ClusterObject<"v1", "PersistentVolum
 }
 
 /** A sparse {@link PersistentVolume}. */
-export interface PersistentVolumeApplyConfig extends $.ResourceConfig<"v1", "PersistentVolume"> {
-  spec?: $.Nested<PersistentVolumeSpecApplyConfig> | undefined;
+export interface PersistentVolumeApplyConfig<$Text = never> extends $.ResourceConfig<"v1", "PersistentVolume"> {
+  spec?: $.Nested<PersistentVolumeSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link PersistentVolume}. */
 export interface PersistentVolumeBuilder
-  extends $.ResourceBuilder<PersistentVolumeBuilder, PersistentVolumeApplyConfig, PersistentVolume>,
+  extends $.ResourceBuilder<PersistentVolumeBuilder, PersistentVolumeApplyConfig, PersistentVolume, PersistentVolumeApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<PersistentVolumeBuilder>, "withNamespace"> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolume
    */
-  withSpec(value: $.Input<PersistentVolumeSpecApplyConfig> | $.Edit<PersistentVolumeSpecBuilder> | undefined): PersistentVolumeBuilder;
+  withSpec(value: $.Input<PersistentVolumeSpecApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeSpecBuilder> | undefined): PersistentVolumeBuilder;
 }
 
 /** A sparse status of {@link PersistentVolume}. */
-export interface PersistentVolumeStatusSubresourceApplyConfig extends $.ResourceConfig<"v1", "PersistentVolume"> {
-  status?: $.Nested<PersistentVolumeStatusApplyConfig> | undefined;
+export interface PersistentVolumeStatusSubresourceApplyConfig<$Text = never>
+  extends $.ResourceConfig<"v1", "PersistentVolume"> {
+  status?: $.Nested<PersistentVolumeStatusApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse status of {@link PersistentVolume}. */
 export interface PersistentVolumeStatusSubresourceBuilder
-  extends $.ResourceBuilder<PersistentVolumeStatusSubresourceBuilder, PersistentVolumeStatusSubresourceApplyConfig, PersistentVolume>,
+  extends $.ResourceBuilder<PersistentVolumeStatusSubresourceBuilder, PersistentVolumeStatusSubresourceApplyConfig, PersistentVolume, PersistentVolumeStatusSubresourceApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<PersistentVolumeStatusSubresourceBuilder>, "withNamespace"> {
   /**
    * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolume
    */
-  withStatus(value: $.Input<PersistentVolumeStatusApplyConfig> | $.Edit<PersistentVolumeStatusBuilder> | undefined): PersistentVolumeStatusSubresourceBuilder;
+  withStatus(value: $.Input<PersistentVolumeStatusApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeStatusBuilder> | undefined): PersistentVolumeStatusSubresourceBuilder;
 }
 
 const PersistentVolume$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -484,36 +485,37 @@ export interface PersistentVolumeClaim extends $.NamespacedObject<"v1", "Persist
 }
 
 /** A sparse {@link PersistentVolumeClaim}. */
-export interface PersistentVolumeClaimApplyConfig extends $.ResourceConfig<"v1", "PersistentVolumeClaim"> {
-  spec?: $.Nested<PersistentVolumeClaimSpecApplyConfig> | undefined;
+export interface PersistentVolumeClaimApplyConfig<$Text = never>
+  extends $.ResourceConfig<"v1", "PersistentVolumeClaim"> {
+  spec?: $.Nested<PersistentVolumeClaimSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link PersistentVolumeClaim}. */
 export interface PersistentVolumeClaimBuilder
-  extends $.ResourceBuilder<PersistentVolumeClaimBuilder, PersistentVolumeClaimApplyConfig, PersistentVolumeClaim>,
+  extends $.ResourceBuilder<PersistentVolumeClaimBuilder, PersistentVolumeClaimApplyConfig, PersistentVolumeClaim, PersistentVolumeClaimApplyConfig<$.AnyText>>,
     $.MetadataSetters<PersistentVolumeClaimBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaim
    */
-  withSpec(value: $.Input<PersistentVolumeClaimSpecApplyConfig> | $.Edit<PersistentVolumeClaimSpecBuilder> | undefined): PersistentVolumeClaimBuilder;
+  withSpec(value: $.Input<PersistentVolumeClaimSpecApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimSpecBuilder> | undefined): PersistentVolumeClaimBuilder;
 }
 
 /** A sparse status of {@link PersistentVolumeClaim}. */
-export interface PersistentVolumeClaimStatusSubresourceApplyConfig
+export interface PersistentVolumeClaimStatusSubresourceApplyConfig<$Text = never>
   extends $.ResourceConfig<"v1", "PersistentVolumeClaim"> {
-  status?: $.Nested<PersistentVolumeClaimStatusApplyConfig> | undefined;
+  status?: $.Nested<PersistentVolumeClaimStatusApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse status of {@link PersistentVolumeClaim}. */
 export interface PersistentVolumeClaimStatusSubresourceBuilder
-  extends $.ResourceBuilder<PersistentVolumeClaimStatusSubresourceBuilder, PersistentVolumeClaimStatusSubresourceApplyConfig, PersistentVolumeClaim>,
+  extends $.ResourceBuilder<PersistentVolumeClaimStatusSubresourceBuilder, PersistentVolumeClaimStatusSubresourceApplyConfig, PersistentVolumeClaim, PersistentVolumeClaimStatusSubresourceApplyConfig<$.AnyText>>,
     $.MetadataSetters<PersistentVolumeClaimStatusSubresourceBuilder> {
   /**
    * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaim
    */
-  withStatus(value: $.Input<PersistentVolumeClaimStatusApplyConfig> | $.Edit<PersistentVolumeClaimStatusBuilder> | undefined): PersistentVolumeClaimStatusSubresourceBuilder;
+  withStatus(value: $.Input<PersistentVolumeClaimStatusApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimStatusBuilder> | undefined): PersistentVolumeClaimStatusSubresourceBuilder;
 }
 
 const PersistentVolumeClaim$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -546,33 +548,35 @@ export interface Pod extends $.NamespacedObject<"v1", "Pod"> {
 }
 
 /** A sparse {@link Pod}. */
-export interface PodApplyConfig extends $.ResourceConfig<"v1", "Pod"> {
-  spec?: $.Nested<PodSpecApplyConfig> | undefined;
+export interface PodApplyConfig<$Text = never> extends $.ResourceConfig<"v1", "Pod"> {
+  spec?: $.Nested<PodSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link Pod}. */
-export interface PodBuilder extends $.ResourceBuilder<PodBuilder, PodApplyConfig, Pod>, $.MetadataSetters<PodBuilder> {
+export interface PodBuilder
+  extends $.ResourceBuilder<PodBuilder, PodApplyConfig, Pod, PodApplyConfig<$.AnyText>>,
+    $.MetadataSetters<PodBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Pod
    */
-  withSpec(value: $.Input<PodSpecApplyConfig> | $.Edit<PodSpecBuilder> | undefined): PodBuilder;
+  withSpec(value: $.Input<PodSpecApplyConfig<$.AnyText>> | $.Edit<PodSpecBuilder> | undefined): PodBuilder;
 }
 
 /** A sparse status of {@link Pod}. */
-export interface PodStatusSubresourceApplyConfig extends $.ResourceConfig<"v1", "Pod"> {
-  status?: $.Nested<PodStatusApplyConfig> | undefined;
+export interface PodStatusSubresourceApplyConfig<$Text = never> extends $.ResourceConfig<"v1", "Pod"> {
+  status?: $.Nested<PodStatusApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse status of {@link Pod}. */
 export interface PodStatusSubresourceBuilder
-  extends $.ResourceBuilder<PodStatusSubresourceBuilder, PodStatusSubresourceApplyConfig, Pod>,
+  extends $.ResourceBuilder<PodStatusSubresourceBuilder, PodStatusSubresourceApplyConfig, Pod, PodStatusSubresourceApplyConfig<$.AnyText>>,
     $.MetadataSetters<PodStatusSubresourceBuilder> {
   /**
    * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Pod
    */
-  withStatus(value: $.Input<PodStatusApplyConfig> | $.Edit<PodStatusBuilder> | undefined): PodStatusSubresourceBuilder;
+  withStatus(value: $.Input<PodStatusApplyConfig<$.AnyText>> | $.Edit<PodStatusBuilder> | undefined): PodStatusSubresourceBuilder;
 }
 
 const Pod$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -604,19 +608,19 @@ export interface PodTemplate extends $.NamespacedObject<"v1", "PodTemplate"> {
 }
 
 /** A sparse {@link PodTemplate}. */
-export interface PodTemplateApplyConfig extends $.ResourceConfig<"v1", "PodTemplate"> {
-  template?: $.Nested<PodTemplateSpecApplyConfig> | undefined;
+export interface PodTemplateApplyConfig<$Text = never> extends $.ResourceConfig<"v1", "PodTemplate"> {
+  template?: $.Nested<PodTemplateSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link PodTemplate}. */
 export interface PodTemplateBuilder
-  extends $.ResourceBuilder<PodTemplateBuilder, PodTemplateApplyConfig, PodTemplate>,
+  extends $.ResourceBuilder<PodTemplateBuilder, PodTemplateApplyConfig, PodTemplate, PodTemplateApplyConfig<$.AnyText>>,
     $.MetadataSetters<PodTemplateBuilder> {
   /**
    * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodTemplate
    */
-  withTemplate(value: $.Input<PodTemplateSpecApplyConfig> | $.Edit<PodTemplateSpecBuilder> | undefined): PodTemplateBuilder;
+  withTemplate(value: $.Input<PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<PodTemplateSpecBuilder> | undefined): PodTemplateBuilder;
 }
 
 const PodTemplate$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -646,19 +650,20 @@ export interface ReplicationController extends $.NamespacedObject<"v1", "Replica
 }
 
 /** A sparse {@link ReplicationController}. */
-export interface ReplicationControllerApplyConfig extends $.ResourceConfig<"v1", "ReplicationController"> {
-  spec?: $.Nested<ReplicationControllerSpecApplyConfig> | undefined;
+export interface ReplicationControllerApplyConfig<$Text = never>
+  extends $.ResourceConfig<"v1", "ReplicationController"> {
+  spec?: $.Nested<ReplicationControllerSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ReplicationController}. */
 export interface ReplicationControllerBuilder
-  extends $.ResourceBuilder<ReplicationControllerBuilder, ReplicationControllerApplyConfig, ReplicationController>,
+  extends $.ResourceBuilder<ReplicationControllerBuilder, ReplicationControllerApplyConfig, ReplicationController, ReplicationControllerApplyConfig<$.AnyText>>,
     $.MetadataSetters<ReplicationControllerBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ReplicationController
    */
-  withSpec(value: $.Input<ReplicationControllerSpecApplyConfig> | $.Edit<ReplicationControllerSpecBuilder> | undefined): ReplicationControllerBuilder;
+  withSpec(value: $.Input<ReplicationControllerSpecApplyConfig<$.AnyText>> | $.Edit<ReplicationControllerSpecBuilder> | undefined): ReplicationControllerBuilder;
 }
 
 /** A sparse status of {@link ReplicationController}. */
@@ -710,19 +715,19 @@ export interface ResourceQuota extends $.NamespacedObject<"v1", "ResourceQuota">
 }
 
 /** A sparse {@link ResourceQuota}. */
-export interface ResourceQuotaApplyConfig extends $.ResourceConfig<"v1", "ResourceQuota"> {
-  spec?: $.Nested<ResourceQuotaSpecApplyConfig> | undefined;
+export interface ResourceQuotaApplyConfig<$Text = never> extends $.ResourceConfig<"v1", "ResourceQuota"> {
+  spec?: $.Nested<ResourceQuotaSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ResourceQuota}. */
 export interface ResourceQuotaBuilder
-  extends $.ResourceBuilder<ResourceQuotaBuilder, ResourceQuotaApplyConfig, ResourceQuota>,
+  extends $.ResourceBuilder<ResourceQuotaBuilder, ResourceQuotaApplyConfig, ResourceQuota, ResourceQuotaApplyConfig<$.AnyText>>,
     $.MetadataSetters<ResourceQuotaBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ResourceQuota
    */
-  withSpec(value: $.Input<ResourceQuotaSpecApplyConfig> | $.Edit<ResourceQuotaSpecBuilder> | undefined): ResourceQuotaBuilder;
+  withSpec(value: $.Input<ResourceQuotaSpecApplyConfig<$.AnyText>> | $.Edit<ResourceQuotaSpecBuilder> | undefined): ResourceQuotaBuilder;
 }
 
 /** A sparse status of {@link ResourceQuota}. */
@@ -836,35 +841,35 @@ export interface Service extends $.NamespacedObject<"v1", "Service"> {
 }
 
 /** A sparse {@link Service}. */
-export interface ServiceApplyConfig extends $.ResourceConfig<"v1", "Service"> {
-  spec?: $.Nested<ServiceSpecApplyConfig> | undefined;
+export interface ServiceApplyConfig<$Text = never> extends $.ResourceConfig<"v1", "Service"> {
+  spec?: $.Nested<ServiceSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link Service}. */
 export interface ServiceBuilder
-  extends $.ResourceBuilder<ServiceBuilder, ServiceApplyConfig, Service>,
+  extends $.ResourceBuilder<ServiceBuilder, ServiceApplyConfig, Service, ServiceApplyConfig<$.AnyText>>,
     $.MetadataSetters<ServiceBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Service
    */
-  withSpec(value: $.Input<ServiceSpecApplyConfig> | $.Edit<ServiceSpecBuilder> | undefined): ServiceBuilder;
+  withSpec(value: $.Input<ServiceSpecApplyConfig<$.AnyText>> | $.Edit<ServiceSpecBuilder> | undefined): ServiceBuilder;
 }
 
 /** A sparse status of {@link Service}. */
-export interface ServiceStatusSubresourceApplyConfig extends $.ResourceConfig<"v1", "Service"> {
-  status?: $.Nested<ServiceStatusApplyConfig> | undefined;
+export interface ServiceStatusSubresourceApplyConfig<$Text = never> extends $.ResourceConfig<"v1", "Service"> {
+  status?: $.Nested<ServiceStatusApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse status of {@link Service}. */
 export interface ServiceStatusSubresourceBuilder
-  extends $.ResourceBuilder<ServiceStatusSubresourceBuilder, ServiceStatusSubresourceApplyConfig, Service>,
+  extends $.ResourceBuilder<ServiceStatusSubresourceBuilder, ServiceStatusSubresourceApplyConfig, Service, ServiceStatusSubresourceApplyConfig<$.AnyText>>,
     $.MetadataSetters<ServiceStatusSubresourceBuilder> {
   /**
    * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Service
    */
-  withStatus(value: $.Input<ServiceStatusApplyConfig> | $.Edit<ServiceStatusBuilder> | undefined): ServiceStatusSubresourceBuilder;
+  withStatus(value: $.Input<ServiceStatusApplyConfig<$.AnyText>> | $.Edit<ServiceStatusBuilder> | undefined): ServiceStatusSubresourceBuilder;
 }
 
 const Service$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -917,12 +922,12 @@ export interface ServiceAccountBuilder
    * Sets `imagePullSecrets`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceAccount
    */
-  withImagePullSecrets(items: $.AtomicList<$.Nested<LocalObjectReferenceApplyConfig>> | undefined): ServiceAccountBuilder;
+  withImagePullSecrets(items: readonly $.Nested<LocalObjectReferenceApplyConfig>[] | $.EditList<$.Nested<LocalObjectReferenceApplyConfig>> | undefined): ServiceAccountBuilder;
   /**
    * Sets `secrets`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceAccount
    */
-  withSecrets(...items: ($.Item<ObjectReferenceApplyConfig, "name"> | undefined)[]): ServiceAccountBuilder;
+  withSecrets(...items: $.Items<$.Item<ObjectReferenceApplyConfig, "name">>): ServiceAccountBuilder;
 }
 
 const ServiceAccount$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1014,19 +1019,20 @@ export interface Affinity {
 }
 
 /** A sparse {@link Affinity}. */
-export interface AffinityApplyConfig {
-  nodeAffinity?: $.Nested<NodeAffinityApplyConfig> | undefined;
+export interface AffinityApplyConfig<$Text = never> {
+  nodeAffinity?: $.Nested<NodeAffinityApplyConfig<$Text>> | undefined;
   podAffinity?: $.Nested<PodAffinityApplyConfig> | undefined;
   podAntiAffinity?: $.Nested<PodAntiAffinityApplyConfig> | undefined;
 }
 
 /** Builds a sparse {@link Affinity}. */
-export interface AffinityBuilder extends $.Builder<AffinityBuilder, AffinityApplyConfig> {
+export interface AffinityBuilder
+  extends $.Builder<AffinityBuilder, AffinityApplyConfig, never, AffinityApplyConfig<$.AnyText>> {
   /**
    * Sets `nodeAffinity`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Affinity
    */
-  withNodeAffinity(value: $.Input<NodeAffinityApplyConfig> | $.Edit<NodeAffinityBuilder> | undefined): AffinityBuilder;
+  withNodeAffinity(value: $.Input<NodeAffinityApplyConfig<$.AnyText>> | $.Edit<NodeAffinityBuilder> | undefined): AffinityBuilder;
   /**
    * Sets `podAffinity`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Affinity
@@ -1046,7 +1052,7 @@ const Affinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const Affinity: $.NestedConstructor<AffinityBuilder, AffinityApplyConfig> = /*@__PURE__*/ $.nested(Affinity$);
+export const Affinity: $.NestedConstructor<AffinityBuilder, AffinityApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Affinity$);
 
 /**
  * AppArmorProfile, as a server returns it.
@@ -1059,13 +1065,14 @@ export interface AppArmorProfile {
 }
 
 /** A sparse {@link AppArmorProfile}. */
-export interface AppArmorProfileApplyConfig {
+export interface AppArmorProfileApplyConfig<$Text = never> {
   localhostProfile?: string | undefined;
-  type?: "Localhost" | "RuntimeDefault" | "Unconfined" | undefined;
+  type?: "Localhost" | "RuntimeDefault" | "Unconfined" | $Text | undefined;
 }
 
 /** Builds a sparse {@link AppArmorProfile}. */
-export interface AppArmorProfileBuilder extends $.Builder<AppArmorProfileBuilder, AppArmorProfileApplyConfig> {
+export interface AppArmorProfileBuilder
+  extends $.Builder<AppArmorProfileBuilder, AppArmorProfileApplyConfig, never, AppArmorProfileApplyConfig<$.AnyText>> {
   /**
    * Sets `localhostProfile`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#AppArmorProfile
@@ -1075,16 +1082,16 @@ export interface AppArmorProfileBuilder extends $.Builder<AppArmorProfileBuilder
    * Sets `type`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#AppArmorProfile
    */
-  withType(value: "Localhost" | "RuntimeDefault" | "Unconfined" | undefined): AppArmorProfileBuilder;
+  withType<Value extends string>(value: $.Choice<Value, "Localhost" | "RuntimeDefault" | "Unconfined"> | undefined): AppArmorProfileBuilder;
 }
 
-const AppArmorProfile$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const AppArmorProfile$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   localhostProfile: $.string,
   type: $.string,
-}));
+})), ["type=RuntimeDefault", "type=Unconfined", "localhostProfile"]);
 
 /** Starts a builder: empty, or from a config. */
-export const AppArmorProfile: $.NestedConstructor<AppArmorProfileBuilder, AppArmorProfileApplyConfig> = /*@__PURE__*/ $.nested(AppArmorProfile$);
+export const AppArmorProfile: $.NestedConstructor<AppArmorProfileBuilder, AppArmorProfileApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(AppArmorProfile$);
 
 /**
  * AttachedVolume, as a server returns it.
@@ -1139,23 +1146,23 @@ export interface AzureDiskVolumeSource {
 }
 
 /** A sparse {@link AzureDiskVolumeSource}. */
-export interface AzureDiskVolumeSourceApplyConfig {
-  cachingMode?: "None" | "ReadOnly" | "ReadWrite" | undefined;
+export interface AzureDiskVolumeSourceApplyConfig<$Text = never> {
+  cachingMode?: "None" | "ReadOnly" | "ReadWrite" | $Text | undefined;
   diskName?: string | undefined;
   diskURI?: string | undefined;
   fsType?: string | undefined;
-  kind?: "Dedicated" | "Managed" | "Shared" | undefined;
+  kind?: "Dedicated" | "Managed" | "Shared" | $Text | undefined;
   readOnly?: boolean | undefined;
 }
 
 /** Builds a sparse {@link AzureDiskVolumeSource}. */
 export interface AzureDiskVolumeSourceBuilder
-  extends $.Builder<AzureDiskVolumeSourceBuilder, AzureDiskVolumeSourceApplyConfig> {
+  extends $.Builder<AzureDiskVolumeSourceBuilder, AzureDiskVolumeSourceApplyConfig, never, AzureDiskVolumeSourceApplyConfig<$.AnyText>> {
   /**
    * Sets `cachingMode`. Default: `"ReadWrite"`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#AzureDiskVolumeSource
    */
-  withCachingMode(value: "None" | "ReadOnly" | "ReadWrite" | undefined): AzureDiskVolumeSourceBuilder;
+  withCachingMode<Value extends string>(value: $.Choice<Value, "None" | "ReadOnly" | "ReadWrite"> | undefined): AzureDiskVolumeSourceBuilder;
   /**
    * Sets `diskName`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#AzureDiskVolumeSource
@@ -1175,7 +1182,7 @@ export interface AzureDiskVolumeSourceBuilder
    * Sets `kind`. Default: `"Shared"`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#AzureDiskVolumeSource
    */
-  withKind(value: "Dedicated" | "Managed" | "Shared" | undefined): AzureDiskVolumeSourceBuilder;
+  withKind<Value extends string>(value: $.Choice<Value, "Dedicated" | "Managed" | "Shared"> | undefined): AzureDiskVolumeSourceBuilder;
   /**
    * Sets `readOnly`. Default: `false`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#AzureDiskVolumeSource
@@ -1193,7 +1200,7 @@ const AzureDiskVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const AzureDiskVolumeSource: $.NestedConstructor<AzureDiskVolumeSourceBuilder, AzureDiskVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(AzureDiskVolumeSource$);
+export const AzureDiskVolumeSource: $.NestedConstructor<AzureDiskVolumeSourceBuilder, AzureDiskVolumeSourceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(AzureDiskVolumeSource$);
 
 /**
  * AzureFilePersistentVolumeSource, as a server returns it.
@@ -1484,12 +1491,12 @@ export interface CapabilitiesBuilder extends $.Builder<CapabilitiesBuilder, Capa
    * Sets `add`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Capabilities
    */
-  withAdd(items: $.AtomicList<string> | undefined): CapabilitiesBuilder;
+  withAdd(items: readonly string[] | $.EditList<string> | undefined): CapabilitiesBuilder;
   /**
    * Sets `drop`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Capabilities
    */
-  withDrop(items: $.AtomicList<string> | undefined): CapabilitiesBuilder;
+  withDrop(items: readonly string[] | $.EditList<string> | undefined): CapabilitiesBuilder;
 }
 
 const Capabilities$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1531,7 +1538,7 @@ export interface CephFSPersistentVolumeSourceBuilder
    * Sets `monitors`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#CephFSPersistentVolumeSource
    */
-  withMonitors(items: $.AtomicList<string> | undefined): CephFSPersistentVolumeSourceBuilder;
+  withMonitors(items: readonly string[] | $.EditList<string> | undefined): CephFSPersistentVolumeSourceBuilder;
   /**
    * Sets `path`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#CephFSPersistentVolumeSource
@@ -1601,7 +1608,7 @@ export interface CephFSVolumeSourceBuilder extends $.Builder<CephFSVolumeSourceB
    * Sets `monitors`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#CephFSVolumeSource
    */
-  withMonitors(items: $.AtomicList<string> | undefined): CephFSVolumeSourceBuilder;
+  withMonitors(items: readonly string[] | $.EditList<string> | undefined): CephFSVolumeSourceBuilder;
   /**
    * Sets `path`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#CephFSVolumeSource
@@ -1832,13 +1839,13 @@ export interface ClusterTrustBundleProjectionBuilder
   withSignerName(value: string | undefined): ClusterTrustBundleProjectionBuilder;
 }
 
-const ClusterTrustBundleProjection$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const ClusterTrustBundleProjection$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   labelSelector: metaV1.LabelSelector$,
   name: $.string,
   optional: $.boolean,
   path: $.string,
   signerName: $.string,
-}));
+})), ["name", "signerName"], ["name", "labelSelector"]);
 
 /** Starts a builder: empty, or from a config. */
 export const ClusterTrustBundleProjection: $.NestedConstructor<ClusterTrustBundleProjectionBuilder, ClusterTrustBundleProjectionApplyConfig> = /*@__PURE__*/ $.nested(ClusterTrustBundleProjection$);
@@ -2016,7 +2023,7 @@ export interface ConfigMapProjectionBuilder
    * Sets `items`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ConfigMapProjection
    */
-  withItems(items: $.AtomicList<$.Nested<KeyToPathApplyConfig>> | undefined): ConfigMapProjectionBuilder;
+  withItems(items: readonly $.Nested<KeyToPathApplyConfig>[] | $.EditList<$.Nested<KeyToPathApplyConfig>> | undefined): ConfigMapProjectionBuilder;
   /**
    * Sets `name`. Default: `""`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ConfigMapProjection
@@ -2070,7 +2077,7 @@ export interface ConfigMapVolumeSourceBuilder
    * Sets `items`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ConfigMapVolumeSource
    */
-  withItems(items: $.AtomicList<$.Nested<KeyToPathApplyConfig>> | undefined): ConfigMapVolumeSourceBuilder;
+  withItems(items: readonly $.Nested<KeyToPathApplyConfig>[] | $.EditList<$.Nested<KeyToPathApplyConfig>> | undefined): ConfigMapVolumeSourceBuilder;
   /**
    * Sets `name`. Default: `""`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ConfigMapVolumeSource
@@ -2127,56 +2134,57 @@ export interface Container {
 }
 
 /** A sparse {@link Container}. */
-export interface ContainerApplyConfig {
+export interface ContainerApplyConfig<$Text = never> {
   args?: readonly string[] | undefined;
   command?: readonly string[] | undefined;
   env?: readonly $.NestedItem<EnvVarApplyConfig, "name">[] | undefined;
   envFrom?: readonly $.Nested<EnvFromSourceApplyConfig>[] | undefined;
   image?: string | undefined;
-  imagePullPolicy?: "Always" | "IfNotPresent" | "Never" | undefined;
-  lifecycle?: $.Nested<LifecycleApplyConfig> | undefined;
-  livenessProbe?: $.Nested<ProbeApplyConfig> | undefined;
+  imagePullPolicy?: "Always" | "IfNotPresent" | "Never" | $Text | undefined;
+  lifecycle?: $.Nested<LifecycleApplyConfig<$Text>> | undefined;
+  livenessProbe?: $.Nested<ProbeApplyConfig<$Text>> | undefined;
   name?: string | undefined;
-  ports?: readonly $.NestedItem<ContainerPortApplyConfig, "containerPort">[] | undefined;
-  readinessProbe?: $.Nested<ProbeApplyConfig> | undefined;
+  ports?: readonly ($.NestedItem<ContainerPortApplyConfig<$Text>, "containerPort">)[] | undefined;
+  readinessProbe?: $.Nested<ProbeApplyConfig<$Text>> | undefined;
   resizePolicy?: readonly $.Nested<ContainerResizePolicyApplyConfig>[] | undefined;
   resources?: $.Nested<ResourceRequirementsApplyConfig> | undefined;
   restartPolicy?: string | undefined;
   restartPolicyRules?: readonly $.Nested<ContainerRestartRuleApplyConfig>[] | undefined;
-  securityContext?: $.Nested<SecurityContextApplyConfig> | undefined;
-  startupProbe?: $.Nested<ProbeApplyConfig> | undefined;
+  securityContext?: $.Nested<SecurityContextApplyConfig<$Text>> | undefined;
+  startupProbe?: $.Nested<ProbeApplyConfig<$Text>> | undefined;
   stdin?: boolean | undefined;
   stdinOnce?: boolean | undefined;
   terminationMessagePath?: string | undefined;
-  terminationMessagePolicy?: "FallbackToLogsOnError" | "File" | undefined;
+  terminationMessagePolicy?: "FallbackToLogsOnError" | "File" | $Text | undefined;
   tty?: boolean | undefined;
   volumeDevices?: readonly $.NestedItem<VolumeDeviceApplyConfig, "devicePath">[] | undefined;
-  volumeMounts?: readonly $.NestedItem<VolumeMountApplyConfig, "mountPath">[] | undefined;
+  volumeMounts?: readonly ($.NestedItem<VolumeMountApplyConfig<$Text>, "mountPath">)[] | undefined;
   workingDir?: string | undefined;
 }
 
 /** Builds a sparse {@link Container}. */
-export interface ContainerBuilder extends $.Builder<ContainerBuilder, ContainerApplyConfig> {
+export interface ContainerBuilder
+  extends $.Builder<ContainerBuilder, ContainerApplyConfig, never, ContainerApplyConfig<$.AnyText>> {
   /**
    * Sets `args`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withArgs(items: $.AtomicList<string> | undefined): ContainerBuilder;
+  withArgs(items: readonly string[] | $.EditList<string> | undefined): ContainerBuilder;
   /**
    * Sets `command`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withCommand(items: $.AtomicList<string> | undefined): ContainerBuilder;
+  withCommand(items: readonly string[] | $.EditList<string> | undefined): ContainerBuilder;
   /**
    * Sets `env`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withEnv(...items: ($.Item<EnvVarApplyConfig, "name"> | undefined)[]): ContainerBuilder;
+  withEnv(...items: $.Items<$.Item<EnvVarApplyConfig, "name">>): ContainerBuilder;
   /**
    * Sets `envFrom`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withEnvFrom(items: $.AtomicList<$.Nested<EnvFromSourceApplyConfig>> | undefined): ContainerBuilder;
+  withEnvFrom(items: readonly $.Nested<EnvFromSourceApplyConfig>[] | $.EditList<$.Nested<EnvFromSourceApplyConfig>> | undefined): ContainerBuilder;
   /**
    * Sets `image`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
@@ -2186,17 +2194,17 @@ export interface ContainerBuilder extends $.Builder<ContainerBuilder, ContainerA
    * Sets `imagePullPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withImagePullPolicy(value: "Always" | "IfNotPresent" | "Never" | undefined): ContainerBuilder;
+  withImagePullPolicy<Value extends string>(value: $.Choice<Value, "Always" | "IfNotPresent" | "Never"> | undefined): ContainerBuilder;
   /**
    * Sets `lifecycle`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withLifecycle(value: $.Input<LifecycleApplyConfig> | $.Edit<LifecycleBuilder> | undefined): ContainerBuilder;
+  withLifecycle(value: $.Input<LifecycleApplyConfig<$.AnyText>> | $.Edit<LifecycleBuilder> | undefined): ContainerBuilder;
   /**
    * Sets `livenessProbe`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withLivenessProbe(value: $.Input<ProbeApplyConfig> | $.Edit<ProbeBuilder> | undefined): ContainerBuilder;
+  withLivenessProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): ContainerBuilder;
   /**
    * Sets `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
@@ -2206,17 +2214,17 @@ export interface ContainerBuilder extends $.Builder<ContainerBuilder, ContainerA
    * Sets `ports`. Keyed list: items merge by `containerPort` and `protocol`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withPorts(...items: ($.Item<ContainerPortApplyConfig, "containerPort"> | undefined)[]): ContainerBuilder;
+  withPorts(...items: $.Items<$.Item<ContainerPortApplyConfig<$.AnyText>, "containerPort">>): ContainerBuilder;
   /**
    * Sets `readinessProbe`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withReadinessProbe(value: $.Input<ProbeApplyConfig> | $.Edit<ProbeBuilder> | undefined): ContainerBuilder;
+  withReadinessProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): ContainerBuilder;
   /**
    * Sets `resizePolicy`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withResizePolicy(items: $.AtomicList<$.Nested<ContainerResizePolicyApplyConfig>> | undefined): ContainerBuilder;
+  withResizePolicy(items: readonly $.Nested<ContainerResizePolicyApplyConfig>[] | $.EditList<$.Nested<ContainerResizePolicyApplyConfig>> | undefined): ContainerBuilder;
   /**
    * Sets `resources`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
@@ -2231,17 +2239,17 @@ export interface ContainerBuilder extends $.Builder<ContainerBuilder, ContainerA
    * Sets `restartPolicyRules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withRestartPolicyRules(items: $.AtomicList<$.Nested<ContainerRestartRuleApplyConfig>> | undefined): ContainerBuilder;
+  withRestartPolicyRules(items: readonly $.Nested<ContainerRestartRuleApplyConfig>[] | $.EditList<$.Nested<ContainerRestartRuleApplyConfig>> | undefined): ContainerBuilder;
   /**
    * Sets `securityContext`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withSecurityContext(value: $.Input<SecurityContextApplyConfig> | $.Edit<SecurityContextBuilder> | undefined): ContainerBuilder;
+  withSecurityContext(value: $.Input<SecurityContextApplyConfig<$.AnyText>> | $.Edit<SecurityContextBuilder> | undefined): ContainerBuilder;
   /**
    * Sets `startupProbe`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withStartupProbe(value: $.Input<ProbeApplyConfig> | $.Edit<ProbeBuilder> | undefined): ContainerBuilder;
+  withStartupProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): ContainerBuilder;
   /**
    * Sets `stdin`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
@@ -2261,7 +2269,7 @@ export interface ContainerBuilder extends $.Builder<ContainerBuilder, ContainerA
    * Sets `terminationMessagePolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withTerminationMessagePolicy(value: "FallbackToLogsOnError" | "File" | undefined): ContainerBuilder;
+  withTerminationMessagePolicy<Value extends string>(value: $.Choice<Value, "FallbackToLogsOnError" | "File"> | undefined): ContainerBuilder;
   /**
    * Sets `tty`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
@@ -2271,12 +2279,12 @@ export interface ContainerBuilder extends $.Builder<ContainerBuilder, ContainerA
    * Sets `volumeDevices`. Keyed list: items merge by `devicePath`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withVolumeDevices(...items: ($.Item<VolumeDeviceApplyConfig, "devicePath"> | undefined)[]): ContainerBuilder;
+  withVolumeDevices(...items: $.Items<$.Item<VolumeDeviceApplyConfig, "devicePath">>): ContainerBuilder;
   /**
    * Sets `volumeMounts`. Keyed list: items merge by `mountPath`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
-  withVolumeMounts(...items: ($.Item<VolumeMountApplyConfig, "mountPath"> | undefined)[]): ContainerBuilder;
+  withVolumeMounts(...items: $.Items<$.Item<VolumeMountApplyConfig<$.AnyText>, "mountPath">>): ContainerBuilder;
   /**
    * Sets `workingDir`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
@@ -2313,7 +2321,7 @@ const Container$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const Container: $.NestedConstructor<ContainerBuilder, ContainerApplyConfig> = /*@__PURE__*/ $.nested(Container$);
+export const Container: $.NestedConstructor<ContainerBuilder, ContainerApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Container$);
 
 /**
  * ContainerExtendedResourceRequest, as a server returns it.
@@ -2384,7 +2392,7 @@ export interface ContainerImageBuilder extends $.Builder<ContainerImageBuilder, 
    * Sets `names`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerImage
    */
-  withNames(items: $.AtomicList<string> | undefined): ContainerImageBuilder;
+  withNames(items: readonly string[] | $.EditList<string> | undefined): ContainerImageBuilder;
   /**
    * Sets `sizeBytes`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerImage
@@ -2414,16 +2422,17 @@ export interface ContainerPort {
 }
 
 /** A sparse {@link ContainerPort}. */
-export interface ContainerPortApplyConfig {
+export interface ContainerPortApplyConfig<$Text = never> {
   containerPort?: number | undefined;
   hostIP?: string | undefined;
   hostPort?: number | undefined;
   name?: string | undefined;
-  protocol?: "SCTP" | "TCP" | "UDP" | undefined;
+  protocol?: "SCTP" | "TCP" | "UDP" | $Text | undefined;
 }
 
 /** Builds a sparse {@link ContainerPort}. */
-export interface ContainerPortBuilder extends $.Builder<ContainerPortBuilder, ContainerPortApplyConfig> {
+export interface ContainerPortBuilder
+  extends $.Builder<ContainerPortBuilder, ContainerPortApplyConfig, never, ContainerPortApplyConfig<$.AnyText>> {
   /**
    * Sets `containerPort`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerPort
@@ -2448,7 +2457,7 @@ export interface ContainerPortBuilder extends $.Builder<ContainerPortBuilder, Co
    * Sets `protocol`. Default: `"TCP"`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerPort
    */
-  withProtocol(value: "SCTP" | "TCP" | "UDP" | undefined): ContainerPortBuilder;
+  withProtocol<Value extends string>(value: $.Choice<Value, "SCTP" | "TCP" | "UDP"> | undefined): ContainerPortBuilder;
 }
 
 const ContainerPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -2460,7 +2469,7 @@ const ContainerPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ContainerPort: $.NestedConstructor<ContainerPortBuilder, ContainerPortApplyConfig> = /*@__PURE__*/ $.nested(ContainerPort$);
+export const ContainerPort: $.NestedConstructor<ContainerPortBuilder, ContainerPortApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ContainerPort$);
 
 /**
  * ContainerResizePolicy, as a server returns it.
@@ -2568,7 +2577,7 @@ export interface ContainerRestartRuleOnExitCodesBuilder
    * Sets `values`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerRestartRuleOnExitCodes
    */
-  withValues(...items: (number | undefined)[]): ContainerRestartRuleOnExitCodesBuilder;
+  withValues(...items: $.Items<number>): ContainerRestartRuleOnExitCodesBuilder;
 }
 
 const ContainerRestartRuleOnExitCodes$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -2798,7 +2807,7 @@ export interface ContainerStatus {
 }
 
 /** A sparse {@link ContainerStatus}. */
-export interface ContainerStatusApplyConfig {
+export interface ContainerStatusApplyConfig<$Text = never> {
   allocatedResources?: $.Entries<number | string> | undefined;
   allocatedResourcesStatus?: readonly $.NestedItem<ResourceStatusApplyConfig, "name">[] | undefined;
   containerID?: string | undefined;
@@ -2811,13 +2820,14 @@ export interface ContainerStatusApplyConfig {
   restartCount?: number | undefined;
   started?: boolean | undefined;
   state?: $.Nested<ContainerStateApplyConfig> | undefined;
-  stopSignal?: "SIGABRT" | "SIGALRM" | "SIGBUS" | "SIGCHLD" | "SIGCLD" | "SIGCONT" | "SIGFPE" | "SIGHUP" | "SIGILL" | "SIGINT" | "SIGIO" | "SIGIOT" | "SIGKILL" | "SIGPIPE" | "SIGPOLL" | "SIGPROF" | "SIGPWR" | "SIGQUIT" | "SIGRTMAX" | "SIGRTMAX-1" | "SIGRTMAX-10" | "SIGRTMAX-11" | "SIGRTMAX-12" | "SIGRTMAX-13" | "SIGRTMAX-14" | "SIGRTMAX-2" | "SIGRTMAX-3" | "SIGRTMAX-4" | "SIGRTMAX-5" | "SIGRTMAX-6" | "SIGRTMAX-7" | "SIGRTMAX-8" | "SIGRTMAX-9" | "SIGRTMIN" | "SIGRTMIN+1" | "SIGRTMIN+10" | "SIGRTMIN+11" | "SIGRTMIN+12" | "SIGRTMIN+13" | "SIGRTMIN+14" | "SIGRTMIN+15" | "SIGRTMIN+2" | "SIGRTMIN+3" | "SIGRTMIN+4" | "SIGRTMIN+5" | "SIGRTMIN+6" | "SIGRTMIN+7" | "SIGRTMIN+8" | "SIGRTMIN+9" | "SIGSEGV" | "SIGSTKFLT" | "SIGSTOP" | "SIGSYS" | "SIGTERM" | "SIGTRAP" | "SIGTSTP" | "SIGTTIN" | "SIGTTOU" | "SIGURG" | "SIGUSR1" | "SIGUSR2" | "SIGVTALRM" | "SIGWINCH" | "SIGXCPU" | "SIGXFSZ" | undefined;
+  stopSignal?: "SIGABRT" | "SIGALRM" | "SIGBUS" | "SIGCHLD" | "SIGCLD" | "SIGCONT" | "SIGFPE" | "SIGHUP" | "SIGILL" | "SIGINT" | "SIGIO" | "SIGIOT" | "SIGKILL" | "SIGPIPE" | "SIGPOLL" | "SIGPROF" | "SIGPWR" | "SIGQUIT" | "SIGRTMAX" | "SIGRTMAX-1" | "SIGRTMAX-10" | "SIGRTMAX-11" | "SIGRTMAX-12" | "SIGRTMAX-13" | "SIGRTMAX-14" | "SIGRTMAX-2" | "SIGRTMAX-3" | "SIGRTMAX-4" | "SIGRTMAX-5" | "SIGRTMAX-6" | "SIGRTMAX-7" | "SIGRTMAX-8" | "SIGRTMAX-9" | "SIGRTMIN" | "SIGRTMIN+1" | "SIGRTMIN+10" | "SIGRTMIN+11" | "SIGRTMIN+12" | "SIGRTMIN+13" | "SIGRTMIN+14" | "SIGRTMIN+15" | "SIGRTMIN+2" | "SIGRTMIN+3" | "SIGRTMIN+4" | "SIGRTMIN+5" | "SIGRTMIN+6" | "SIGRTMIN+7" | "SIGRTMIN+8" | "SIGRTMIN+9" | "SIGSEGV" | "SIGSTKFLT" | "SIGSTOP" | "SIGSYS" | "SIGTERM" | "SIGTRAP" | "SIGTSTP" | "SIGTTIN" | "SIGTTOU" | "SIGURG" | "SIGUSR1" | "SIGUSR2" | "SIGVTALRM" | "SIGWINCH" | "SIGXCPU" | "SIGXFSZ" | $Text | undefined;
   user?: $.Nested<ContainerUserApplyConfig> | undefined;
   volumeMounts?: readonly $.NestedItem<VolumeMountStatusApplyConfig, "mountPath">[] | undefined;
 }
 
 /** Builds a sparse {@link ContainerStatus}. */
-export interface ContainerStatusBuilder extends $.Builder<ContainerStatusBuilder, ContainerStatusApplyConfig> {
+export interface ContainerStatusBuilder
+  extends $.Builder<ContainerStatusBuilder, ContainerStatusApplyConfig, never, ContainerStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `allocatedResources`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerStatus
@@ -2827,7 +2837,7 @@ export interface ContainerStatusBuilder extends $.Builder<ContainerStatusBuilder
    * Sets `allocatedResourcesStatus`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerStatus
    */
-  withAllocatedResourcesStatus(...items: ($.Item<ResourceStatusApplyConfig, "name"> | undefined)[]): ContainerStatusBuilder;
+  withAllocatedResourcesStatus(...items: $.Items<$.Item<ResourceStatusApplyConfig, "name">>): ContainerStatusBuilder;
   /**
    * Sets `containerID`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerStatus
@@ -2882,7 +2892,7 @@ export interface ContainerStatusBuilder extends $.Builder<ContainerStatusBuilder
    * Sets `stopSignal`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerStatus
    */
-  withStopSignal(value: "SIGABRT" | "SIGALRM" | "SIGBUS" | "SIGCHLD" | "SIGCLD" | "SIGCONT" | "SIGFPE" | "SIGHUP" | "SIGILL" | "SIGINT" | "SIGIO" | "SIGIOT" | "SIGKILL" | "SIGPIPE" | "SIGPOLL" | "SIGPROF" | "SIGPWR" | "SIGQUIT" | "SIGRTMAX" | "SIGRTMAX-1" | "SIGRTMAX-10" | "SIGRTMAX-11" | "SIGRTMAX-12" | "SIGRTMAX-13" | "SIGRTMAX-14" | "SIGRTMAX-2" | "SIGRTMAX-3" | "SIGRTMAX-4" | "SIGRTMAX-5" | "SIGRTMAX-6" | "SIGRTMAX-7" | "SIGRTMAX-8" | "SIGRTMAX-9" | "SIGRTMIN" | "SIGRTMIN+1" | "SIGRTMIN+10" | "SIGRTMIN+11" | "SIGRTMIN+12" | "SIGRTMIN+13" | "SIGRTMIN+14" | "SIGRTMIN+15" | "SIGRTMIN+2" | "SIGRTMIN+3" | "SIGRTMIN+4" | "SIGRTMIN+5" | "SIGRTMIN+6" | "SIGRTMIN+7" | "SIGRTMIN+8" | "SIGRTMIN+9" | "SIGSEGV" | "SIGSTKFLT" | "SIGSTOP" | "SIGSYS" | "SIGTERM" | "SIGTRAP" | "SIGTSTP" | "SIGTTIN" | "SIGTTOU" | "SIGURG" | "SIGUSR1" | "SIGUSR2" | "SIGVTALRM" | "SIGWINCH" | "SIGXCPU" | "SIGXFSZ" | undefined): ContainerStatusBuilder;
+  withStopSignal<Value extends string>(value: $.Choice<Value, "SIGABRT" | "SIGALRM" | "SIGBUS" | "SIGCHLD" | "SIGCLD" | "SIGCONT" | "SIGFPE" | "SIGHUP" | "SIGILL" | "SIGINT" | "SIGIO" | "SIGIOT" | "SIGKILL" | "SIGPIPE" | "SIGPOLL" | "SIGPROF" | "SIGPWR" | "SIGQUIT" | "SIGRTMAX" | "SIGRTMAX-1" | "SIGRTMAX-10" | "SIGRTMAX-11" | "SIGRTMAX-12" | "SIGRTMAX-13" | "SIGRTMAX-14" | "SIGRTMAX-2" | "SIGRTMAX-3" | "SIGRTMAX-4" | "SIGRTMAX-5" | "SIGRTMAX-6" | "SIGRTMAX-7" | "SIGRTMAX-8" | "SIGRTMAX-9" | "SIGRTMIN" | "SIGRTMIN+1" | "SIGRTMIN+10" | "SIGRTMIN+11" | "SIGRTMIN+12" | "SIGRTMIN+13" | "SIGRTMIN+14" | "SIGRTMIN+15" | "SIGRTMIN+2" | "SIGRTMIN+3" | "SIGRTMIN+4" | "SIGRTMIN+5" | "SIGRTMIN+6" | "SIGRTMIN+7" | "SIGRTMIN+8" | "SIGRTMIN+9" | "SIGSEGV" | "SIGSTKFLT" | "SIGSTOP" | "SIGSYS" | "SIGTERM" | "SIGTRAP" | "SIGTSTP" | "SIGTTIN" | "SIGTTOU" | "SIGURG" | "SIGUSR1" | "SIGUSR2" | "SIGVTALRM" | "SIGWINCH" | "SIGXCPU" | "SIGXFSZ"> | undefined): ContainerStatusBuilder;
   /**
    * Sets `user`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerStatus
@@ -2892,7 +2902,7 @@ export interface ContainerStatusBuilder extends $.Builder<ContainerStatusBuilder
    * Sets `volumeMounts`. Keyed list: items merge by `mountPath`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerStatus
    */
-  withVolumeMounts(...items: ($.Item<VolumeMountStatusApplyConfig, "mountPath"> | undefined)[]): ContainerStatusBuilder;
+  withVolumeMounts(...items: $.Items<$.Item<VolumeMountStatusApplyConfig, "mountPath">>): ContainerStatusBuilder;
 }
 
 const ContainerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -2914,7 +2924,7 @@ const ContainerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ContainerStatus: $.NestedConstructor<ContainerStatusBuilder, ContainerStatusApplyConfig> = /*@__PURE__*/ $.nested(ContainerStatus$);
+export const ContainerStatus: $.NestedConstructor<ContainerStatusBuilder, ContainerStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ContainerStatus$);
 
 /**
  * ContainerUser, as a server returns it.
@@ -2997,7 +3007,7 @@ export interface DownwardAPIProjectionBuilder
    * Sets `items`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#DownwardAPIProjection
    */
-  withItems(items: $.AtomicList<$.Nested<DownwardAPIVolumeFileApplyConfig>> | undefined): DownwardAPIProjectionBuilder;
+  withItems(items: readonly $.Nested<DownwardAPIVolumeFileApplyConfig>[] | $.EditList<$.Nested<DownwardAPIVolumeFileApplyConfig>> | undefined): DownwardAPIProjectionBuilder;
 }
 
 const DownwardAPIProjection$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -3052,12 +3062,12 @@ export interface DownwardAPIVolumeFileBuilder
   withResourceFieldRef(value: $.Input<ResourceFieldSelectorApplyConfig> | $.Edit<ResourceFieldSelectorBuilder> | undefined): DownwardAPIVolumeFileBuilder;
 }
 
-const DownwardAPIVolumeFile$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const DownwardAPIVolumeFile$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   fieldRef: ObjectFieldSelector$,
   mode: $.int32,
   path: $.string,
   resourceFieldRef: ResourceFieldSelector$,
-}));
+})), ["fieldRef", "resourceFieldRef"]);
 
 /** Starts a builder: empty, or from a config. */
 export const DownwardAPIVolumeFile: $.NestedConstructor<DownwardAPIVolumeFileBuilder, DownwardAPIVolumeFileApplyConfig> = /*@__PURE__*/ $.nested(DownwardAPIVolumeFile$);
@@ -3090,7 +3100,7 @@ export interface DownwardAPIVolumeSourceBuilder
    * Sets `items`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#DownwardAPIVolumeSource
    */
-  withItems(items: $.AtomicList<$.Nested<DownwardAPIVolumeFileApplyConfig>> | undefined): DownwardAPIVolumeSourceBuilder;
+  withItems(items: readonly $.Nested<DownwardAPIVolumeFileApplyConfig>[] | $.EditList<$.Nested<DownwardAPIVolumeFileApplyConfig>> | undefined): DownwardAPIVolumeSourceBuilder;
 }
 
 const DownwardAPIVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -3115,17 +3125,17 @@ export interface EmbeddedPersistentVolumeClaim {
 }
 
 /** A sparse {@link EmbeddedPersistentVolumeClaim}. */
-export interface EmbeddedPersistentVolumeClaimApplyConfig {
+export interface EmbeddedPersistentVolumeClaimApplyConfig<$Text = never> {
   apiVersion?: string | undefined;
   kind?: string | undefined;
   metadata?: $.Nested<$.ObjectMetaApplyConfig> | undefined;
-  spec?: $.Nested<PersistentVolumeClaimSpecApplyConfig> | undefined;
-  status?: $.Nested<PersistentVolumeClaimStatusApplyConfig> | undefined;
+  spec?: $.Nested<PersistentVolumeClaimSpecApplyConfig<$Text>> | undefined;
+  status?: $.Nested<PersistentVolumeClaimStatusApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link EmbeddedPersistentVolumeClaim}. */
 export interface EmbeddedPersistentVolumeClaimBuilder
-  extends $.Builder<EmbeddedPersistentVolumeClaimBuilder, EmbeddedPersistentVolumeClaimApplyConfig, $.MetadataField>,
+  extends $.Builder<EmbeddedPersistentVolumeClaimBuilder, EmbeddedPersistentVolumeClaimApplyConfig, $.MetadataField, EmbeddedPersistentVolumeClaimApplyConfig<$.AnyText>>,
     $.MetadataSetters<EmbeddedPersistentVolumeClaimBuilder> {
   /**
    * Sets `apiVersion`.
@@ -3146,12 +3156,12 @@ export interface EmbeddedPersistentVolumeClaimBuilder
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaim
    */
-  withSpec(value: $.Input<PersistentVolumeClaimSpecApplyConfig> | $.Edit<PersistentVolumeClaimSpecBuilder> | undefined): EmbeddedPersistentVolumeClaimBuilder;
+  withSpec(value: $.Input<PersistentVolumeClaimSpecApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimSpecBuilder> | undefined): EmbeddedPersistentVolumeClaimBuilder;
   /**
    * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaim
    */
-  withStatus(value: $.Input<PersistentVolumeClaimStatusApplyConfig> | $.Edit<PersistentVolumeClaimStatusBuilder> | undefined): EmbeddedPersistentVolumeClaimBuilder;
+  withStatus(value: $.Input<PersistentVolumeClaimStatusApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimStatusBuilder> | undefined): EmbeddedPersistentVolumeClaimBuilder;
 }
 
 /** The schema table, for other generated modules. */
@@ -3164,7 +3174,7 @@ export const EmbeddedPersistentVolumeClaim$: $.ObjectSchema = /*@__PURE__*/ $.ob
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const EmbeddedPersistentVolumeClaim: $.NestedConstructor<EmbeddedPersistentVolumeClaimBuilder, EmbeddedPersistentVolumeClaimApplyConfig> = /*@__PURE__*/ $.nested(EmbeddedPersistentVolumeClaim$);
+export const EmbeddedPersistentVolumeClaim: $.NestedConstructor<EmbeddedPersistentVolumeClaimBuilder, EmbeddedPersistentVolumeClaimApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EmbeddedPersistentVolumeClaim$);
 
 /**
  * EmptyDirVolumeSource, as a server returns it.
@@ -3272,15 +3282,16 @@ export interface EndpointPort {
 }
 
 /** A sparse {@link EndpointPort}. */
-export interface EndpointPortApplyConfig {
+export interface EndpointPortApplyConfig<$Text = never> {
   appProtocol?: string | undefined;
   name?: string | undefined;
   port?: number | undefined;
-  protocol?: "SCTP" | "TCP" | "UDP" | undefined;
+  protocol?: "SCTP" | "TCP" | "UDP" | $Text | undefined;
 }
 
 /** Builds a sparse {@link EndpointPort}. */
-export interface EndpointPortBuilder extends $.Builder<EndpointPortBuilder, EndpointPortApplyConfig> {
+export interface EndpointPortBuilder
+  extends $.Builder<EndpointPortBuilder, EndpointPortApplyConfig, never, EndpointPortApplyConfig<$.AnyText>> {
   /**
    * Sets `appProtocol`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EndpointPort
@@ -3300,7 +3311,7 @@ export interface EndpointPortBuilder extends $.Builder<EndpointPortBuilder, Endp
    * Sets `protocol`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EndpointPort
    */
-  withProtocol(value: "SCTP" | "TCP" | "UDP" | undefined): EndpointPortBuilder;
+  withProtocol<Value extends string>(value: $.Choice<Value, "SCTP" | "TCP" | "UDP"> | undefined): EndpointPortBuilder;
 }
 
 const EndpointPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -3311,7 +3322,7 @@ const EndpointPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }), { atomic: true });
 
 /** Starts a builder: empty, or from a config. */
-export const EndpointPort: $.NestedConstructor<EndpointPortBuilder, EndpointPortApplyConfig> = /*@__PURE__*/ $.nested(EndpointPort$);
+export const EndpointPort: $.NestedConstructor<EndpointPortBuilder, EndpointPortApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EndpointPort$);
 
 /**
  * EndpointSubset, as a server returns it.
@@ -3325,29 +3336,30 @@ export interface EndpointSubset {
 }
 
 /** A sparse {@link EndpointSubset}. */
-export interface EndpointSubsetApplyConfig {
+export interface EndpointSubsetApplyConfig<$Text = never> {
   addresses?: readonly $.Nested<EndpointAddressApplyConfig>[] | undefined;
   notReadyAddresses?: readonly $.Nested<EndpointAddressApplyConfig>[] | undefined;
-  ports?: readonly $.Nested<EndpointPortApplyConfig>[] | undefined;
+  ports?: readonly ($.Nested<EndpointPortApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link EndpointSubset}. */
-export interface EndpointSubsetBuilder extends $.Builder<EndpointSubsetBuilder, EndpointSubsetApplyConfig> {
+export interface EndpointSubsetBuilder
+  extends $.Builder<EndpointSubsetBuilder, EndpointSubsetApplyConfig, never, EndpointSubsetApplyConfig<$.AnyText>> {
   /**
    * Sets `addresses`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EndpointSubset
    */
-  withAddresses(items: $.AtomicList<$.Nested<EndpointAddressApplyConfig>> | undefined): EndpointSubsetBuilder;
+  withAddresses(items: readonly $.Nested<EndpointAddressApplyConfig>[] | $.EditList<$.Nested<EndpointAddressApplyConfig>> | undefined): EndpointSubsetBuilder;
   /**
    * Sets `notReadyAddresses`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EndpointSubset
    */
-  withNotReadyAddresses(items: $.AtomicList<$.Nested<EndpointAddressApplyConfig>> | undefined): EndpointSubsetBuilder;
+  withNotReadyAddresses(items: readonly $.Nested<EndpointAddressApplyConfig>[] | $.EditList<$.Nested<EndpointAddressApplyConfig>> | undefined): EndpointSubsetBuilder;
   /**
    * Sets `ports`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EndpointSubset
    */
-  withPorts(items: $.AtomicList<$.Nested<EndpointPortApplyConfig>> | undefined): EndpointSubsetBuilder;
+  withPorts(items: readonly ($.Nested<EndpointPortApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<EndpointPortApplyConfig<$.AnyText>>, $.Nested<EndpointPortApplyConfig>> | undefined): EndpointSubsetBuilder;
 }
 
 const EndpointSubset$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -3357,7 +3369,7 @@ const EndpointSubset$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const EndpointSubset: $.NestedConstructor<EndpointSubsetBuilder, EndpointSubsetApplyConfig> = /*@__PURE__*/ $.nested(EndpointSubset$);
+export const EndpointSubset: $.NestedConstructor<EndpointSubsetBuilder, EndpointSubsetApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EndpointSubset$);
 
 /**
  * EnvFromSource, as a server returns it.
@@ -3396,11 +3408,11 @@ export interface EnvFromSourceBuilder extends $.Builder<EnvFromSourceBuilder, En
   withSecretRef(value: $.Input<SecretEnvSourceApplyConfig> | $.Edit<SecretEnvSourceBuilder> | undefined): EnvFromSourceBuilder;
 }
 
-const EnvFromSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const EnvFromSource$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   configMapRef: ConfigMapEnvSource$,
   prefix: $.string,
   secretRef: SecretEnvSource$,
-}));
+})), ["configMapRef", "secretRef"]);
 
 /** Starts a builder: empty, or from a config. */
 export const EnvFromSource: $.NestedConstructor<EnvFromSourceBuilder, EnvFromSourceApplyConfig> = /*@__PURE__*/ $.nested(EnvFromSource$);
@@ -3442,11 +3454,11 @@ export interface EnvVarBuilder extends $.Builder<EnvVarBuilder, EnvVarApplyConfi
   withValueFrom(value: $.Input<EnvVarSourceApplyConfig> | $.Edit<EnvVarSourceBuilder> | undefined): EnvVarBuilder;
 }
 
-const EnvVar$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const EnvVar$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   name: $.string,
   value: $.string,
   valueFrom: EnvVarSource$,
-}));
+})), ["value", "valueFrom"]);
 
 /** Starts a builder: empty, or from a config. */
 export const EnvVar: $.NestedConstructor<EnvVarBuilder, EnvVarApplyConfig> = /*@__PURE__*/ $.nested(EnvVar$);
@@ -3502,13 +3514,13 @@ export interface EnvVarSourceBuilder extends $.Builder<EnvVarSourceBuilder, EnvV
   withSecretKeyRef(value: $.Input<SecretKeySelectorApplyConfig> | $.Edit<SecretKeySelectorBuilder> | undefined): EnvVarSourceBuilder;
 }
 
-const EnvVarSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const EnvVarSource$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   configMapKeyRef: ConfigMapKeySelector$,
   fieldRef: ObjectFieldSelector$,
   fileKeyRef: FileKeySelector$,
   resourceFieldRef: ResourceFieldSelector$,
   secretKeyRef: SecretKeySelector$,
-}));
+})), ["configMapKeyRef", "fieldRef", "fileKeyRef", "resourceFieldRef", "secretKeyRef"]);
 
 /** Starts a builder: empty, or from a config. */
 export const EnvVarSource: $.NestedConstructor<EnvVarSourceBuilder, EnvVarSourceApplyConfig> = /*@__PURE__*/ $.nested(EnvVarSource$);
@@ -3548,57 +3560,58 @@ export interface EphemeralContainer {
 }
 
 /** A sparse {@link EphemeralContainer}. */
-export interface EphemeralContainerApplyConfig {
+export interface EphemeralContainerApplyConfig<$Text = never> {
   args?: readonly string[] | undefined;
   command?: readonly string[] | undefined;
   env?: readonly $.NestedItem<EnvVarApplyConfig, "name">[] | undefined;
   envFrom?: readonly $.Nested<EnvFromSourceApplyConfig>[] | undefined;
   image?: string | undefined;
-  imagePullPolicy?: "Always" | "IfNotPresent" | "Never" | undefined;
-  lifecycle?: $.Nested<LifecycleApplyConfig> | undefined;
-  livenessProbe?: $.Nested<ProbeApplyConfig> | undefined;
+  imagePullPolicy?: "Always" | "IfNotPresent" | "Never" | $Text | undefined;
+  lifecycle?: $.Nested<LifecycleApplyConfig<$Text>> | undefined;
+  livenessProbe?: $.Nested<ProbeApplyConfig<$Text>> | undefined;
   name?: string | undefined;
-  ports?: readonly $.NestedItem<ContainerPortApplyConfig, "containerPort">[] | undefined;
-  readinessProbe?: $.Nested<ProbeApplyConfig> | undefined;
+  ports?: readonly ($.NestedItem<ContainerPortApplyConfig<$Text>, "containerPort">)[] | undefined;
+  readinessProbe?: $.Nested<ProbeApplyConfig<$Text>> | undefined;
   resizePolicy?: readonly $.Nested<ContainerResizePolicyApplyConfig>[] | undefined;
   resources?: $.Nested<ResourceRequirementsApplyConfig> | undefined;
   restartPolicy?: string | undefined;
   restartPolicyRules?: readonly $.Nested<ContainerRestartRuleApplyConfig>[] | undefined;
-  securityContext?: $.Nested<SecurityContextApplyConfig> | undefined;
-  startupProbe?: $.Nested<ProbeApplyConfig> | undefined;
+  securityContext?: $.Nested<SecurityContextApplyConfig<$Text>> | undefined;
+  startupProbe?: $.Nested<ProbeApplyConfig<$Text>> | undefined;
   stdin?: boolean | undefined;
   stdinOnce?: boolean | undefined;
   targetContainerName?: string | undefined;
   terminationMessagePath?: string | undefined;
-  terminationMessagePolicy?: "FallbackToLogsOnError" | "File" | undefined;
+  terminationMessagePolicy?: "FallbackToLogsOnError" | "File" | $Text | undefined;
   tty?: boolean | undefined;
   volumeDevices?: readonly $.NestedItem<VolumeDeviceApplyConfig, "devicePath">[] | undefined;
-  volumeMounts?: readonly $.NestedItem<VolumeMountApplyConfig, "mountPath">[] | undefined;
+  volumeMounts?: readonly ($.NestedItem<VolumeMountApplyConfig<$Text>, "mountPath">)[] | undefined;
   workingDir?: string | undefined;
 }
 
 /** Builds a sparse {@link EphemeralContainer}. */
-export interface EphemeralContainerBuilder extends $.Builder<EphemeralContainerBuilder, EphemeralContainerApplyConfig> {
+export interface EphemeralContainerBuilder
+  extends $.Builder<EphemeralContainerBuilder, EphemeralContainerApplyConfig, never, EphemeralContainerApplyConfig<$.AnyText>> {
   /**
    * Sets `args`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withArgs(items: $.AtomicList<string> | undefined): EphemeralContainerBuilder;
+  withArgs(items: readonly string[] | $.EditList<string> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `command`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withCommand(items: $.AtomicList<string> | undefined): EphemeralContainerBuilder;
+  withCommand(items: readonly string[] | $.EditList<string> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `env`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withEnv(...items: ($.Item<EnvVarApplyConfig, "name"> | undefined)[]): EphemeralContainerBuilder;
+  withEnv(...items: $.Items<$.Item<EnvVarApplyConfig, "name">>): EphemeralContainerBuilder;
   /**
    * Sets `envFrom`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withEnvFrom(items: $.AtomicList<$.Nested<EnvFromSourceApplyConfig>> | undefined): EphemeralContainerBuilder;
+  withEnvFrom(items: readonly $.Nested<EnvFromSourceApplyConfig>[] | $.EditList<$.Nested<EnvFromSourceApplyConfig>> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `image`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
@@ -3608,17 +3621,17 @@ export interface EphemeralContainerBuilder extends $.Builder<EphemeralContainerB
    * Sets `imagePullPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withImagePullPolicy(value: "Always" | "IfNotPresent" | "Never" | undefined): EphemeralContainerBuilder;
+  withImagePullPolicy<Value extends string>(value: $.Choice<Value, "Always" | "IfNotPresent" | "Never"> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `lifecycle`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withLifecycle(value: $.Input<LifecycleApplyConfig> | $.Edit<LifecycleBuilder> | undefined): EphemeralContainerBuilder;
+  withLifecycle(value: $.Input<LifecycleApplyConfig<$.AnyText>> | $.Edit<LifecycleBuilder> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `livenessProbe`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withLivenessProbe(value: $.Input<ProbeApplyConfig> | $.Edit<ProbeBuilder> | undefined): EphemeralContainerBuilder;
+  withLivenessProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
@@ -3628,17 +3641,17 @@ export interface EphemeralContainerBuilder extends $.Builder<EphemeralContainerB
    * Sets `ports`. Keyed list: items merge by `containerPort` and `protocol`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withPorts(...items: ($.Item<ContainerPortApplyConfig, "containerPort"> | undefined)[]): EphemeralContainerBuilder;
+  withPorts(...items: $.Items<$.Item<ContainerPortApplyConfig<$.AnyText>, "containerPort">>): EphemeralContainerBuilder;
   /**
    * Sets `readinessProbe`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withReadinessProbe(value: $.Input<ProbeApplyConfig> | $.Edit<ProbeBuilder> | undefined): EphemeralContainerBuilder;
+  withReadinessProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `resizePolicy`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withResizePolicy(items: $.AtomicList<$.Nested<ContainerResizePolicyApplyConfig>> | undefined): EphemeralContainerBuilder;
+  withResizePolicy(items: readonly $.Nested<ContainerResizePolicyApplyConfig>[] | $.EditList<$.Nested<ContainerResizePolicyApplyConfig>> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `resources`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
@@ -3653,17 +3666,17 @@ export interface EphemeralContainerBuilder extends $.Builder<EphemeralContainerB
    * Sets `restartPolicyRules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withRestartPolicyRules(items: $.AtomicList<$.Nested<ContainerRestartRuleApplyConfig>> | undefined): EphemeralContainerBuilder;
+  withRestartPolicyRules(items: readonly $.Nested<ContainerRestartRuleApplyConfig>[] | $.EditList<$.Nested<ContainerRestartRuleApplyConfig>> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `securityContext`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withSecurityContext(value: $.Input<SecurityContextApplyConfig> | $.Edit<SecurityContextBuilder> | undefined): EphemeralContainerBuilder;
+  withSecurityContext(value: $.Input<SecurityContextApplyConfig<$.AnyText>> | $.Edit<SecurityContextBuilder> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `startupProbe`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withStartupProbe(value: $.Input<ProbeApplyConfig> | $.Edit<ProbeBuilder> | undefined): EphemeralContainerBuilder;
+  withStartupProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `stdin`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
@@ -3688,7 +3701,7 @@ export interface EphemeralContainerBuilder extends $.Builder<EphemeralContainerB
    * Sets `terminationMessagePolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withTerminationMessagePolicy(value: "FallbackToLogsOnError" | "File" | undefined): EphemeralContainerBuilder;
+  withTerminationMessagePolicy<Value extends string>(value: $.Choice<Value, "FallbackToLogsOnError" | "File"> | undefined): EphemeralContainerBuilder;
   /**
    * Sets `tty`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
@@ -3698,12 +3711,12 @@ export interface EphemeralContainerBuilder extends $.Builder<EphemeralContainerB
    * Sets `volumeDevices`. Keyed list: items merge by `devicePath`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withVolumeDevices(...items: ($.Item<VolumeDeviceApplyConfig, "devicePath"> | undefined)[]): EphemeralContainerBuilder;
+  withVolumeDevices(...items: $.Items<$.Item<VolumeDeviceApplyConfig, "devicePath">>): EphemeralContainerBuilder;
   /**
    * Sets `volumeMounts`. Keyed list: items merge by `mountPath`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
-  withVolumeMounts(...items: ($.Item<VolumeMountApplyConfig, "mountPath"> | undefined)[]): EphemeralContainerBuilder;
+  withVolumeMounts(...items: $.Items<$.Item<VolumeMountApplyConfig<$.AnyText>, "mountPath">>): EphemeralContainerBuilder;
   /**
    * Sets `workingDir`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
@@ -3741,7 +3754,7 @@ const EphemeralContainer$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const EphemeralContainer: $.NestedConstructor<EphemeralContainerBuilder, EphemeralContainerApplyConfig> = /*@__PURE__*/ $.nested(EphemeralContainer$);
+export const EphemeralContainer: $.NestedConstructor<EphemeralContainerBuilder, EphemeralContainerApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EphemeralContainer$);
 
 /**
  * EphemeralVolumeSource, as a server returns it.
@@ -3753,18 +3766,18 @@ export interface EphemeralVolumeSource {
 }
 
 /** A sparse {@link EphemeralVolumeSource}. */
-export interface EphemeralVolumeSourceApplyConfig {
-  volumeClaimTemplate?: $.Nested<PersistentVolumeClaimTemplateApplyConfig> | undefined;
+export interface EphemeralVolumeSourceApplyConfig<$Text = never> {
+  volumeClaimTemplate?: $.Nested<PersistentVolumeClaimTemplateApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link EphemeralVolumeSource}. */
 export interface EphemeralVolumeSourceBuilder
-  extends $.Builder<EphemeralVolumeSourceBuilder, EphemeralVolumeSourceApplyConfig> {
+  extends $.Builder<EphemeralVolumeSourceBuilder, EphemeralVolumeSourceApplyConfig, never, EphemeralVolumeSourceApplyConfig<$.AnyText>> {
   /**
    * Sets `volumeClaimTemplate`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralVolumeSource
    */
-  withVolumeClaimTemplate(value: $.Input<PersistentVolumeClaimTemplateApplyConfig> | $.Edit<PersistentVolumeClaimTemplateBuilder> | undefined): EphemeralVolumeSourceBuilder;
+  withVolumeClaimTemplate(value: $.Input<PersistentVolumeClaimTemplateApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimTemplateBuilder> | undefined): EphemeralVolumeSourceBuilder;
 }
 
 const EphemeralVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -3772,7 +3785,7 @@ const EphemeralVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const EphemeralVolumeSource: $.NestedConstructor<EphemeralVolumeSourceBuilder, EphemeralVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(EphemeralVolumeSource$);
+export const EphemeralVolumeSource: $.NestedConstructor<EphemeralVolumeSourceBuilder, EphemeralVolumeSourceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EphemeralVolumeSource$);
 
 /**
  * EventSeries, as a server returns it.
@@ -3871,7 +3884,7 @@ export interface ExecActionBuilder extends $.Builder<ExecActionBuilder, ExecActi
    * Sets `command`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ExecAction
    */
-  withCommand(items: $.AtomicList<string> | undefined): ExecActionBuilder;
+  withCommand(items: readonly string[] | $.EditList<string> | undefined): ExecActionBuilder;
 }
 
 const ExecAction$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -3924,21 +3937,21 @@ export interface FCVolumeSourceBuilder extends $.Builder<FCVolumeSourceBuilder, 
    * Sets `targetWWNs`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#FCVolumeSource
    */
-  withTargetWWNs(items: $.AtomicList<string> | undefined): FCVolumeSourceBuilder;
+  withTargetWWNs(items: readonly string[] | $.EditList<string> | undefined): FCVolumeSourceBuilder;
   /**
    * Sets `wwids`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#FCVolumeSource
    */
-  withWwids(items: $.AtomicList<string> | undefined): FCVolumeSourceBuilder;
+  withWwids(items: readonly string[] | $.EditList<string> | undefined): FCVolumeSourceBuilder;
 }
 
-const FCVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const FCVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   fsType: $.string,
   lun: $.int32,
   readOnly: $.boolean,
   targetWWNs: $.list($.string),
   wwids: $.list($.string),
-}));
+})), ["targetWWNs", "wwids"]);
 
 /** Starts a builder: empty, or from a config. */
 export const FCVolumeSource: $.NestedConstructor<FCVolumeSourceBuilder, FCVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(FCVolumeSource$);
@@ -4153,10 +4166,10 @@ export interface FlockerVolumeSourceBuilder
   withDatasetUUID(value: string | undefined): FlockerVolumeSourceBuilder;
 }
 
-const FlockerVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const FlockerVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   datasetName: $.string,
   datasetUUID: $.string,
-}));
+})), ["datasetName", "datasetUUID"]);
 
 /** Starts a builder: empty, or from a config. */
 export const FlockerVolumeSource: $.NestedConstructor<FlockerVolumeSourceBuilder, FlockerVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(FlockerVolumeSource$);
@@ -4417,16 +4430,17 @@ export interface HTTPGetAction {
 }
 
 /** A sparse {@link HTTPGetAction}. */
-export interface HTTPGetActionApplyConfig {
+export interface HTTPGetActionApplyConfig<$Text = never> {
   host?: string | undefined;
   httpHeaders?: readonly $.Nested<HTTPHeaderApplyConfig>[] | undefined;
   path?: string | undefined;
   port?: number | string | undefined;
-  scheme?: "HTTP" | "HTTPS" | undefined;
+  scheme?: "HTTP" | "HTTPS" | $Text | undefined;
 }
 
 /** Builds a sparse {@link HTTPGetAction}. */
-export interface HTTPGetActionBuilder extends $.Builder<HTTPGetActionBuilder, HTTPGetActionApplyConfig> {
+export interface HTTPGetActionBuilder
+  extends $.Builder<HTTPGetActionBuilder, HTTPGetActionApplyConfig, never, HTTPGetActionApplyConfig<$.AnyText>> {
   /**
    * Sets `host`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#HTTPGetAction
@@ -4436,7 +4450,7 @@ export interface HTTPGetActionBuilder extends $.Builder<HTTPGetActionBuilder, HT
    * Sets `httpHeaders`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#HTTPGetAction
    */
-  withHttpHeaders(items: $.AtomicList<$.Nested<HTTPHeaderApplyConfig>> | undefined): HTTPGetActionBuilder;
+  withHttpHeaders(items: readonly $.Nested<HTTPHeaderApplyConfig>[] | $.EditList<$.Nested<HTTPHeaderApplyConfig>> | undefined): HTTPGetActionBuilder;
   /**
    * Sets `path`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#HTTPGetAction
@@ -4451,7 +4465,7 @@ export interface HTTPGetActionBuilder extends $.Builder<HTTPGetActionBuilder, HT
    * Sets `scheme`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#HTTPGetAction
    */
-  withScheme(value: "HTTP" | "HTTPS" | undefined): HTTPGetActionBuilder;
+  withScheme<Value extends string>(value: $.Choice<Value, "HTTP" | "HTTPS"> | undefined): HTTPGetActionBuilder;
 }
 
 const HTTPGetAction$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -4463,7 +4477,7 @@ const HTTPGetAction$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const HTTPGetAction: $.NestedConstructor<HTTPGetActionBuilder, HTTPGetActionApplyConfig> = /*@__PURE__*/ $.nested(HTTPGetAction$);
+export const HTTPGetAction: $.NestedConstructor<HTTPGetActionBuilder, HTTPGetActionApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(HTTPGetAction$);
 
 /**
  * HTTPHeader, as a server returns it.
@@ -4525,7 +4539,7 @@ export interface HostAliasBuilder extends $.Builder<HostAliasBuilder, HostAliasA
    * Sets `hostnames`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#HostAlias
    */
-  withHostnames(items: $.AtomicList<string> | undefined): HostAliasBuilder;
+  withHostnames(items: readonly string[] | $.EditList<string> | undefined): HostAliasBuilder;
   /**
    * Sets `ip`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#HostAlias
@@ -4582,14 +4596,14 @@ export interface HostPathVolumeSource {
 }
 
 /** A sparse {@link HostPathVolumeSource}. */
-export interface HostPathVolumeSourceApplyConfig {
+export interface HostPathVolumeSourceApplyConfig<$Text = never> {
   path?: string | undefined;
-  type?: "" | "BlockDevice" | "CharDevice" | "Directory" | "DirectoryOrCreate" | "File" | "FileOrCreate" | "Socket" | undefined;
+  type?: "" | "BlockDevice" | "CharDevice" | "Directory" | "DirectoryOrCreate" | "File" | "FileOrCreate" | "Socket" | $Text | undefined;
 }
 
 /** Builds a sparse {@link HostPathVolumeSource}. */
 export interface HostPathVolumeSourceBuilder
-  extends $.Builder<HostPathVolumeSourceBuilder, HostPathVolumeSourceApplyConfig> {
+  extends $.Builder<HostPathVolumeSourceBuilder, HostPathVolumeSourceApplyConfig, never, HostPathVolumeSourceApplyConfig<$.AnyText>> {
   /**
    * Sets `path`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#HostPathVolumeSource
@@ -4599,7 +4613,7 @@ export interface HostPathVolumeSourceBuilder
    * Sets `type`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#HostPathVolumeSource
    */
-  withType(value: "" | "BlockDevice" | "CharDevice" | "Directory" | "DirectoryOrCreate" | "File" | "FileOrCreate" | "Socket" | undefined): HostPathVolumeSourceBuilder;
+  withType<Value extends string>(value: $.Choice<Value, "" | "BlockDevice" | "CharDevice" | "Directory" | "DirectoryOrCreate" | "File" | "FileOrCreate" | "Socket"> | undefined): HostPathVolumeSourceBuilder;
 }
 
 const HostPathVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -4608,7 +4622,7 @@ const HostPathVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const HostPathVolumeSource: $.NestedConstructor<HostPathVolumeSourceBuilder, HostPathVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(HostPathVolumeSource$);
+export const HostPathVolumeSource: $.NestedConstructor<HostPathVolumeSourceBuilder, HostPathVolumeSourceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(HostPathVolumeSource$);
 
 /**
  * ISCSIPersistentVolumeSource, as a server returns it.
@@ -4686,7 +4700,7 @@ export interface ISCSIPersistentVolumeSourceBuilder
    * Sets `portals`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ISCSIPersistentVolumeSource
    */
-  withPortals(items: $.AtomicList<string> | undefined): ISCSIPersistentVolumeSourceBuilder;
+  withPortals(items: readonly string[] | $.EditList<string> | undefined): ISCSIPersistentVolumeSourceBuilder;
   /**
    * Sets `readOnly`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ISCSIPersistentVolumeSource
@@ -4796,7 +4810,7 @@ export interface ISCSIVolumeSourceBuilder extends $.Builder<ISCSIVolumeSourceBui
    * Sets `portals`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ISCSIVolumeSource
    */
-  withPortals(items: $.AtomicList<string> | undefined): ISCSIVolumeSourceBuilder;
+  withPortals(items: readonly string[] | $.EditList<string> | undefined): ISCSIVolumeSourceBuilder;
   /**
    * Sets `readOnly`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ISCSIVolumeSource
@@ -4842,18 +4856,19 @@ export interface ImageVolumeSource {
 }
 
 /** A sparse {@link ImageVolumeSource}. */
-export interface ImageVolumeSourceApplyConfig {
-  pullPolicy?: "Always" | "IfNotPresent" | "Never" | undefined;
+export interface ImageVolumeSourceApplyConfig<$Text = never> {
+  pullPolicy?: "Always" | "IfNotPresent" | "Never" | $Text | undefined;
   reference?: string | undefined;
 }
 
 /** Builds a sparse {@link ImageVolumeSource}. */
-export interface ImageVolumeSourceBuilder extends $.Builder<ImageVolumeSourceBuilder, ImageVolumeSourceApplyConfig> {
+export interface ImageVolumeSourceBuilder
+  extends $.Builder<ImageVolumeSourceBuilder, ImageVolumeSourceApplyConfig, never, ImageVolumeSourceApplyConfig<$.AnyText>> {
   /**
    * Sets `pullPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ImageVolumeSource
    */
-  withPullPolicy(value: "Always" | "IfNotPresent" | "Never" | undefined): ImageVolumeSourceBuilder;
+  withPullPolicy<Value extends string>(value: $.Choice<Value, "Always" | "IfNotPresent" | "Never"> | undefined): ImageVolumeSourceBuilder;
   /**
    * Sets `reference`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ImageVolumeSource
@@ -4867,7 +4882,7 @@ const ImageVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ImageVolumeSource: $.NestedConstructor<ImageVolumeSourceBuilder, ImageVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(ImageVolumeSource$);
+export const ImageVolumeSource: $.NestedConstructor<ImageVolumeSourceBuilder, ImageVolumeSourceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ImageVolumeSource$);
 
 /**
  * KeyToPath, as a server returns it.
@@ -4927,29 +4942,30 @@ export interface Lifecycle {
 }
 
 /** A sparse {@link Lifecycle}. */
-export interface LifecycleApplyConfig {
-  postStart?: $.Nested<LifecycleHandlerApplyConfig> | undefined;
-  preStop?: $.Nested<LifecycleHandlerApplyConfig> | undefined;
-  stopSignal?: "SIGABRT" | "SIGALRM" | "SIGBUS" | "SIGCHLD" | "SIGCLD" | "SIGCONT" | "SIGFPE" | "SIGHUP" | "SIGILL" | "SIGINT" | "SIGIO" | "SIGIOT" | "SIGKILL" | "SIGPIPE" | "SIGPOLL" | "SIGPROF" | "SIGPWR" | "SIGQUIT" | "SIGRTMAX" | "SIGRTMAX-1" | "SIGRTMAX-10" | "SIGRTMAX-11" | "SIGRTMAX-12" | "SIGRTMAX-13" | "SIGRTMAX-14" | "SIGRTMAX-2" | "SIGRTMAX-3" | "SIGRTMAX-4" | "SIGRTMAX-5" | "SIGRTMAX-6" | "SIGRTMAX-7" | "SIGRTMAX-8" | "SIGRTMAX-9" | "SIGRTMIN" | "SIGRTMIN+1" | "SIGRTMIN+10" | "SIGRTMIN+11" | "SIGRTMIN+12" | "SIGRTMIN+13" | "SIGRTMIN+14" | "SIGRTMIN+15" | "SIGRTMIN+2" | "SIGRTMIN+3" | "SIGRTMIN+4" | "SIGRTMIN+5" | "SIGRTMIN+6" | "SIGRTMIN+7" | "SIGRTMIN+8" | "SIGRTMIN+9" | "SIGSEGV" | "SIGSTKFLT" | "SIGSTOP" | "SIGSYS" | "SIGTERM" | "SIGTRAP" | "SIGTSTP" | "SIGTTIN" | "SIGTTOU" | "SIGURG" | "SIGUSR1" | "SIGUSR2" | "SIGVTALRM" | "SIGWINCH" | "SIGXCPU" | "SIGXFSZ" | undefined;
+export interface LifecycleApplyConfig<$Text = never> {
+  postStart?: $.Nested<LifecycleHandlerApplyConfig<$Text>> | undefined;
+  preStop?: $.Nested<LifecycleHandlerApplyConfig<$Text>> | undefined;
+  stopSignal?: "SIGABRT" | "SIGALRM" | "SIGBUS" | "SIGCHLD" | "SIGCLD" | "SIGCONT" | "SIGFPE" | "SIGHUP" | "SIGILL" | "SIGINT" | "SIGIO" | "SIGIOT" | "SIGKILL" | "SIGPIPE" | "SIGPOLL" | "SIGPROF" | "SIGPWR" | "SIGQUIT" | "SIGRTMAX" | "SIGRTMAX-1" | "SIGRTMAX-10" | "SIGRTMAX-11" | "SIGRTMAX-12" | "SIGRTMAX-13" | "SIGRTMAX-14" | "SIGRTMAX-2" | "SIGRTMAX-3" | "SIGRTMAX-4" | "SIGRTMAX-5" | "SIGRTMAX-6" | "SIGRTMAX-7" | "SIGRTMAX-8" | "SIGRTMAX-9" | "SIGRTMIN" | "SIGRTMIN+1" | "SIGRTMIN+10" | "SIGRTMIN+11" | "SIGRTMIN+12" | "SIGRTMIN+13" | "SIGRTMIN+14" | "SIGRTMIN+15" | "SIGRTMIN+2" | "SIGRTMIN+3" | "SIGRTMIN+4" | "SIGRTMIN+5" | "SIGRTMIN+6" | "SIGRTMIN+7" | "SIGRTMIN+8" | "SIGRTMIN+9" | "SIGSEGV" | "SIGSTKFLT" | "SIGSTOP" | "SIGSYS" | "SIGTERM" | "SIGTRAP" | "SIGTSTP" | "SIGTTIN" | "SIGTTOU" | "SIGURG" | "SIGUSR1" | "SIGUSR2" | "SIGVTALRM" | "SIGWINCH" | "SIGXCPU" | "SIGXFSZ" | $Text | undefined;
 }
 
 /** Builds a sparse {@link Lifecycle}. */
-export interface LifecycleBuilder extends $.Builder<LifecycleBuilder, LifecycleApplyConfig> {
+export interface LifecycleBuilder
+  extends $.Builder<LifecycleBuilder, LifecycleApplyConfig, never, LifecycleApplyConfig<$.AnyText>> {
   /**
    * Sets `postStart`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Lifecycle
    */
-  withPostStart(value: $.Input<LifecycleHandlerApplyConfig> | $.Edit<LifecycleHandlerBuilder> | undefined): LifecycleBuilder;
+  withPostStart(value: $.Input<LifecycleHandlerApplyConfig<$.AnyText>> | $.Edit<LifecycleHandlerBuilder> | undefined): LifecycleBuilder;
   /**
    * Sets `preStop`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Lifecycle
    */
-  withPreStop(value: $.Input<LifecycleHandlerApplyConfig> | $.Edit<LifecycleHandlerBuilder> | undefined): LifecycleBuilder;
+  withPreStop(value: $.Input<LifecycleHandlerApplyConfig<$.AnyText>> | $.Edit<LifecycleHandlerBuilder> | undefined): LifecycleBuilder;
   /**
    * Sets `stopSignal`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Lifecycle
    */
-  withStopSignal(value: "SIGABRT" | "SIGALRM" | "SIGBUS" | "SIGCHLD" | "SIGCLD" | "SIGCONT" | "SIGFPE" | "SIGHUP" | "SIGILL" | "SIGINT" | "SIGIO" | "SIGIOT" | "SIGKILL" | "SIGPIPE" | "SIGPOLL" | "SIGPROF" | "SIGPWR" | "SIGQUIT" | "SIGRTMAX" | "SIGRTMAX-1" | "SIGRTMAX-10" | "SIGRTMAX-11" | "SIGRTMAX-12" | "SIGRTMAX-13" | "SIGRTMAX-14" | "SIGRTMAX-2" | "SIGRTMAX-3" | "SIGRTMAX-4" | "SIGRTMAX-5" | "SIGRTMAX-6" | "SIGRTMAX-7" | "SIGRTMAX-8" | "SIGRTMAX-9" | "SIGRTMIN" | "SIGRTMIN+1" | "SIGRTMIN+10" | "SIGRTMIN+11" | "SIGRTMIN+12" | "SIGRTMIN+13" | "SIGRTMIN+14" | "SIGRTMIN+15" | "SIGRTMIN+2" | "SIGRTMIN+3" | "SIGRTMIN+4" | "SIGRTMIN+5" | "SIGRTMIN+6" | "SIGRTMIN+7" | "SIGRTMIN+8" | "SIGRTMIN+9" | "SIGSEGV" | "SIGSTKFLT" | "SIGSTOP" | "SIGSYS" | "SIGTERM" | "SIGTRAP" | "SIGTSTP" | "SIGTTIN" | "SIGTTOU" | "SIGURG" | "SIGUSR1" | "SIGUSR2" | "SIGVTALRM" | "SIGWINCH" | "SIGXCPU" | "SIGXFSZ" | undefined): LifecycleBuilder;
+  withStopSignal<Value extends string>(value: $.Choice<Value, "SIGABRT" | "SIGALRM" | "SIGBUS" | "SIGCHLD" | "SIGCLD" | "SIGCONT" | "SIGFPE" | "SIGHUP" | "SIGILL" | "SIGINT" | "SIGIO" | "SIGIOT" | "SIGKILL" | "SIGPIPE" | "SIGPOLL" | "SIGPROF" | "SIGPWR" | "SIGQUIT" | "SIGRTMAX" | "SIGRTMAX-1" | "SIGRTMAX-10" | "SIGRTMAX-11" | "SIGRTMAX-12" | "SIGRTMAX-13" | "SIGRTMAX-14" | "SIGRTMAX-2" | "SIGRTMAX-3" | "SIGRTMAX-4" | "SIGRTMAX-5" | "SIGRTMAX-6" | "SIGRTMAX-7" | "SIGRTMAX-8" | "SIGRTMAX-9" | "SIGRTMIN" | "SIGRTMIN+1" | "SIGRTMIN+10" | "SIGRTMIN+11" | "SIGRTMIN+12" | "SIGRTMIN+13" | "SIGRTMIN+14" | "SIGRTMIN+15" | "SIGRTMIN+2" | "SIGRTMIN+3" | "SIGRTMIN+4" | "SIGRTMIN+5" | "SIGRTMIN+6" | "SIGRTMIN+7" | "SIGRTMIN+8" | "SIGRTMIN+9" | "SIGSEGV" | "SIGSTKFLT" | "SIGSTOP" | "SIGSYS" | "SIGTERM" | "SIGTRAP" | "SIGTSTP" | "SIGTTIN" | "SIGTTOU" | "SIGURG" | "SIGUSR1" | "SIGUSR2" | "SIGVTALRM" | "SIGWINCH" | "SIGXCPU" | "SIGXFSZ"> | undefined): LifecycleBuilder;
 }
 
 const Lifecycle$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -4959,7 +4975,7 @@ const Lifecycle$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const Lifecycle: $.NestedConstructor<LifecycleBuilder, LifecycleApplyConfig> = /*@__PURE__*/ $.nested(Lifecycle$);
+export const Lifecycle: $.NestedConstructor<LifecycleBuilder, LifecycleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Lifecycle$);
 
 /**
  * LifecycleHandler, as a server returns it.
@@ -4974,15 +4990,16 @@ export interface LifecycleHandler {
 }
 
 /** A sparse {@link LifecycleHandler}. */
-export interface LifecycleHandlerApplyConfig {
+export interface LifecycleHandlerApplyConfig<$Text = never> {
   exec?: $.Nested<ExecActionApplyConfig> | undefined;
-  httpGet?: $.Nested<HTTPGetActionApplyConfig> | undefined;
+  httpGet?: $.Nested<HTTPGetActionApplyConfig<$Text>> | undefined;
   sleep?: $.Nested<SleepActionApplyConfig> | undefined;
   tcpSocket?: $.Nested<TCPSocketActionApplyConfig> | undefined;
 }
 
 /** Builds a sparse {@link LifecycleHandler}. */
-export interface LifecycleHandlerBuilder extends $.Builder<LifecycleHandlerBuilder, LifecycleHandlerApplyConfig> {
+export interface LifecycleHandlerBuilder
+  extends $.Builder<LifecycleHandlerBuilder, LifecycleHandlerApplyConfig, never, LifecycleHandlerApplyConfig<$.AnyText>> {
   /**
    * Sets `exec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LifecycleHandler
@@ -4992,7 +5009,7 @@ export interface LifecycleHandlerBuilder extends $.Builder<LifecycleHandlerBuild
    * Sets `httpGet`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LifecycleHandler
    */
-  withHttpGet(value: $.Input<HTTPGetActionApplyConfig> | $.Edit<HTTPGetActionBuilder> | undefined): LifecycleHandlerBuilder;
+  withHttpGet(value: $.Input<HTTPGetActionApplyConfig<$.AnyText>> | $.Edit<HTTPGetActionBuilder> | undefined): LifecycleHandlerBuilder;
   /**
    * Sets `sleep`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LifecycleHandler
@@ -5005,15 +5022,15 @@ export interface LifecycleHandlerBuilder extends $.Builder<LifecycleHandlerBuild
   withTcpSocket(value: $.Input<TCPSocketActionApplyConfig> | $.Edit<TCPSocketActionBuilder> | undefined): LifecycleHandlerBuilder;
 }
 
-const LifecycleHandler$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const LifecycleHandler$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   exec: ExecAction$,
   httpGet: HTTPGetAction$,
   sleep: SleepAction$,
   tcpSocket: TCPSocketAction$,
-}));
+})), ["exec", "httpGet", "sleep", "tcpSocket"]);
 
 /** Starts a builder: empty, or from a config. */
-export const LifecycleHandler: $.NestedConstructor<LifecycleHandlerBuilder, LifecycleHandlerApplyConfig> = /*@__PURE__*/ $.nested(LifecycleHandler$);
+export const LifecycleHandler: $.NestedConstructor<LifecycleHandlerBuilder, LifecycleHandlerApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(LifecycleHandler$);
 
 /**
  * LimitRangeItem, as a server returns it.
@@ -5105,7 +5122,7 @@ export interface LimitRangeSpecBuilder extends $.Builder<LimitRangeSpecBuilder, 
    * Sets `limits`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LimitRangeSpec
    */
-  withLimits(items: $.AtomicList<$.Nested<LimitRangeItemApplyConfig>> | undefined): LimitRangeSpecBuilder;
+  withLimits(items: readonly $.Nested<LimitRangeItemApplyConfig>[] | $.EditList<$.Nested<LimitRangeItemApplyConfig>> | undefined): LimitRangeSpecBuilder;
 }
 
 const LimitRangeSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -5144,7 +5161,7 @@ export interface LinuxContainerUserBuilder extends $.Builder<LinuxContainerUserB
    * Sets `supplementalGroups`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LinuxContainerUser
    */
-  withSupplementalGroups(items: $.AtomicList<number | bigint> | undefined): LinuxContainerUserBuilder;
+  withSupplementalGroups(items: readonly (number | bigint)[] | $.EditList<number | bigint> | undefined): LinuxContainerUserBuilder;
   /**
    * Sets `uid`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LinuxContainerUser
@@ -5174,16 +5191,16 @@ export interface LoadBalancerIngress {
 }
 
 /** A sparse {@link LoadBalancerIngress}. */
-export interface LoadBalancerIngressApplyConfig {
+export interface LoadBalancerIngressApplyConfig<$Text = never> {
   hostname?: string | undefined;
   ip?: string | undefined;
   ipMode?: string | undefined;
-  ports?: readonly $.Nested<PortStatusApplyConfig>[] | undefined;
+  ports?: readonly ($.Nested<PortStatusApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link LoadBalancerIngress}. */
 export interface LoadBalancerIngressBuilder
-  extends $.Builder<LoadBalancerIngressBuilder, LoadBalancerIngressApplyConfig> {
+  extends $.Builder<LoadBalancerIngressBuilder, LoadBalancerIngressApplyConfig, never, LoadBalancerIngressApplyConfig<$.AnyText>> {
   /**
    * Sets `hostname`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LoadBalancerIngress
@@ -5203,7 +5220,7 @@ export interface LoadBalancerIngressBuilder
    * Sets `ports`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LoadBalancerIngress
    */
-  withPorts(items: $.AtomicList<$.Nested<PortStatusApplyConfig>> | undefined): LoadBalancerIngressBuilder;
+  withPorts(items: readonly ($.Nested<PortStatusApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<PortStatusApplyConfig<$.AnyText>>, $.Nested<PortStatusApplyConfig>> | undefined): LoadBalancerIngressBuilder;
 }
 
 const LoadBalancerIngress$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -5214,7 +5231,7 @@ const LoadBalancerIngress$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const LoadBalancerIngress: $.NestedConstructor<LoadBalancerIngressBuilder, LoadBalancerIngressApplyConfig> = /*@__PURE__*/ $.nested(LoadBalancerIngress$);
+export const LoadBalancerIngress: $.NestedConstructor<LoadBalancerIngressBuilder, LoadBalancerIngressApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(LoadBalancerIngress$);
 
 /**
  * LoadBalancerStatus, as a server returns it.
@@ -5226,17 +5243,18 @@ export interface LoadBalancerStatus {
 }
 
 /** A sparse {@link LoadBalancerStatus}. */
-export interface LoadBalancerStatusApplyConfig {
-  ingress?: readonly $.Nested<LoadBalancerIngressApplyConfig>[] | undefined;
+export interface LoadBalancerStatusApplyConfig<$Text = never> {
+  ingress?: readonly ($.Nested<LoadBalancerIngressApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link LoadBalancerStatus}. */
-export interface LoadBalancerStatusBuilder extends $.Builder<LoadBalancerStatusBuilder, LoadBalancerStatusApplyConfig> {
+export interface LoadBalancerStatusBuilder
+  extends $.Builder<LoadBalancerStatusBuilder, LoadBalancerStatusApplyConfig, never, LoadBalancerStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `ingress`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LoadBalancerStatus
    */
-  withIngress(items: $.AtomicList<$.Nested<LoadBalancerIngressApplyConfig>> | undefined): LoadBalancerStatusBuilder;
+  withIngress(items: readonly ($.Nested<LoadBalancerIngressApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<LoadBalancerIngressApplyConfig<$.AnyText>>, $.Nested<LoadBalancerIngressApplyConfig>> | undefined): LoadBalancerStatusBuilder;
 }
 
 const LoadBalancerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -5244,7 +5262,7 @@ const LoadBalancerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const LoadBalancerStatus: $.NestedConstructor<LoadBalancerStatusBuilder, LoadBalancerStatusApplyConfig> = /*@__PURE__*/ $.nested(LoadBalancerStatus$);
+export const LoadBalancerStatus: $.NestedConstructor<LoadBalancerStatusBuilder, LoadBalancerStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(LoadBalancerStatus$);
 
 /**
  * LocalObjectReference, as a server returns it.
@@ -5326,18 +5344,19 @@ export interface ModifyVolumeStatus {
 }
 
 /** A sparse {@link ModifyVolumeStatus}. */
-export interface ModifyVolumeStatusApplyConfig {
-  status?: "InProgress" | "Infeasible" | "Pending" | undefined;
+export interface ModifyVolumeStatusApplyConfig<$Text = never> {
+  status?: "InProgress" | "Infeasible" | "Pending" | $Text | undefined;
   targetVolumeAttributesClassName?: string | undefined;
 }
 
 /** Builds a sparse {@link ModifyVolumeStatus}. */
-export interface ModifyVolumeStatusBuilder extends $.Builder<ModifyVolumeStatusBuilder, ModifyVolumeStatusApplyConfig> {
+export interface ModifyVolumeStatusBuilder
+  extends $.Builder<ModifyVolumeStatusBuilder, ModifyVolumeStatusApplyConfig, never, ModifyVolumeStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `status`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ModifyVolumeStatus
    */
-  withStatus(value: "InProgress" | "Infeasible" | "Pending" | undefined): ModifyVolumeStatusBuilder;
+  withStatus<Value extends string>(value: $.Choice<Value, "InProgress" | "Infeasible" | "Pending"> | undefined): ModifyVolumeStatusBuilder;
   /**
    * Sets `targetVolumeAttributesClassName`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ModifyVolumeStatus
@@ -5351,7 +5370,7 @@ const ModifyVolumeStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ModifyVolumeStatus: $.NestedConstructor<ModifyVolumeStatusBuilder, ModifyVolumeStatusApplyConfig> = /*@__PURE__*/ $.nested(ModifyVolumeStatus$);
+export const ModifyVolumeStatus: $.NestedConstructor<ModifyVolumeStatusBuilder, ModifyVolumeStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ModifyVolumeStatus$);
 
 /**
  * NFSVolumeSource, as a server returns it.
@@ -5481,7 +5500,7 @@ export interface NamespaceSpecBuilder extends $.Builder<NamespaceSpecBuilder, Na
    * Sets `finalizers`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NamespaceSpec
    */
-  withFinalizers(items: $.AtomicList<string> | undefined): NamespaceSpecBuilder;
+  withFinalizers(items: readonly string[] | $.EditList<string> | undefined): NamespaceSpecBuilder;
 }
 
 const NamespaceSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -5502,23 +5521,24 @@ export interface NamespaceStatus {
 }
 
 /** A sparse {@link NamespaceStatus}. */
-export interface NamespaceStatusApplyConfig {
+export interface NamespaceStatusApplyConfig<$Text = never> {
   conditions?: readonly $.NestedItem<NamespaceConditionApplyConfig, "type">[] | undefined;
-  phase?: "Active" | "Terminating" | undefined;
+  phase?: "Active" | "Terminating" | $Text | undefined;
 }
 
 /** Builds a sparse {@link NamespaceStatus}. */
-export interface NamespaceStatusBuilder extends $.Builder<NamespaceStatusBuilder, NamespaceStatusApplyConfig> {
+export interface NamespaceStatusBuilder
+  extends $.Builder<NamespaceStatusBuilder, NamespaceStatusApplyConfig, never, NamespaceStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NamespaceStatus
    */
-  withConditions(...items: ($.Item<NamespaceConditionApplyConfig, "type"> | undefined)[]): NamespaceStatusBuilder;
+  withConditions(...items: $.Items<$.Item<NamespaceConditionApplyConfig, "type">>): NamespaceStatusBuilder;
   /**
    * Sets `phase`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NamespaceStatus
    */
-  withPhase(value: "Active" | "Terminating" | undefined): NamespaceStatusBuilder;
+  withPhase<Value extends string>(value: $.Choice<Value, "Active" | "Terminating"> | undefined): NamespaceStatusBuilder;
 }
 
 const NamespaceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -5527,7 +5547,7 @@ const NamespaceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const NamespaceStatus: $.NestedConstructor<NamespaceStatusBuilder, NamespaceStatusApplyConfig> = /*@__PURE__*/ $.nested(NamespaceStatus$);
+export const NamespaceStatus: $.NestedConstructor<NamespaceStatusBuilder, NamespaceStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NamespaceStatus$);
 
 /**
  * NodeAddress, as a server returns it.
@@ -5578,23 +5598,24 @@ export interface NodeAffinity {
 }
 
 /** A sparse {@link NodeAffinity}. */
-export interface NodeAffinityApplyConfig {
-  preferredDuringSchedulingIgnoredDuringExecution?: readonly $.Nested<PreferredSchedulingTermApplyConfig>[] | undefined;
-  requiredDuringSchedulingIgnoredDuringExecution?: $.Nested<NodeSelectorApplyConfig> | undefined;
+export interface NodeAffinityApplyConfig<$Text = never> {
+  preferredDuringSchedulingIgnoredDuringExecution?: readonly ($.Nested<PreferredSchedulingTermApplyConfig<$Text>>)[] | undefined;
+  requiredDuringSchedulingIgnoredDuringExecution?: $.Nested<NodeSelectorApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link NodeAffinity}. */
-export interface NodeAffinityBuilder extends $.Builder<NodeAffinityBuilder, NodeAffinityApplyConfig> {
+export interface NodeAffinityBuilder
+  extends $.Builder<NodeAffinityBuilder, NodeAffinityApplyConfig, never, NodeAffinityApplyConfig<$.AnyText>> {
   /**
    * Sets `preferredDuringSchedulingIgnoredDuringExecution`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeAffinity
    */
-  withPreferredDuringSchedulingIgnoredDuringExecution(items: $.AtomicList<$.Nested<PreferredSchedulingTermApplyConfig>> | undefined): NodeAffinityBuilder;
+  withPreferredDuringSchedulingIgnoredDuringExecution(items: readonly ($.Nested<PreferredSchedulingTermApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<PreferredSchedulingTermApplyConfig<$.AnyText>>, $.Nested<PreferredSchedulingTermApplyConfig>> | undefined): NodeAffinityBuilder;
   /**
    * Sets `requiredDuringSchedulingIgnoredDuringExecution`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeAffinity
    */
-  withRequiredDuringSchedulingIgnoredDuringExecution(value: $.Input<NodeSelectorApplyConfig> | $.Edit<NodeSelectorBuilder> | undefined): NodeAffinityBuilder;
+  withRequiredDuringSchedulingIgnoredDuringExecution(value: $.Input<NodeSelectorApplyConfig<$.AnyText>> | $.Edit<NodeSelectorBuilder> | undefined): NodeAffinityBuilder;
 }
 
 const NodeAffinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -5603,7 +5624,7 @@ const NodeAffinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const NodeAffinity: $.NestedConstructor<NodeAffinityBuilder, NodeAffinityApplyConfig> = /*@__PURE__*/ $.nested(NodeAffinity$);
+export const NodeAffinity: $.NestedConstructor<NodeAffinityBuilder, NodeAffinityApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeAffinity$);
 
 /**
  * NodeCondition, as a server returns it.
@@ -5907,17 +5928,18 @@ export interface NodeSelector {
 }
 
 /** A sparse {@link NodeSelector}. */
-export interface NodeSelectorApplyConfig {
-  nodeSelectorTerms?: readonly $.Nested<NodeSelectorTermApplyConfig>[] | undefined;
+export interface NodeSelectorApplyConfig<$Text = never> {
+  nodeSelectorTerms?: readonly ($.Nested<NodeSelectorTermApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link NodeSelector}. */
-export interface NodeSelectorBuilder extends $.Builder<NodeSelectorBuilder, NodeSelectorApplyConfig> {
+export interface NodeSelectorBuilder
+  extends $.Builder<NodeSelectorBuilder, NodeSelectorApplyConfig, never, NodeSelectorApplyConfig<$.AnyText>> {
   /**
    * Sets `nodeSelectorTerms`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSelector
    */
-  withNodeSelectorTerms(items: $.AtomicList<$.Nested<NodeSelectorTermApplyConfig>> | undefined): NodeSelectorBuilder;
+  withNodeSelectorTerms(items: readonly ($.Nested<NodeSelectorTermApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<NodeSelectorTermApplyConfig<$.AnyText>>, $.Nested<NodeSelectorTermApplyConfig>> | undefined): NodeSelectorBuilder;
 }
 
 /** The schema table, for other generated modules. */
@@ -5926,7 +5948,7 @@ export const NodeSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }), { atomic: true });
 
 /** Starts a builder: empty, or from a config. */
-export const NodeSelector: $.NestedConstructor<NodeSelectorBuilder, NodeSelectorApplyConfig> = /*@__PURE__*/ $.nested(NodeSelector$);
+export const NodeSelector: $.NestedConstructor<NodeSelectorBuilder, NodeSelectorApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeSelector$);
 
 /**
  * NodeSelectorRequirement, as a server returns it.
@@ -5940,15 +5962,15 @@ export interface NodeSelectorRequirement {
 }
 
 /** A sparse {@link NodeSelectorRequirement}. */
-export interface NodeSelectorRequirementApplyConfig {
+export interface NodeSelectorRequirementApplyConfig<$Text = never> {
   key?: string | undefined;
-  operator?: "DoesNotExist" | "Exists" | "Gt" | "In" | "Lt" | "NotIn" | undefined;
+  operator?: "DoesNotExist" | "Exists" | "Gt" | "In" | "Lt" | "NotIn" | $Text | undefined;
   values?: readonly string[] | undefined;
 }
 
 /** Builds a sparse {@link NodeSelectorRequirement}. */
 export interface NodeSelectorRequirementBuilder
-  extends $.Builder<NodeSelectorRequirementBuilder, NodeSelectorRequirementApplyConfig> {
+  extends $.Builder<NodeSelectorRequirementBuilder, NodeSelectorRequirementApplyConfig, never, NodeSelectorRequirementApplyConfig<$.AnyText>> {
   /**
    * Sets `key`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSelectorRequirement
@@ -5958,12 +5980,12 @@ export interface NodeSelectorRequirementBuilder
    * Sets `operator`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSelectorRequirement
    */
-  withOperator(value: "DoesNotExist" | "Exists" | "Gt" | "In" | "Lt" | "NotIn" | undefined): NodeSelectorRequirementBuilder;
+  withOperator<Value extends string>(value: $.Choice<Value, "DoesNotExist" | "Exists" | "Gt" | "In" | "Lt" | "NotIn"> | undefined): NodeSelectorRequirementBuilder;
   /**
    * Sets `values`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSelectorRequirement
    */
-  withValues(items: $.AtomicList<string> | undefined): NodeSelectorRequirementBuilder;
+  withValues(items: readonly string[] | $.EditList<string> | undefined): NodeSelectorRequirementBuilder;
 }
 
 const NodeSelectorRequirement$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -5973,7 +5995,7 @@ const NodeSelectorRequirement$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const NodeSelectorRequirement: $.NestedConstructor<NodeSelectorRequirementBuilder, NodeSelectorRequirementApplyConfig> = /*@__PURE__*/ $.nested(NodeSelectorRequirement$);
+export const NodeSelectorRequirement: $.NestedConstructor<NodeSelectorRequirementBuilder, NodeSelectorRequirementApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeSelectorRequirement$);
 
 /**
  * NodeSelectorTerm, as a server returns it.
@@ -5986,23 +6008,24 @@ export interface NodeSelectorTerm {
 }
 
 /** A sparse {@link NodeSelectorTerm}. */
-export interface NodeSelectorTermApplyConfig {
-  matchExpressions?: readonly $.Nested<NodeSelectorRequirementApplyConfig>[] | undefined;
-  matchFields?: readonly $.Nested<NodeSelectorRequirementApplyConfig>[] | undefined;
+export interface NodeSelectorTermApplyConfig<$Text = never> {
+  matchExpressions?: readonly ($.Nested<NodeSelectorRequirementApplyConfig<$Text>>)[] | undefined;
+  matchFields?: readonly ($.Nested<NodeSelectorRequirementApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link NodeSelectorTerm}. */
-export interface NodeSelectorTermBuilder extends $.Builder<NodeSelectorTermBuilder, NodeSelectorTermApplyConfig> {
+export interface NodeSelectorTermBuilder
+  extends $.Builder<NodeSelectorTermBuilder, NodeSelectorTermApplyConfig, never, NodeSelectorTermApplyConfig<$.AnyText>> {
   /**
    * Sets `matchExpressions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSelectorTerm
    */
-  withMatchExpressions(items: $.AtomicList<$.Nested<NodeSelectorRequirementApplyConfig>> | undefined): NodeSelectorTermBuilder;
+  withMatchExpressions(items: readonly ($.Nested<NodeSelectorRequirementApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<NodeSelectorRequirementApplyConfig<$.AnyText>>, $.Nested<NodeSelectorRequirementApplyConfig>> | undefined): NodeSelectorTermBuilder;
   /**
    * Sets `matchFields`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSelectorTerm
    */
-  withMatchFields(items: $.AtomicList<$.Nested<NodeSelectorRequirementApplyConfig>> | undefined): NodeSelectorTermBuilder;
+  withMatchFields(items: readonly ($.Nested<NodeSelectorRequirementApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<NodeSelectorRequirementApplyConfig<$.AnyText>>, $.Nested<NodeSelectorRequirementApplyConfig>> | undefined): NodeSelectorTermBuilder;
 }
 
 const NodeSelectorTerm$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -6011,7 +6034,7 @@ const NodeSelectorTerm$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }), { atomic: true });
 
 /** Starts a builder: empty, or from a config. */
-export const NodeSelectorTerm: $.NestedConstructor<NodeSelectorTermBuilder, NodeSelectorTermApplyConfig> = /*@__PURE__*/ $.nested(NodeSelectorTerm$);
+export const NodeSelectorTerm: $.NestedConstructor<NodeSelectorTermBuilder, NodeSelectorTermApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeSelectorTerm$);
 
 /**
  * NodeSpec, as a server returns it.
@@ -6029,18 +6052,19 @@ export interface NodeSpec {
 }
 
 /** A sparse {@link NodeSpec}. */
-export interface NodeSpecApplyConfig {
+export interface NodeSpecApplyConfig<$Text = never> {
   configSource?: $.Nested<NodeConfigSourceApplyConfig> | undefined;
   externalID?: string | undefined;
   podCIDR?: string | undefined;
   podCIDRs?: readonly string[] | undefined;
   providerID?: string | undefined;
-  taints?: readonly $.Nested<TaintApplyConfig>[] | undefined;
+  taints?: readonly ($.Nested<TaintApplyConfig<$Text>>)[] | undefined;
   unschedulable?: boolean | undefined;
 }
 
 /** Builds a sparse {@link NodeSpec}. */
-export interface NodeSpecBuilder extends $.Builder<NodeSpecBuilder, NodeSpecApplyConfig> {
+export interface NodeSpecBuilder
+  extends $.Builder<NodeSpecBuilder, NodeSpecApplyConfig, never, NodeSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `configSource`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSpec
@@ -6060,7 +6084,7 @@ export interface NodeSpecBuilder extends $.Builder<NodeSpecBuilder, NodeSpecAppl
    * Sets `podCIDRs`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSpec
    */
-  withPodCIDRs(...items: (string | undefined)[]): NodeSpecBuilder;
+  withPodCIDRs(...items: $.Items<string>): NodeSpecBuilder;
   /**
    * Sets `providerID`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSpec
@@ -6070,7 +6094,7 @@ export interface NodeSpecBuilder extends $.Builder<NodeSpecBuilder, NodeSpecAppl
    * Sets `taints`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSpec
    */
-  withTaints(items: $.AtomicList<$.Nested<TaintApplyConfig>> | undefined): NodeSpecBuilder;
+  withTaints(items: readonly ($.Nested<TaintApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<TaintApplyConfig<$.AnyText>>, $.Nested<TaintApplyConfig>> | undefined): NodeSpecBuilder;
   /**
    * Sets `unschedulable`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSpec
@@ -6089,7 +6113,7 @@ const NodeSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const NodeSpec: $.NestedConstructor<NodeSpecBuilder, NodeSpecApplyConfig> = /*@__PURE__*/ $.nested(NodeSpec$);
+export const NodeSpec: $.NestedConstructor<NodeSpecBuilder, NodeSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeSpec$);
 
 /**
  * NodeStatus, as a server returns it.
@@ -6113,7 +6137,7 @@ export interface NodeStatus {
 }
 
 /** A sparse {@link NodeStatus}. */
-export interface NodeStatusApplyConfig {
+export interface NodeStatusApplyConfig<$Text = never> {
   addresses?: readonly $.NestedItem<NodeAddressApplyConfig, "type">[] | undefined;
   allocatable?: $.Entries<number | string> | undefined;
   capacity?: $.Entries<number | string> | undefined;
@@ -6123,19 +6147,20 @@ export interface NodeStatusApplyConfig {
   features?: $.Nested<NodeFeaturesApplyConfig> | undefined;
   images?: readonly $.Nested<ContainerImageApplyConfig>[] | undefined;
   nodeInfo?: $.Nested<NodeSystemInfoApplyConfig> | undefined;
-  phase?: "Pending" | "Running" | "Terminated" | undefined;
+  phase?: "Pending" | "Running" | "Terminated" | $Text | undefined;
   runtimeHandlers?: readonly $.Nested<NodeRuntimeHandlerApplyConfig>[] | undefined;
   volumesAttached?: readonly $.Nested<AttachedVolumeApplyConfig>[] | undefined;
   volumesInUse?: readonly string[] | undefined;
 }
 
 /** Builds a sparse {@link NodeStatus}. */
-export interface NodeStatusBuilder extends $.Builder<NodeStatusBuilder, NodeStatusApplyConfig> {
+export interface NodeStatusBuilder
+  extends $.Builder<NodeStatusBuilder, NodeStatusApplyConfig, never, NodeStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `addresses`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
    */
-  withAddresses(...items: ($.Item<NodeAddressApplyConfig, "type"> | undefined)[]): NodeStatusBuilder;
+  withAddresses(...items: $.Items<$.Item<NodeAddressApplyConfig, "type">>): NodeStatusBuilder;
   /**
    * Sets `allocatable`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
@@ -6150,7 +6175,7 @@ export interface NodeStatusBuilder extends $.Builder<NodeStatusBuilder, NodeStat
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
    */
-  withConditions(...items: ($.Item<NodeConditionApplyConfig, "type"> | undefined)[]): NodeStatusBuilder;
+  withConditions(...items: $.Items<$.Item<NodeConditionApplyConfig, "type">>): NodeStatusBuilder;
   /**
    * Sets `config`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
@@ -6170,7 +6195,7 @@ export interface NodeStatusBuilder extends $.Builder<NodeStatusBuilder, NodeStat
    * Sets `images`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
    */
-  withImages(items: $.AtomicList<$.Nested<ContainerImageApplyConfig>> | undefined): NodeStatusBuilder;
+  withImages(items: readonly $.Nested<ContainerImageApplyConfig>[] | $.EditList<$.Nested<ContainerImageApplyConfig>> | undefined): NodeStatusBuilder;
   /**
    * Sets `nodeInfo`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
@@ -6180,22 +6205,22 @@ export interface NodeStatusBuilder extends $.Builder<NodeStatusBuilder, NodeStat
    * Sets `phase`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
    */
-  withPhase(value: "Pending" | "Running" | "Terminated" | undefined): NodeStatusBuilder;
+  withPhase<Value extends string>(value: $.Choice<Value, "Pending" | "Running" | "Terminated"> | undefined): NodeStatusBuilder;
   /**
    * Sets `runtimeHandlers`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
    */
-  withRuntimeHandlers(items: $.AtomicList<$.Nested<NodeRuntimeHandlerApplyConfig>> | undefined): NodeStatusBuilder;
+  withRuntimeHandlers(items: readonly $.Nested<NodeRuntimeHandlerApplyConfig>[] | $.EditList<$.Nested<NodeRuntimeHandlerApplyConfig>> | undefined): NodeStatusBuilder;
   /**
    * Sets `volumesAttached`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
    */
-  withVolumesAttached(items: $.AtomicList<$.Nested<AttachedVolumeApplyConfig>> | undefined): NodeStatusBuilder;
+  withVolumesAttached(items: readonly $.Nested<AttachedVolumeApplyConfig>[] | $.EditList<$.Nested<AttachedVolumeApplyConfig>> | undefined): NodeStatusBuilder;
   /**
    * Sets `volumesInUse`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
    */
-  withVolumesInUse(items: $.AtomicList<string> | undefined): NodeStatusBuilder;
+  withVolumesInUse(items: readonly string[] | $.EditList<string> | undefined): NodeStatusBuilder;
 }
 
 const NodeStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -6215,7 +6240,7 @@ const NodeStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const NodeStatus: $.NestedConstructor<NodeStatusBuilder, NodeStatusApplyConfig> = /*@__PURE__*/ $.nested(NodeStatus$);
+export const NodeStatus: $.NestedConstructor<NodeStatusBuilder, NodeStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeStatus$);
 
 /**
  * NodeSwapStatus, as a server returns it.
@@ -6564,26 +6589,26 @@ export interface PersistentVolumeClaimSpec {
 }
 
 /** A sparse {@link PersistentVolumeClaimSpec}. */
-export interface PersistentVolumeClaimSpecApplyConfig {
-  accessModes?: readonly ("ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod")[] | undefined;
+export interface PersistentVolumeClaimSpecApplyConfig<$Text = never> {
+  accessModes?: readonly ("ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod" | $Text)[] | undefined;
   dataSource?: $.Nested<TypedLocalObjectReferenceApplyConfig> | undefined;
   dataSourceRef?: $.Nested<TypedObjectReferenceApplyConfig> | undefined;
   resources?: $.Nested<VolumeResourceRequirementsApplyConfig> | undefined;
   selector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
   storageClassName?: string | undefined;
   volumeAttributesClassName?: string | undefined;
-  volumeMode?: "Block" | "Filesystem" | undefined;
+  volumeMode?: "Block" | "Filesystem" | $Text | undefined;
   volumeName?: string | undefined;
 }
 
 /** Builds a sparse {@link PersistentVolumeClaimSpec}. */
 export interface PersistentVolumeClaimSpecBuilder
-  extends $.Builder<PersistentVolumeClaimSpecBuilder, PersistentVolumeClaimSpecApplyConfig> {
+  extends $.Builder<PersistentVolumeClaimSpecBuilder, PersistentVolumeClaimSpecApplyConfig, never, PersistentVolumeClaimSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `accessModes`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimSpec
    */
-  withAccessModes(items: $.AtomicList<"ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod"> | undefined): PersistentVolumeClaimSpecBuilder;
+  withAccessModes<Value extends string>(items: readonly $.Choice<Value, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod">[] | $.EditList<$.Choice<Value, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod">, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod"> | undefined): PersistentVolumeClaimSpecBuilder;
   /**
    * Sets `dataSource`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimSpec
@@ -6618,7 +6643,7 @@ export interface PersistentVolumeClaimSpecBuilder
    * Sets `volumeMode`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimSpec
    */
-  withVolumeMode(value: "Block" | "Filesystem" | undefined): PersistentVolumeClaimSpecBuilder;
+  withVolumeMode<Value extends string>(value: $.Choice<Value, "Block" | "Filesystem"> | undefined): PersistentVolumeClaimSpecBuilder;
   /**
    * Sets `volumeName`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimSpec
@@ -6639,7 +6664,7 @@ const PersistentVolumeClaimSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PersistentVolumeClaimSpec: $.NestedConstructor<PersistentVolumeClaimSpecBuilder, PersistentVolumeClaimSpecApplyConfig> = /*@__PURE__*/ $.nested(PersistentVolumeClaimSpec$);
+export const PersistentVolumeClaimSpec: $.NestedConstructor<PersistentVolumeClaimSpecBuilder, PersistentVolumeClaimSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PersistentVolumeClaimSpec$);
 
 /**
  * PersistentVolumeClaimStatus, as a server returns it.
@@ -6658,30 +6683,30 @@ export interface PersistentVolumeClaimStatus {
 }
 
 /** A sparse {@link PersistentVolumeClaimStatus}. */
-export interface PersistentVolumeClaimStatusApplyConfig {
-  accessModes?: readonly ("ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod")[] | undefined;
-  allocatedResourceStatuses?: $.Entries<"ControllerResizeInProgress" | "ControllerResizeInfeasible" | "NodeResizeInProgress" | "NodeResizeInfeasible" | "NodeResizePending"> | undefined;
+export interface PersistentVolumeClaimStatusApplyConfig<$Text = never> {
+  accessModes?: readonly ("ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod" | $Text)[] | undefined;
+  allocatedResourceStatuses?: $.Entries<"ControllerResizeInProgress" | "ControllerResizeInfeasible" | "NodeResizeInProgress" | "NodeResizeInfeasible" | "NodeResizePending" | $Text> | undefined;
   allocatedResources?: $.Entries<number | string> | undefined;
   capacity?: $.Entries<number | string> | undefined;
   conditions?: readonly $.NestedItem<PersistentVolumeClaimConditionApplyConfig, "type">[] | undefined;
   currentVolumeAttributesClassName?: string | undefined;
-  modifyVolumeStatus?: $.Nested<ModifyVolumeStatusApplyConfig> | undefined;
-  phase?: "Bound" | "Lost" | "Pending" | undefined;
+  modifyVolumeStatus?: $.Nested<ModifyVolumeStatusApplyConfig<$Text>> | undefined;
+  phase?: "Bound" | "Lost" | "Pending" | $Text | undefined;
 }
 
 /** Builds a sparse {@link PersistentVolumeClaimStatus}. */
 export interface PersistentVolumeClaimStatusBuilder
-  extends $.Builder<PersistentVolumeClaimStatusBuilder, PersistentVolumeClaimStatusApplyConfig> {
+  extends $.Builder<PersistentVolumeClaimStatusBuilder, PersistentVolumeClaimStatusApplyConfig, never, PersistentVolumeClaimStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `accessModes`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimStatus
    */
-  withAccessModes(items: $.AtomicList<"ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod"> | undefined): PersistentVolumeClaimStatusBuilder;
+  withAccessModes<Value extends string>(items: readonly $.Choice<Value, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod">[] | $.EditList<$.Choice<Value, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod">, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod"> | undefined): PersistentVolumeClaimStatusBuilder;
   /**
    * Sets `allocatedResourceStatuses`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimStatus
    */
-  withAllocatedResourceStatuses(entries: $.Entries<"ControllerResizeInProgress" | "ControllerResizeInfeasible" | "NodeResizeInProgress" | "NodeResizeInfeasible" | "NodeResizePending"> | undefined): PersistentVolumeClaimStatusBuilder;
+  withAllocatedResourceStatuses(entries: $.Entries<"ControllerResizeInProgress" | "ControllerResizeInfeasible" | "NodeResizeInProgress" | "NodeResizeInfeasible" | "NodeResizePending" | $.AnyText> | undefined): PersistentVolumeClaimStatusBuilder;
   /**
    * Sets `allocatedResources`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimStatus
@@ -6696,7 +6721,7 @@ export interface PersistentVolumeClaimStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimStatus
    */
-  withConditions(...items: ($.Item<PersistentVolumeClaimConditionApplyConfig, "type"> | undefined)[]): PersistentVolumeClaimStatusBuilder;
+  withConditions(...items: $.Items<$.Item<PersistentVolumeClaimConditionApplyConfig, "type">>): PersistentVolumeClaimStatusBuilder;
   /**
    * Sets `currentVolumeAttributesClassName`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimStatus
@@ -6706,12 +6731,12 @@ export interface PersistentVolumeClaimStatusBuilder
    * Sets `modifyVolumeStatus`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimStatus
    */
-  withModifyVolumeStatus(value: $.Input<ModifyVolumeStatusApplyConfig> | $.Edit<ModifyVolumeStatusBuilder> | undefined): PersistentVolumeClaimStatusBuilder;
+  withModifyVolumeStatus(value: $.Input<ModifyVolumeStatusApplyConfig<$.AnyText>> | $.Edit<ModifyVolumeStatusBuilder> | undefined): PersistentVolumeClaimStatusBuilder;
   /**
    * Sets `phase`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimStatus
    */
-  withPhase(value: "Bound" | "Lost" | "Pending" | undefined): PersistentVolumeClaimStatusBuilder;
+  withPhase<Value extends string>(value: $.Choice<Value, "Bound" | "Lost" | "Pending"> | undefined): PersistentVolumeClaimStatusBuilder;
 }
 
 const PersistentVolumeClaimStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -6726,7 +6751,7 @@ const PersistentVolumeClaimStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PersistentVolumeClaimStatus: $.NestedConstructor<PersistentVolumeClaimStatusBuilder, PersistentVolumeClaimStatusApplyConfig> = /*@__PURE__*/ $.nested(PersistentVolumeClaimStatus$);
+export const PersistentVolumeClaimStatus: $.NestedConstructor<PersistentVolumeClaimStatusBuilder, PersistentVolumeClaimStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PersistentVolumeClaimStatus$);
 
 /**
  * PersistentVolumeClaimTemplate, as a server returns it.
@@ -6739,14 +6764,14 @@ export interface PersistentVolumeClaimTemplate {
 }
 
 /** A sparse {@link PersistentVolumeClaimTemplate}. */
-export interface PersistentVolumeClaimTemplateApplyConfig {
+export interface PersistentVolumeClaimTemplateApplyConfig<$Text = never> {
   metadata?: $.Nested<$.ObjectMetaApplyConfig> | undefined;
-  spec?: $.Nested<PersistentVolumeClaimSpecApplyConfig> | undefined;
+  spec?: $.Nested<PersistentVolumeClaimSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link PersistentVolumeClaimTemplate}. */
 export interface PersistentVolumeClaimTemplateBuilder
-  extends $.Builder<PersistentVolumeClaimTemplateBuilder, PersistentVolumeClaimTemplateApplyConfig, $.MetadataField>,
+  extends $.Builder<PersistentVolumeClaimTemplateBuilder, PersistentVolumeClaimTemplateApplyConfig, $.MetadataField, PersistentVolumeClaimTemplateApplyConfig<$.AnyText>>,
     $.MetadataSetters<PersistentVolumeClaimTemplateBuilder> {
   /**
    * Sets `metadata`. Object: owned field by field. A config replaces it; a callback edits it.
@@ -6757,7 +6782,7 @@ export interface PersistentVolumeClaimTemplateBuilder
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimTemplate
    */
-  withSpec(value: $.Input<PersistentVolumeClaimSpecApplyConfig> | $.Edit<PersistentVolumeClaimSpecBuilder> | undefined): PersistentVolumeClaimTemplateBuilder;
+  withSpec(value: $.Input<PersistentVolumeClaimSpecApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimSpecBuilder> | undefined): PersistentVolumeClaimTemplateBuilder;
 }
 
 const PersistentVolumeClaimTemplate$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -6766,7 +6791,7 @@ const PersistentVolumeClaimTemplate$: $.ObjectSchema = /*@__PURE__*/ $.object(()
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PersistentVolumeClaimTemplate: $.NestedConstructor<PersistentVolumeClaimTemplateBuilder, PersistentVolumeClaimTemplateApplyConfig> = /*@__PURE__*/ $.nested(PersistentVolumeClaimTemplate$);
+export const PersistentVolumeClaimTemplate: $.NestedConstructor<PersistentVolumeClaimTemplateBuilder, PersistentVolumeClaimTemplateApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PersistentVolumeClaimTemplate$);
 
 /**
  * PersistentVolumeClaimVolumeSource, as a server returns it.
@@ -6847,10 +6872,10 @@ export interface PersistentVolumeSpec {
 }
 
 /** A sparse {@link PersistentVolumeSpec}. */
-export interface PersistentVolumeSpecApplyConfig {
-  accessModes?: readonly ("ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod")[] | undefined;
+export interface PersistentVolumeSpecApplyConfig<$Text = never> {
+  accessModes?: readonly ("ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod" | $Text)[] | undefined;
   awsElasticBlockStore?: $.Nested<AWSElasticBlockStoreVolumeSourceApplyConfig> | undefined;
-  azureDisk?: $.Nested<AzureDiskVolumeSourceApplyConfig> | undefined;
+  azureDisk?: $.Nested<AzureDiskVolumeSourceApplyConfig<$Text>> | undefined;
   azureFile?: $.Nested<AzureFilePersistentVolumeSourceApplyConfig> | undefined;
   capacity?: $.Entries<number | string> | undefined;
   cephfs?: $.Nested<CephFSPersistentVolumeSourceApplyConfig> | undefined;
@@ -6862,13 +6887,13 @@ export interface PersistentVolumeSpecApplyConfig {
   flocker?: $.Nested<FlockerVolumeSourceApplyConfig> | undefined;
   gcePersistentDisk?: $.Nested<GCEPersistentDiskVolumeSourceApplyConfig> | undefined;
   glusterfs?: $.Nested<GlusterfsPersistentVolumeSourceApplyConfig> | undefined;
-  hostPath?: $.Nested<HostPathVolumeSourceApplyConfig> | undefined;
+  hostPath?: $.Nested<HostPathVolumeSourceApplyConfig<$Text>> | undefined;
   iscsi?: $.Nested<ISCSIPersistentVolumeSourceApplyConfig> | undefined;
   local?: $.Nested<LocalVolumeSourceApplyConfig> | undefined;
   mountOptions?: readonly string[] | undefined;
   nfs?: $.Nested<NFSVolumeSourceApplyConfig> | undefined;
-  nodeAffinity?: $.Nested<VolumeNodeAffinityApplyConfig> | undefined;
-  persistentVolumeReclaimPolicy?: "Delete" | "Recycle" | "Retain" | undefined;
+  nodeAffinity?: $.Nested<VolumeNodeAffinityApplyConfig<$Text>> | undefined;
+  persistentVolumeReclaimPolicy?: "Delete" | "Recycle" | "Retain" | $Text | undefined;
   photonPersistentDisk?: $.Nested<PhotonPersistentDiskVolumeSourceApplyConfig> | undefined;
   portworxVolume?: $.Nested<PortworxVolumeSourceApplyConfig> | undefined;
   quobyte?: $.Nested<QuobyteVolumeSourceApplyConfig> | undefined;
@@ -6877,18 +6902,18 @@ export interface PersistentVolumeSpecApplyConfig {
   storageClassName?: string | undefined;
   storageos?: $.Nested<StorageOSPersistentVolumeSourceApplyConfig> | undefined;
   volumeAttributesClassName?: string | undefined;
-  volumeMode?: "Block" | "Filesystem" | undefined;
+  volumeMode?: "Block" | "Filesystem" | $Text | undefined;
   vsphereVolume?: $.Nested<VsphereVirtualDiskVolumeSourceApplyConfig> | undefined;
 }
 
 /** Builds a sparse {@link PersistentVolumeSpec}. */
 export interface PersistentVolumeSpecBuilder
-  extends $.Builder<PersistentVolumeSpecBuilder, PersistentVolumeSpecApplyConfig> {
+  extends $.Builder<PersistentVolumeSpecBuilder, PersistentVolumeSpecApplyConfig, never, PersistentVolumeSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `accessModes`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
-  withAccessModes(items: $.AtomicList<"ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod"> | undefined): PersistentVolumeSpecBuilder;
+  withAccessModes<Value extends string>(items: readonly $.Choice<Value, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod">[] | $.EditList<$.Choice<Value, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod">, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod"> | undefined): PersistentVolumeSpecBuilder;
   /**
    * Sets `awsElasticBlockStore`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
@@ -6898,7 +6923,7 @@ export interface PersistentVolumeSpecBuilder
    * Sets `azureDisk`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
-  withAzureDisk(value: $.Input<AzureDiskVolumeSourceApplyConfig> | $.Edit<AzureDiskVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
+  withAzureDisk(value: $.Input<AzureDiskVolumeSourceApplyConfig<$.AnyText>> | $.Edit<AzureDiskVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
    * Sets `azureFile`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
@@ -6958,7 +6983,7 @@ export interface PersistentVolumeSpecBuilder
    * Sets `hostPath`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
-  withHostPath(value: $.Input<HostPathVolumeSourceApplyConfig> | $.Edit<HostPathVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
+  withHostPath(value: $.Input<HostPathVolumeSourceApplyConfig<$.AnyText>> | $.Edit<HostPathVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
    * Sets `iscsi`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
@@ -6973,7 +6998,7 @@ export interface PersistentVolumeSpecBuilder
    * Sets `mountOptions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
-  withMountOptions(items: $.AtomicList<string> | undefined): PersistentVolumeSpecBuilder;
+  withMountOptions(items: readonly string[] | $.EditList<string> | undefined): PersistentVolumeSpecBuilder;
   /**
    * Sets `nfs`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
@@ -6983,12 +7008,12 @@ export interface PersistentVolumeSpecBuilder
    * Sets `nodeAffinity`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
-  withNodeAffinity(value: $.Input<VolumeNodeAffinityApplyConfig> | $.Edit<VolumeNodeAffinityBuilder> | undefined): PersistentVolumeSpecBuilder;
+  withNodeAffinity(value: $.Input<VolumeNodeAffinityApplyConfig<$.AnyText>> | $.Edit<VolumeNodeAffinityBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
    * Sets `persistentVolumeReclaimPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
-  withPersistentVolumeReclaimPolicy(value: "Delete" | "Recycle" | "Retain" | undefined): PersistentVolumeSpecBuilder;
+  withPersistentVolumeReclaimPolicy<Value extends string>(value: $.Choice<Value, "Delete" | "Recycle" | "Retain"> | undefined): PersistentVolumeSpecBuilder;
   /**
    * Sets `photonPersistentDisk`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
@@ -7033,7 +7058,7 @@ export interface PersistentVolumeSpecBuilder
    * Sets `volumeMode`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
-  withVolumeMode(value: "Block" | "Filesystem" | undefined): PersistentVolumeSpecBuilder;
+  withVolumeMode<Value extends string>(value: $.Choice<Value, "Block" | "Filesystem"> | undefined): PersistentVolumeSpecBuilder;
   /**
    * Sets `vsphereVolume`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
@@ -7042,7 +7067,7 @@ export interface PersistentVolumeSpecBuilder
 }
 
 /** The schema table, for other generated modules. */
-export const PersistentVolumeSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+export const PersistentVolumeSpec$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   accessModes: $.list($.string),
   awsElasticBlockStore: AWSElasticBlockStoreVolumeSource$,
   azureDisk: AzureDiskVolumeSource$,
@@ -7074,10 +7099,10 @@ export const PersistentVolumeSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
   volumeAttributesClassName: $.string,
   volumeMode: $.string,
   vsphereVolume: VsphereVirtualDiskVolumeSource$,
-}));
+})), ["awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "csi", "fc", "flexVolume", "flocker", "gcePersistentDisk", "glusterfs", "hostPath", "iscsi", "nfs", "photonPersistentDisk", "portworxVolume", "quobyte", "rbd", "scaleIO", "storageos", "vsphereVolume", "local"]);
 
 /** Starts a builder: empty, or from a config. */
-export const PersistentVolumeSpec: $.NestedConstructor<PersistentVolumeSpecBuilder, PersistentVolumeSpecApplyConfig> = /*@__PURE__*/ $.nested(PersistentVolumeSpec$);
+export const PersistentVolumeSpec: $.NestedConstructor<PersistentVolumeSpecBuilder, PersistentVolumeSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PersistentVolumeSpec$);
 
 /**
  * PersistentVolumeStatus, as a server returns it.
@@ -7092,16 +7117,16 @@ export interface PersistentVolumeStatus {
 }
 
 /** A sparse {@link PersistentVolumeStatus}. */
-export interface PersistentVolumeStatusApplyConfig {
+export interface PersistentVolumeStatusApplyConfig<$Text = never> {
   lastPhaseTransitionTime?: $.DateTime | undefined;
   message?: string | undefined;
-  phase?: "Available" | "Bound" | "Failed" | "Pending" | "Released" | undefined;
+  phase?: "Available" | "Bound" | "Failed" | "Pending" | "Released" | $Text | undefined;
   reason?: string | undefined;
 }
 
 /** Builds a sparse {@link PersistentVolumeStatus}. */
 export interface PersistentVolumeStatusBuilder
-  extends $.Builder<PersistentVolumeStatusBuilder, PersistentVolumeStatusApplyConfig> {
+  extends $.Builder<PersistentVolumeStatusBuilder, PersistentVolumeStatusApplyConfig, never, PersistentVolumeStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `lastPhaseTransitionTime`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeStatus
@@ -7116,7 +7141,7 @@ export interface PersistentVolumeStatusBuilder
    * Sets `phase`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeStatus
    */
-  withPhase(value: "Available" | "Bound" | "Failed" | "Pending" | "Released" | undefined): PersistentVolumeStatusBuilder;
+  withPhase<Value extends string>(value: $.Choice<Value, "Available" | "Bound" | "Failed" | "Pending" | "Released"> | undefined): PersistentVolumeStatusBuilder;
   /**
    * Sets `reason`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeStatus
@@ -7132,7 +7157,7 @@ const PersistentVolumeStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PersistentVolumeStatus: $.NestedConstructor<PersistentVolumeStatusBuilder, PersistentVolumeStatusApplyConfig> = /*@__PURE__*/ $.nested(PersistentVolumeStatus$);
+export const PersistentVolumeStatus: $.NestedConstructor<PersistentVolumeStatusBuilder, PersistentVolumeStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PersistentVolumeStatus$);
 
 /**
  * PhotonPersistentDiskVolumeSource, as a server returns it.
@@ -7195,12 +7220,12 @@ export interface PodAffinityBuilder extends $.Builder<PodAffinityBuilder, PodAff
    * Sets `preferredDuringSchedulingIgnoredDuringExecution`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodAffinity
    */
-  withPreferredDuringSchedulingIgnoredDuringExecution(items: $.AtomicList<$.Nested<WeightedPodAffinityTermApplyConfig>> | undefined): PodAffinityBuilder;
+  withPreferredDuringSchedulingIgnoredDuringExecution(items: readonly $.Nested<WeightedPodAffinityTermApplyConfig>[] | $.EditList<$.Nested<WeightedPodAffinityTermApplyConfig>> | undefined): PodAffinityBuilder;
   /**
    * Sets `requiredDuringSchedulingIgnoredDuringExecution`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodAffinity
    */
-  withRequiredDuringSchedulingIgnoredDuringExecution(items: $.AtomicList<$.Nested<PodAffinityTermApplyConfig>> | undefined): PodAffinityBuilder;
+  withRequiredDuringSchedulingIgnoredDuringExecution(items: readonly $.Nested<PodAffinityTermApplyConfig>[] | $.EditList<$.Nested<PodAffinityTermApplyConfig>> | undefined): PodAffinityBuilder;
 }
 
 const PodAffinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -7246,12 +7271,12 @@ export interface PodAffinityTermBuilder extends $.Builder<PodAffinityTermBuilder
    * Sets `matchLabelKeys`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodAffinityTerm
    */
-  withMatchLabelKeys(items: $.AtomicList<string> | undefined): PodAffinityTermBuilder;
+  withMatchLabelKeys(items: readonly string[] | $.EditList<string> | undefined): PodAffinityTermBuilder;
   /**
    * Sets `mismatchLabelKeys`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodAffinityTerm
    */
-  withMismatchLabelKeys(items: $.AtomicList<string> | undefined): PodAffinityTermBuilder;
+  withMismatchLabelKeys(items: readonly string[] | $.EditList<string> | undefined): PodAffinityTermBuilder;
   /**
    * Sets `namespaceSelector`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodAffinityTerm
@@ -7261,7 +7286,7 @@ export interface PodAffinityTermBuilder extends $.Builder<PodAffinityTermBuilder
    * Sets `namespaces`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodAffinityTerm
    */
-  withNamespaces(items: $.AtomicList<string> | undefined): PodAffinityTermBuilder;
+  withNamespaces(items: readonly string[] | $.EditList<string> | undefined): PodAffinityTermBuilder;
   /**
    * Sets `topologyKey`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodAffinityTerm
@@ -7303,12 +7328,12 @@ export interface PodAntiAffinityBuilder extends $.Builder<PodAntiAffinityBuilder
    * Sets `preferredDuringSchedulingIgnoredDuringExecution`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodAntiAffinity
    */
-  withPreferredDuringSchedulingIgnoredDuringExecution(items: $.AtomicList<$.Nested<WeightedPodAffinityTermApplyConfig>> | undefined): PodAntiAffinityBuilder;
+  withPreferredDuringSchedulingIgnoredDuringExecution(items: readonly $.Nested<WeightedPodAffinityTermApplyConfig>[] | $.EditList<$.Nested<WeightedPodAffinityTermApplyConfig>> | undefined): PodAntiAffinityBuilder;
   /**
    * Sets `requiredDuringSchedulingIgnoredDuringExecution`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodAntiAffinity
    */
-  withRequiredDuringSchedulingIgnoredDuringExecution(items: $.AtomicList<$.Nested<PodAffinityTermApplyConfig>> | undefined): PodAntiAffinityBuilder;
+  withRequiredDuringSchedulingIgnoredDuringExecution(items: readonly $.Nested<PodAffinityTermApplyConfig>[] | $.EditList<$.Nested<PodAffinityTermApplyConfig>> | undefined): PodAntiAffinityBuilder;
 }
 
 const PodAntiAffinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -7399,7 +7424,7 @@ export interface PodCondition {
   lastProbeTime?: string;
   lastTransitionTime?: string;
   message?: string;
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
   reason?: string;
   status: string;
   type: string;
@@ -7492,17 +7517,17 @@ export interface PodDNSConfigBuilder extends $.Builder<PodDNSConfigBuilder, PodD
    * Sets `nameservers`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodDNSConfig
    */
-  withNameservers(items: $.AtomicList<string> | undefined): PodDNSConfigBuilder;
+  withNameservers(items: readonly string[] | $.EditList<string> | undefined): PodDNSConfigBuilder;
   /**
    * Sets `options`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodDNSConfig
    */
-  withOptions(items: $.AtomicList<$.Nested<PodDNSConfigOptionApplyConfig>> | undefined): PodDNSConfigBuilder;
+  withOptions(items: readonly $.Nested<PodDNSConfigOptionApplyConfig>[] | $.EditList<$.Nested<PodDNSConfigOptionApplyConfig>> | undefined): PodDNSConfigBuilder;
   /**
    * Sets `searches`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodDNSConfig
    */
-  withSearches(items: $.AtomicList<string> | undefined): PodDNSConfigBuilder;
+  withSearches(items: readonly string[] | $.EditList<string> | undefined): PodDNSConfigBuilder;
 }
 
 const PodDNSConfig$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -7575,7 +7600,7 @@ export interface PodExtendedResourceClaimStatusBuilder
    * Sets `requestMappings`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodExtendedResourceClaimStatus
    */
-  withRequestMappings(items: $.AtomicList<$.Nested<ContainerExtendedResourceRequestApplyConfig>> | undefined): PodExtendedResourceClaimStatusBuilder;
+  withRequestMappings(items: readonly $.Nested<ContainerExtendedResourceRequestApplyConfig>[] | $.EditList<$.Nested<ContainerExtendedResourceRequestApplyConfig>> | undefined): PodExtendedResourceClaimStatusBuilder;
   /**
    * Sets `resourceClaimName`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodExtendedResourceClaimStatus
@@ -7718,11 +7743,11 @@ export interface PodResourceClaimBuilder extends $.Builder<PodResourceClaimBuild
   withResourceClaimTemplateName(value: string | undefined): PodResourceClaimBuilder;
 }
 
-const PodResourceClaim$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const PodResourceClaim$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   name: $.string,
   resourceClaimName: $.string,
   resourceClaimTemplateName: $.string,
-}));
+})), ["resourceClaimName", "resourceClaimTemplateName"]);
 
 /** Starts a builder: empty, or from a config. */
 export const PodResourceClaim: $.NestedConstructor<PodResourceClaimBuilder, PodResourceClaimApplyConfig> = /*@__PURE__*/ $.nested(PodResourceClaim$);
@@ -7818,29 +7843,30 @@ export interface PodSecurityContext {
 }
 
 /** A sparse {@link PodSecurityContext}. */
-export interface PodSecurityContextApplyConfig {
-  appArmorProfile?: $.Nested<AppArmorProfileApplyConfig> | undefined;
+export interface PodSecurityContextApplyConfig<$Text = never> {
+  appArmorProfile?: $.Nested<AppArmorProfileApplyConfig<$Text>> | undefined;
   fsGroup?: number | bigint | undefined;
-  fsGroupChangePolicy?: "Always" | "OnRootMismatch" | undefined;
+  fsGroupChangePolicy?: "Always" | "OnRootMismatch" | $Text | undefined;
   runAsGroup?: number | bigint | undefined;
   runAsNonRoot?: boolean | undefined;
   runAsUser?: number | bigint | undefined;
   seLinuxChangePolicy?: string | undefined;
   seLinuxOptions?: $.Nested<SELinuxOptionsApplyConfig> | undefined;
-  seccompProfile?: $.Nested<SeccompProfileApplyConfig> | undefined;
+  seccompProfile?: $.Nested<SeccompProfileApplyConfig<$Text>> | undefined;
   supplementalGroups?: readonly (number | bigint)[] | undefined;
-  supplementalGroupsPolicy?: "Merge" | "Strict" | undefined;
+  supplementalGroupsPolicy?: "Merge" | "Strict" | $Text | undefined;
   sysctls?: readonly $.Nested<SysctlApplyConfig>[] | undefined;
   windowsOptions?: $.Nested<WindowsSecurityContextOptionsApplyConfig> | undefined;
 }
 
 /** Builds a sparse {@link PodSecurityContext}. */
-export interface PodSecurityContextBuilder extends $.Builder<PodSecurityContextBuilder, PodSecurityContextApplyConfig> {
+export interface PodSecurityContextBuilder
+  extends $.Builder<PodSecurityContextBuilder, PodSecurityContextApplyConfig, never, PodSecurityContextApplyConfig<$.AnyText>> {
   /**
    * Sets `appArmorProfile`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
    */
-  withAppArmorProfile(value: $.Input<AppArmorProfileApplyConfig> | $.Edit<AppArmorProfileBuilder> | undefined): PodSecurityContextBuilder;
+  withAppArmorProfile(value: $.Input<AppArmorProfileApplyConfig<$.AnyText>> | $.Edit<AppArmorProfileBuilder> | undefined): PodSecurityContextBuilder;
   /**
    * Sets `fsGroup`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
@@ -7850,7 +7876,7 @@ export interface PodSecurityContextBuilder extends $.Builder<PodSecurityContextB
    * Sets `fsGroupChangePolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
    */
-  withFsGroupChangePolicy(value: "Always" | "OnRootMismatch" | undefined): PodSecurityContextBuilder;
+  withFsGroupChangePolicy<Value extends string>(value: $.Choice<Value, "Always" | "OnRootMismatch"> | undefined): PodSecurityContextBuilder;
   /**
    * Sets `runAsGroup`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
@@ -7880,22 +7906,22 @@ export interface PodSecurityContextBuilder extends $.Builder<PodSecurityContextB
    * Sets `seccompProfile`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
    */
-  withSeccompProfile(value: $.Input<SeccompProfileApplyConfig> | $.Edit<SeccompProfileBuilder> | undefined): PodSecurityContextBuilder;
+  withSeccompProfile(value: $.Input<SeccompProfileApplyConfig<$.AnyText>> | $.Edit<SeccompProfileBuilder> | undefined): PodSecurityContextBuilder;
   /**
    * Sets `supplementalGroups`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
    */
-  withSupplementalGroups(items: $.AtomicList<number | bigint> | undefined): PodSecurityContextBuilder;
+  withSupplementalGroups(items: readonly (number | bigint)[] | $.EditList<number | bigint> | undefined): PodSecurityContextBuilder;
   /**
    * Sets `supplementalGroupsPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
    */
-  withSupplementalGroupsPolicy(value: "Merge" | "Strict" | undefined): PodSecurityContextBuilder;
+  withSupplementalGroupsPolicy<Value extends string>(value: $.Choice<Value, "Merge" | "Strict"> | undefined): PodSecurityContextBuilder;
   /**
    * Sets `sysctls`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
    */
-  withSysctls(items: $.AtomicList<$.Nested<SysctlApplyConfig>> | undefined): PodSecurityContextBuilder;
+  withSysctls(items: readonly $.Nested<SysctlApplyConfig>[] | $.EditList<$.Nested<SysctlApplyConfig>> | undefined): PodSecurityContextBuilder;
   /**
    * Sets `windowsOptions`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
@@ -7920,7 +7946,7 @@ const PodSecurityContext$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PodSecurityContext: $.NestedConstructor<PodSecurityContextBuilder, PodSecurityContextApplyConfig> = /*@__PURE__*/ $.nested(PodSecurityContext$);
+export const PodSecurityContext: $.NestedConstructor<PodSecurityContextBuilder, PodSecurityContextApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodSecurityContext$);
 
 /**
  * PodSpec, as a server returns it.
@@ -7972,15 +7998,15 @@ export interface PodSpec {
 }
 
 /** A sparse {@link PodSpec}. */
-export interface PodSpecApplyConfig {
+export interface PodSpecApplyConfig<$Text = never> {
   activeDeadlineSeconds?: number | bigint | undefined;
-  affinity?: $.Nested<AffinityApplyConfig> | undefined;
+  affinity?: $.Nested<AffinityApplyConfig<$Text>> | undefined;
   automountServiceAccountToken?: boolean | undefined;
-  containers?: readonly $.NestedItem<ContainerApplyConfig, "name">[] | undefined;
+  containers?: readonly ($.NestedItem<ContainerApplyConfig<$Text>, "name">)[] | undefined;
   dnsConfig?: $.Nested<PodDNSConfigApplyConfig> | undefined;
-  dnsPolicy?: "ClusterFirst" | "ClusterFirstWithHostNet" | "Default" | "None" | undefined;
+  dnsPolicy?: "ClusterFirst" | "ClusterFirstWithHostNet" | "Default" | "None" | $Text | undefined;
   enableServiceLinks?: boolean | undefined;
-  ephemeralContainers?: readonly $.NestedItem<EphemeralContainerApplyConfig, "name">[] | undefined;
+  ephemeralContainers?: readonly ($.NestedItem<EphemeralContainerApplyConfig<$Text>, "name">)[] | undefined;
   hostAliases?: readonly $.NestedItem<HostAliasApplyConfig, "ip">[] | undefined;
   hostIPC?: boolean | undefined;
   hostNetwork?: boolean | undefined;
@@ -7989,35 +8015,36 @@ export interface PodSpecApplyConfig {
   hostname?: string | undefined;
   hostnameOverride?: string | undefined;
   imagePullSecrets?: readonly $.Nested<LocalObjectReferenceApplyConfig>[] | undefined;
-  initContainers?: readonly $.NestedItem<ContainerApplyConfig, "name">[] | undefined;
+  initContainers?: readonly ($.NestedItem<ContainerApplyConfig<$Text>, "name">)[] | undefined;
   nodeName?: string | undefined;
   nodeSelector?: $.Entries<string> | undefined;
   os?: $.Nested<PodOSApplyConfig> | undefined;
   overhead?: $.Entries<number | string> | undefined;
-  preemptionPolicy?: "Never" | "PreemptLowerPriority" | undefined;
+  preemptionPolicy?: "Never" | "PreemptLowerPriority" | $Text | undefined;
   priority?: number | undefined;
   priorityClassName?: string | undefined;
   readinessGates?: readonly $.Nested<PodReadinessGateApplyConfig>[] | undefined;
   resourceClaims?: readonly $.NestedItem<PodResourceClaimApplyConfig, "name">[] | undefined;
   resources?: $.Nested<ResourceRequirementsApplyConfig> | undefined;
-  restartPolicy?: "Always" | "Never" | "OnFailure" | undefined;
+  restartPolicy?: "Always" | "Never" | "OnFailure" | $Text | undefined;
   runtimeClassName?: string | undefined;
   schedulerName?: string | undefined;
   schedulingGates?: readonly $.NestedItem<PodSchedulingGateApplyConfig, "name">[] | undefined;
-  securityContext?: $.Nested<PodSecurityContextApplyConfig> | undefined;
+  securityContext?: $.Nested<PodSecurityContextApplyConfig<$Text>> | undefined;
   serviceAccount?: string | undefined;
   serviceAccountName?: string | undefined;
   setHostnameAsFQDN?: boolean | undefined;
   shareProcessNamespace?: boolean | undefined;
   subdomain?: string | undefined;
   terminationGracePeriodSeconds?: number | bigint | undefined;
-  tolerations?: readonly $.Nested<TolerationApplyConfig>[] | undefined;
-  topologySpreadConstraints?: readonly $.NestedItem<TopologySpreadConstraintApplyConfig, "topologyKey" | "whenUnsatisfiable">[] | undefined;
-  volumes?: readonly $.NestedItem<VolumeApplyConfig, "name">[] | undefined;
+  tolerations?: readonly ($.Nested<TolerationApplyConfig<$Text>>)[] | undefined;
+  topologySpreadConstraints?: readonly ($.NestedItem<TopologySpreadConstraintApplyConfig<$Text>, "topologyKey" | "whenUnsatisfiable">)[] | undefined;
+  volumes?: readonly ($.NestedItem<VolumeApplyConfig<$Text>, "name">)[] | undefined;
 }
 
 /** Builds a sparse {@link PodSpec}. */
-export interface PodSpecBuilder extends $.Builder<PodSpecBuilder, PodSpecApplyConfig> {
+export interface PodSpecBuilder
+  extends $.Builder<PodSpecBuilder, PodSpecApplyConfig, never, PodSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `activeDeadlineSeconds`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
@@ -8027,7 +8054,7 @@ export interface PodSpecBuilder extends $.Builder<PodSpecBuilder, PodSpecApplyCo
    * Sets `affinity`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withAffinity(value: $.Input<AffinityApplyConfig> | $.Edit<AffinityBuilder> | undefined): PodSpecBuilder;
+  withAffinity(value: $.Input<AffinityApplyConfig<$.AnyText>> | $.Edit<AffinityBuilder> | undefined): PodSpecBuilder;
   /**
    * Sets `automountServiceAccountToken`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
@@ -8037,7 +8064,7 @@ export interface PodSpecBuilder extends $.Builder<PodSpecBuilder, PodSpecApplyCo
    * Sets `containers`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withContainers(...items: ($.Item<ContainerApplyConfig, "name"> | undefined)[]): PodSpecBuilder;
+  withContainers(...items: $.Items<$.Item<ContainerApplyConfig<$.AnyText>, "name">>): PodSpecBuilder;
   /**
    * Sets `dnsConfig`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
@@ -8047,7 +8074,7 @@ export interface PodSpecBuilder extends $.Builder<PodSpecBuilder, PodSpecApplyCo
    * Sets `dnsPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withDnsPolicy(value: "ClusterFirst" | "ClusterFirstWithHostNet" | "Default" | "None" | undefined): PodSpecBuilder;
+  withDnsPolicy<Value extends string>(value: $.Choice<Value, "ClusterFirst" | "ClusterFirstWithHostNet" | "Default" | "None"> | undefined): PodSpecBuilder;
   /**
    * Sets `enableServiceLinks`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
@@ -8057,12 +8084,12 @@ export interface PodSpecBuilder extends $.Builder<PodSpecBuilder, PodSpecApplyCo
    * Sets `ephemeralContainers`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withEphemeralContainers(...items: ($.Item<EphemeralContainerApplyConfig, "name"> | undefined)[]): PodSpecBuilder;
+  withEphemeralContainers(...items: $.Items<$.Item<EphemeralContainerApplyConfig<$.AnyText>, "name">>): PodSpecBuilder;
   /**
    * Sets `hostAliases`. Keyed list: items merge by `ip`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withHostAliases(...items: ($.Item<HostAliasApplyConfig, "ip"> | undefined)[]): PodSpecBuilder;
+  withHostAliases(...items: $.Items<$.Item<HostAliasApplyConfig, "ip">>): PodSpecBuilder;
   /**
    * Sets `hostIPC`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
@@ -8097,12 +8124,12 @@ export interface PodSpecBuilder extends $.Builder<PodSpecBuilder, PodSpecApplyCo
    * Sets `imagePullSecrets`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withImagePullSecrets(...items: ($.Input<LocalObjectReferenceApplyConfig> | undefined)[]): PodSpecBuilder;
+  withImagePullSecrets(...items: $.Items<$.Input<LocalObjectReferenceApplyConfig>>): PodSpecBuilder;
   /**
    * Sets `initContainers`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withInitContainers(...items: ($.Item<ContainerApplyConfig, "name"> | undefined)[]): PodSpecBuilder;
+  withInitContainers(...items: $.Items<$.Item<ContainerApplyConfig<$.AnyText>, "name">>): PodSpecBuilder;
   /**
    * Sets `nodeName`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
@@ -8127,7 +8154,7 @@ export interface PodSpecBuilder extends $.Builder<PodSpecBuilder, PodSpecApplyCo
    * Sets `preemptionPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withPreemptionPolicy(value: "Never" | "PreemptLowerPriority" | undefined): PodSpecBuilder;
+  withPreemptionPolicy<Value extends string>(value: $.Choice<Value, "Never" | "PreemptLowerPriority"> | undefined): PodSpecBuilder;
   /**
    * Sets `priority`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
@@ -8142,12 +8169,12 @@ export interface PodSpecBuilder extends $.Builder<PodSpecBuilder, PodSpecApplyCo
    * Sets `readinessGates`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withReadinessGates(items: $.AtomicList<$.Nested<PodReadinessGateApplyConfig>> | undefined): PodSpecBuilder;
+  withReadinessGates(items: readonly $.Nested<PodReadinessGateApplyConfig>[] | $.EditList<$.Nested<PodReadinessGateApplyConfig>> | undefined): PodSpecBuilder;
   /**
    * Sets `resourceClaims`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withResourceClaims(...items: ($.Item<PodResourceClaimApplyConfig, "name"> | undefined)[]): PodSpecBuilder;
+  withResourceClaims(...items: $.Items<$.Item<PodResourceClaimApplyConfig, "name">>): PodSpecBuilder;
   /**
    * Sets `resources`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
@@ -8157,7 +8184,7 @@ export interface PodSpecBuilder extends $.Builder<PodSpecBuilder, PodSpecApplyCo
    * Sets `restartPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withRestartPolicy(value: "Always" | "Never" | "OnFailure" | undefined): PodSpecBuilder;
+  withRestartPolicy<Value extends string>(value: $.Choice<Value, "Always" | "Never" | "OnFailure"> | undefined): PodSpecBuilder;
   /**
    * Sets `runtimeClassName`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
@@ -8172,12 +8199,12 @@ export interface PodSpecBuilder extends $.Builder<PodSpecBuilder, PodSpecApplyCo
    * Sets `schedulingGates`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withSchedulingGates(...items: ($.Item<PodSchedulingGateApplyConfig, "name"> | undefined)[]): PodSpecBuilder;
+  withSchedulingGates(...items: $.Items<$.Item<PodSchedulingGateApplyConfig, "name">>): PodSpecBuilder;
   /**
    * Sets `securityContext`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withSecurityContext(value: $.Input<PodSecurityContextApplyConfig> | $.Edit<PodSecurityContextBuilder> | undefined): PodSpecBuilder;
+  withSecurityContext(value: $.Input<PodSecurityContextApplyConfig<$.AnyText>> | $.Edit<PodSecurityContextBuilder> | undefined): PodSpecBuilder;
   /**
    * Sets `serviceAccount`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
@@ -8212,17 +8239,17 @@ export interface PodSpecBuilder extends $.Builder<PodSpecBuilder, PodSpecApplyCo
    * Sets `tolerations`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withTolerations(items: $.AtomicList<$.Nested<TolerationApplyConfig>> | undefined): PodSpecBuilder;
+  withTolerations(items: readonly ($.Nested<TolerationApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<TolerationApplyConfig<$.AnyText>>, $.Nested<TolerationApplyConfig>> | undefined): PodSpecBuilder;
   /**
    * Sets `topologySpreadConstraints`. Keyed list: items merge by `topologyKey` and `whenUnsatisfiable`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withTopologySpreadConstraints(...items: ($.Item<TopologySpreadConstraintApplyConfig, "topologyKey" | "whenUnsatisfiable"> | undefined)[]): PodSpecBuilder;
+  withTopologySpreadConstraints(...items: $.Items<$.Item<TopologySpreadConstraintApplyConfig<$.AnyText>, "topologyKey" | "whenUnsatisfiable">>): PodSpecBuilder;
   /**
    * Sets `volumes`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
-  withVolumes(...items: ($.Item<VolumeApplyConfig, "name"> | undefined)[]): PodSpecBuilder;
+  withVolumes(...items: $.Items<$.Item<VolumeApplyConfig<$.AnyText>, "name">>): PodSpecBuilder;
 }
 
 const PodSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -8270,7 +8297,7 @@ const PodSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PodSpec: $.NestedConstructor<PodSpecBuilder, PodSpecApplyConfig> = /*@__PURE__*/ $.nested(PodSpec$);
+export const PodSpec: $.NestedConstructor<PodSpecBuilder, PodSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodSpec$);
 
 /**
  * PodStatus, as a server returns it.
@@ -8287,7 +8314,7 @@ export interface PodStatus {
   initContainerStatuses?: ContainerStatus[];
   message?: string;
   nominatedNodeName?: string;
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
   phase?: "Failed" | "Pending" | "Running" | "Succeeded" | "Unknown";
   podIP?: string;
   podIPs?: PodIP[];
@@ -8299,21 +8326,21 @@ export interface PodStatus {
 }
 
 /** A sparse {@link PodStatus}. */
-export interface PodStatusApplyConfig {
+export interface PodStatusApplyConfig<$Text = never> {
   conditions?: readonly $.NestedItem<PodConditionApplyConfig, "type">[] | undefined;
-  containerStatuses?: readonly $.Nested<ContainerStatusApplyConfig>[] | undefined;
-  ephemeralContainerStatuses?: readonly $.Nested<ContainerStatusApplyConfig>[] | undefined;
+  containerStatuses?: readonly ($.Nested<ContainerStatusApplyConfig<$Text>>)[] | undefined;
+  ephemeralContainerStatuses?: readonly ($.Nested<ContainerStatusApplyConfig<$Text>>)[] | undefined;
   extendedResourceClaimStatus?: $.Nested<PodExtendedResourceClaimStatusApplyConfig> | undefined;
   hostIP?: string | undefined;
   hostIPs?: readonly $.Nested<HostIPApplyConfig>[] | undefined;
-  initContainerStatuses?: readonly $.Nested<ContainerStatusApplyConfig>[] | undefined;
+  initContainerStatuses?: readonly ($.Nested<ContainerStatusApplyConfig<$Text>>)[] | undefined;
   message?: string | undefined;
   nominatedNodeName?: string | undefined;
   observedGeneration?: number | bigint | undefined;
-  phase?: "Failed" | "Pending" | "Running" | "Succeeded" | "Unknown" | undefined;
+  phase?: "Failed" | "Pending" | "Running" | "Succeeded" | "Unknown" | $Text | undefined;
   podIP?: string | undefined;
   podIPs?: readonly $.NestedItem<PodIPApplyConfig, "ip">[] | undefined;
-  qosClass?: "BestEffort" | "Burstable" | "Guaranteed" | undefined;
+  qosClass?: "BestEffort" | "Burstable" | "Guaranteed" | $Text | undefined;
   reason?: string | undefined;
   resize?: string | undefined;
   resourceClaimStatuses?: readonly $.NestedItem<PodResourceClaimStatusApplyConfig, "name">[] | undefined;
@@ -8321,22 +8348,23 @@ export interface PodStatusApplyConfig {
 }
 
 /** Builds a sparse {@link PodStatus}. */
-export interface PodStatusBuilder extends $.Builder<PodStatusBuilder, PodStatusApplyConfig> {
+export interface PodStatusBuilder
+  extends $.Builder<PodStatusBuilder, PodStatusApplyConfig, never, PodStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
    */
-  withConditions(...items: ($.Item<PodConditionApplyConfig, "type"> | undefined)[]): PodStatusBuilder;
+  withConditions(...items: $.Items<$.Item<PodConditionApplyConfig, "type">>): PodStatusBuilder;
   /**
    * Sets `containerStatuses`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
    */
-  withContainerStatuses(items: $.AtomicList<$.Nested<ContainerStatusApplyConfig>> | undefined): PodStatusBuilder;
+  withContainerStatuses(items: readonly ($.Nested<ContainerStatusApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<ContainerStatusApplyConfig<$.AnyText>>, $.Nested<ContainerStatusApplyConfig>> | undefined): PodStatusBuilder;
   /**
    * Sets `ephemeralContainerStatuses`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
    */
-  withEphemeralContainerStatuses(items: $.AtomicList<$.Nested<ContainerStatusApplyConfig>> | undefined): PodStatusBuilder;
+  withEphemeralContainerStatuses(items: readonly ($.Nested<ContainerStatusApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<ContainerStatusApplyConfig<$.AnyText>>, $.Nested<ContainerStatusApplyConfig>> | undefined): PodStatusBuilder;
   /**
    * Sets `extendedResourceClaimStatus`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
@@ -8351,12 +8379,12 @@ export interface PodStatusBuilder extends $.Builder<PodStatusBuilder, PodStatusA
    * Sets `hostIPs`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
    */
-  withHostIPs(items: $.AtomicList<$.Nested<HostIPApplyConfig>> | undefined): PodStatusBuilder;
+  withHostIPs(items: readonly $.Nested<HostIPApplyConfig>[] | $.EditList<$.Nested<HostIPApplyConfig>> | undefined): PodStatusBuilder;
   /**
    * Sets `initContainerStatuses`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
    */
-  withInitContainerStatuses(items: $.AtomicList<$.Nested<ContainerStatusApplyConfig>> | undefined): PodStatusBuilder;
+  withInitContainerStatuses(items: readonly ($.Nested<ContainerStatusApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<ContainerStatusApplyConfig<$.AnyText>>, $.Nested<ContainerStatusApplyConfig>> | undefined): PodStatusBuilder;
   /**
    * Sets `message`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
@@ -8376,7 +8404,7 @@ export interface PodStatusBuilder extends $.Builder<PodStatusBuilder, PodStatusA
    * Sets `phase`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
    */
-  withPhase(value: "Failed" | "Pending" | "Running" | "Succeeded" | "Unknown" | undefined): PodStatusBuilder;
+  withPhase<Value extends string>(value: $.Choice<Value, "Failed" | "Pending" | "Running" | "Succeeded" | "Unknown"> | undefined): PodStatusBuilder;
   /**
    * Sets `podIP`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
@@ -8386,12 +8414,12 @@ export interface PodStatusBuilder extends $.Builder<PodStatusBuilder, PodStatusA
    * Sets `podIPs`. Keyed list: items merge by `ip`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
    */
-  withPodIPs(...items: ($.Item<PodIPApplyConfig, "ip"> | undefined)[]): PodStatusBuilder;
+  withPodIPs(...items: $.Items<$.Item<PodIPApplyConfig, "ip">>): PodStatusBuilder;
   /**
    * Sets `qosClass`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
    */
-  withQosClass(value: "BestEffort" | "Burstable" | "Guaranteed" | undefined): PodStatusBuilder;
+  withQosClass<Value extends string>(value: $.Choice<Value, "BestEffort" | "Burstable" | "Guaranteed"> | undefined): PodStatusBuilder;
   /**
    * Sets `reason`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
@@ -8406,7 +8434,7 @@ export interface PodStatusBuilder extends $.Builder<PodStatusBuilder, PodStatusA
    * Sets `resourceClaimStatuses`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
    */
-  withResourceClaimStatuses(...items: ($.Item<PodResourceClaimStatusApplyConfig, "name"> | undefined)[]): PodStatusBuilder;
+  withResourceClaimStatuses(...items: $.Items<$.Item<PodResourceClaimStatusApplyConfig, "name">>): PodStatusBuilder;
   /**
    * Sets `startTime`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
@@ -8436,7 +8464,7 @@ const PodStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PodStatus: $.NestedConstructor<PodStatusBuilder, PodStatusApplyConfig> = /*@__PURE__*/ $.nested(PodStatus$);
+export const PodStatus: $.NestedConstructor<PodStatusBuilder, PodStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodStatus$);
 
 /**
  * PodTemplateSpec, as a server returns it.
@@ -8449,14 +8477,14 @@ export interface PodTemplateSpec {
 }
 
 /** A sparse {@link PodTemplateSpec}. */
-export interface PodTemplateSpecApplyConfig {
+export interface PodTemplateSpecApplyConfig<$Text = never> {
   metadata?: $.Nested<$.ObjectMetaApplyConfig> | undefined;
-  spec?: $.Nested<PodSpecApplyConfig> | undefined;
+  spec?: $.Nested<PodSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link PodTemplateSpec}. */
 export interface PodTemplateSpecBuilder
-  extends $.Builder<PodTemplateSpecBuilder, PodTemplateSpecApplyConfig, $.MetadataField>,
+  extends $.Builder<PodTemplateSpecBuilder, PodTemplateSpecApplyConfig, $.MetadataField, PodTemplateSpecApplyConfig<$.AnyText>>,
     $.MetadataSetters<PodTemplateSpecBuilder> {
   /**
    * Sets `metadata`. Object: owned field by field. A config replaces it; a callback edits it.
@@ -8467,7 +8495,7 @@ export interface PodTemplateSpecBuilder
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodTemplateSpec
    */
-  withSpec(value: $.Input<PodSpecApplyConfig> | $.Edit<PodSpecBuilder> | undefined): PodTemplateSpecBuilder;
+  withSpec(value: $.Input<PodSpecApplyConfig<$.AnyText>> | $.Edit<PodSpecBuilder> | undefined): PodTemplateSpecBuilder;
 }
 
 /** The schema table, for other generated modules. */
@@ -8477,7 +8505,7 @@ export const PodTemplateSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PodTemplateSpec: $.NestedConstructor<PodTemplateSpecBuilder, PodTemplateSpecApplyConfig> = /*@__PURE__*/ $.nested(PodTemplateSpec$);
+export const PodTemplateSpec: $.NestedConstructor<PodTemplateSpecBuilder, PodTemplateSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodTemplateSpec$);
 
 /**
  * PortStatus, as a server returns it.
@@ -8491,14 +8519,15 @@ export interface PortStatus {
 }
 
 /** A sparse {@link PortStatus}. */
-export interface PortStatusApplyConfig {
+export interface PortStatusApplyConfig<$Text = never> {
   error?: string | undefined;
   port?: number | undefined;
-  protocol?: "SCTP" | "TCP" | "UDP" | undefined;
+  protocol?: "SCTP" | "TCP" | "UDP" | $Text | undefined;
 }
 
 /** Builds a sparse {@link PortStatus}. */
-export interface PortStatusBuilder extends $.Builder<PortStatusBuilder, PortStatusApplyConfig> {
+export interface PortStatusBuilder
+  extends $.Builder<PortStatusBuilder, PortStatusApplyConfig, never, PortStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `error`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PortStatus
@@ -8513,7 +8542,7 @@ export interface PortStatusBuilder extends $.Builder<PortStatusBuilder, PortStat
    * Sets `protocol`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PortStatus
    */
-  withProtocol(value: "SCTP" | "TCP" | "UDP" | undefined): PortStatusBuilder;
+  withProtocol<Value extends string>(value: $.Choice<Value, "SCTP" | "TCP" | "UDP"> | undefined): PortStatusBuilder;
 }
 
 const PortStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -8523,7 +8552,7 @@ const PortStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PortStatus: $.NestedConstructor<PortStatusBuilder, PortStatusApplyConfig> = /*@__PURE__*/ $.nested(PortStatus$);
+export const PortStatus: $.NestedConstructor<PortStatusBuilder, PortStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PortStatus$);
 
 /**
  * PortworxVolumeSource, as a server returns it.
@@ -8583,19 +8612,19 @@ export interface PreferredSchedulingTerm {
 }
 
 /** A sparse {@link PreferredSchedulingTerm}. */
-export interface PreferredSchedulingTermApplyConfig {
-  preference?: $.Nested<NodeSelectorTermApplyConfig> | undefined;
+export interface PreferredSchedulingTermApplyConfig<$Text = never> {
+  preference?: $.Nested<NodeSelectorTermApplyConfig<$Text>> | undefined;
   weight?: number | undefined;
 }
 
 /** Builds a sparse {@link PreferredSchedulingTerm}. */
 export interface PreferredSchedulingTermBuilder
-  extends $.Builder<PreferredSchedulingTermBuilder, PreferredSchedulingTermApplyConfig> {
+  extends $.Builder<PreferredSchedulingTermBuilder, PreferredSchedulingTermApplyConfig, never, PreferredSchedulingTermApplyConfig<$.AnyText>> {
   /**
    * Sets `preference`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PreferredSchedulingTerm
    */
-  withPreference(value: $.Input<NodeSelectorTermApplyConfig> | $.Edit<NodeSelectorTermBuilder> | undefined): PreferredSchedulingTermBuilder;
+  withPreference(value: $.Input<NodeSelectorTermApplyConfig<$.AnyText>> | $.Edit<NodeSelectorTermBuilder> | undefined): PreferredSchedulingTermBuilder;
   /**
    * Sets `weight`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PreferredSchedulingTerm
@@ -8609,7 +8638,7 @@ const PreferredSchedulingTerm$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const PreferredSchedulingTerm: $.NestedConstructor<PreferredSchedulingTermBuilder, PreferredSchedulingTermApplyConfig> = /*@__PURE__*/ $.nested(PreferredSchedulingTerm$);
+export const PreferredSchedulingTerm: $.NestedConstructor<PreferredSchedulingTermBuilder, PreferredSchedulingTermApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PreferredSchedulingTerm$);
 
 /**
  * Probe, as a server returns it.
@@ -8630,11 +8659,11 @@ export interface Probe {
 }
 
 /** A sparse {@link Probe}. */
-export interface ProbeApplyConfig {
+export interface ProbeApplyConfig<$Text = never> {
   exec?: $.Nested<ExecActionApplyConfig> | undefined;
   failureThreshold?: number | undefined;
   grpc?: $.Nested<GRPCActionApplyConfig> | undefined;
-  httpGet?: $.Nested<HTTPGetActionApplyConfig> | undefined;
+  httpGet?: $.Nested<HTTPGetActionApplyConfig<$Text>> | undefined;
   initialDelaySeconds?: number | undefined;
   periodSeconds?: number | undefined;
   successThreshold?: number | undefined;
@@ -8644,7 +8673,7 @@ export interface ProbeApplyConfig {
 }
 
 /** Builds a sparse {@link Probe}. */
-export interface ProbeBuilder extends $.Builder<ProbeBuilder, ProbeApplyConfig> {
+export interface ProbeBuilder extends $.Builder<ProbeBuilder, ProbeApplyConfig, never, ProbeApplyConfig<$.AnyText>> {
   /**
    * Sets `exec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Probe
@@ -8664,7 +8693,7 @@ export interface ProbeBuilder extends $.Builder<ProbeBuilder, ProbeApplyConfig> 
    * Sets `httpGet`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Probe
    */
-  withHttpGet(value: $.Input<HTTPGetActionApplyConfig> | $.Edit<HTTPGetActionBuilder> | undefined): ProbeBuilder;
+  withHttpGet(value: $.Input<HTTPGetActionApplyConfig<$.AnyText>> | $.Edit<HTTPGetActionBuilder> | undefined): ProbeBuilder;
   /**
    * Sets `initialDelaySeconds`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Probe
@@ -8697,7 +8726,7 @@ export interface ProbeBuilder extends $.Builder<ProbeBuilder, ProbeApplyConfig> 
   withTimeoutSeconds(value: number | undefined): ProbeBuilder;
 }
 
-const Probe$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const Probe$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   exec: ExecAction$,
   failureThreshold: $.int32,
   grpc: GRPCAction$,
@@ -8708,10 +8737,10 @@ const Probe$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   tcpSocket: TCPSocketAction$,
   terminationGracePeriodSeconds: $.integer,
   timeoutSeconds: $.int32,
-}));
+})), ["exec", "grpc", "httpGet", "tcpSocket"]);
 
 /** Starts a builder: empty, or from a config. */
-export const Probe: $.NestedConstructor<ProbeBuilder, ProbeApplyConfig> = /*@__PURE__*/ $.nested(Probe$);
+export const Probe: $.NestedConstructor<ProbeBuilder, ProbeApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Probe$);
 
 /**
  * ProjectedVolumeSource, as a server returns it.
@@ -8741,7 +8770,7 @@ export interface ProjectedVolumeSourceBuilder
    * Sets `sources`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ProjectedVolumeSource
    */
-  withSources(items: $.AtomicList<$.Nested<VolumeProjectionApplyConfig>> | undefined): ProjectedVolumeSourceBuilder;
+  withSources(items: readonly $.Nested<VolumeProjectionApplyConfig>[] | $.EditList<$.Nested<VolumeProjectionApplyConfig>> | undefined): ProjectedVolumeSourceBuilder;
 }
 
 const ProjectedVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -8873,7 +8902,7 @@ export interface RBDPersistentVolumeSourceBuilder
    * Sets `monitors`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#RBDPersistentVolumeSource
    */
-  withMonitors(items: $.AtomicList<string> | undefined): RBDPersistentVolumeSourceBuilder;
+  withMonitors(items: readonly string[] | $.EditList<string> | undefined): RBDPersistentVolumeSourceBuilder;
   /**
    * Sets `pool`. Default: `"rbd"`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#RBDPersistentVolumeSource
@@ -8959,7 +8988,7 @@ export interface RBDVolumeSourceBuilder extends $.Builder<RBDVolumeSourceBuilder
    * Sets `monitors`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#RBDVolumeSource
    */
-  withMonitors(items: $.AtomicList<string> | undefined): RBDVolumeSourceBuilder;
+  withMonitors(items: readonly string[] | $.EditList<string> | undefined): RBDVolumeSourceBuilder;
   /**
    * Sets `pool`. Default: `"rbd"`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#RBDVolumeSource
@@ -9072,16 +9101,16 @@ export interface ReplicationControllerSpec {
 }
 
 /** A sparse {@link ReplicationControllerSpec}. */
-export interface ReplicationControllerSpecApplyConfig {
+export interface ReplicationControllerSpecApplyConfig<$Text = never> {
   minReadySeconds?: number | undefined;
   replicas?: number | undefined;
   selector?: $.Entries<string> | undefined;
-  template?: $.Nested<PodTemplateSpecApplyConfig> | undefined;
+  template?: $.Nested<PodTemplateSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ReplicationControllerSpec}. */
 export interface ReplicationControllerSpecBuilder
-  extends $.Builder<ReplicationControllerSpecBuilder, ReplicationControllerSpecApplyConfig> {
+  extends $.Builder<ReplicationControllerSpecBuilder, ReplicationControllerSpecApplyConfig, never, ReplicationControllerSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `minReadySeconds`. Default: `0`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ReplicationControllerSpec
@@ -9101,7 +9130,7 @@ export interface ReplicationControllerSpecBuilder
    * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ReplicationControllerSpec
    */
-  withTemplate(value: $.Input<PodTemplateSpecApplyConfig> | $.Edit<PodTemplateSpecBuilder> | undefined): ReplicationControllerSpecBuilder;
+  withTemplate(value: $.Input<PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<PodTemplateSpecBuilder> | undefined): ReplicationControllerSpecBuilder;
 }
 
 const ReplicationControllerSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -9112,7 +9141,7 @@ const ReplicationControllerSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ReplicationControllerSpec: $.NestedConstructor<ReplicationControllerSpecBuilder, ReplicationControllerSpecApplyConfig> = /*@__PURE__*/ $.nested(ReplicationControllerSpec$);
+export const ReplicationControllerSpec: $.NestedConstructor<ReplicationControllerSpecBuilder, ReplicationControllerSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ReplicationControllerSpec$);
 
 /**
  * ReplicationControllerStatus, as a server returns it.
@@ -9123,7 +9152,7 @@ export interface ReplicationControllerStatus {
   availableReplicas?: number;
   conditions?: ReplicationControllerCondition[];
   fullyLabeledReplicas?: number;
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
   readyReplicas?: number;
   replicas: number;
 }
@@ -9150,7 +9179,7 @@ export interface ReplicationControllerStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ReplicationControllerStatus
    */
-  withConditions(...items: ($.Item<ReplicationControllerConditionApplyConfig, "type"> | undefined)[]): ReplicationControllerStatusBuilder;
+  withConditions(...items: $.Items<$.Item<ReplicationControllerConditionApplyConfig, "type">>): ReplicationControllerStatusBuilder;
   /**
    * Sets `fullyLabeledReplicas`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ReplicationControllerStatus
@@ -9320,14 +9349,15 @@ export interface ResourceQuotaSpec {
 }
 
 /** A sparse {@link ResourceQuotaSpec}. */
-export interface ResourceQuotaSpecApplyConfig {
+export interface ResourceQuotaSpecApplyConfig<$Text = never> {
   hard?: $.Entries<number | string> | undefined;
-  scopeSelector?: $.Nested<ScopeSelectorApplyConfig> | undefined;
-  scopes?: readonly ("BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass")[] | undefined;
+  scopeSelector?: $.Nested<ScopeSelectorApplyConfig<$Text>> | undefined;
+  scopes?: readonly ("BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass" | $Text)[] | undefined;
 }
 
 /** Builds a sparse {@link ResourceQuotaSpec}. */
-export interface ResourceQuotaSpecBuilder extends $.Builder<ResourceQuotaSpecBuilder, ResourceQuotaSpecApplyConfig> {
+export interface ResourceQuotaSpecBuilder
+  extends $.Builder<ResourceQuotaSpecBuilder, ResourceQuotaSpecApplyConfig, never, ResourceQuotaSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `hard`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ResourceQuotaSpec
@@ -9337,12 +9367,12 @@ export interface ResourceQuotaSpecBuilder extends $.Builder<ResourceQuotaSpecBui
    * Sets `scopeSelector`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ResourceQuotaSpec
    */
-  withScopeSelector(value: $.Input<ScopeSelectorApplyConfig> | $.Edit<ScopeSelectorBuilder> | undefined): ResourceQuotaSpecBuilder;
+  withScopeSelector(value: $.Input<ScopeSelectorApplyConfig<$.AnyText>> | $.Edit<ScopeSelectorBuilder> | undefined): ResourceQuotaSpecBuilder;
   /**
    * Sets `scopes`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ResourceQuotaSpec
    */
-  withScopes(items: $.AtomicList<"BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass"> | undefined): ResourceQuotaSpecBuilder;
+  withScopes<Value extends string>(items: readonly $.Choice<Value, "BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass">[] | $.EditList<$.Choice<Value, "BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass">, "BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass"> | undefined): ResourceQuotaSpecBuilder;
 }
 
 const ResourceQuotaSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -9352,7 +9382,7 @@ const ResourceQuotaSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ResourceQuotaSpec: $.NestedConstructor<ResourceQuotaSpecBuilder, ResourceQuotaSpecApplyConfig> = /*@__PURE__*/ $.nested(ResourceQuotaSpec$);
+export const ResourceQuotaSpec: $.NestedConstructor<ResourceQuotaSpecBuilder, ResourceQuotaSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ResourceQuotaSpec$);
 
 /**
  * ResourceQuotaStatus, as a server returns it.
@@ -9418,7 +9448,7 @@ export interface ResourceRequirementsBuilder
    * Sets `claims`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ResourceRequirements
    */
-  withClaims(...items: ($.Item<ResourceClaimApplyConfig, "name"> | undefined)[]): ResourceRequirementsBuilder;
+  withClaims(...items: $.Items<$.Item<ResourceClaimApplyConfig, "name">>): ResourceRequirementsBuilder;
   /**
    * Sets `limits`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ResourceRequirements
@@ -9467,7 +9497,7 @@ export interface ResourceStatusBuilder extends $.Builder<ResourceStatusBuilder, 
    * Sets `resources`. Keyed list: items merge by `resourceID`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ResourceStatus
    */
-  withResources(...items: ($.Item<ResourceHealthApplyConfig, "resourceID"> | undefined)[]): ResourceStatusBuilder;
+  withResources(...items: $.Items<$.Item<ResourceHealthApplyConfig, "resourceID">>): ResourceStatusBuilder;
 }
 
 const ResourceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -9748,17 +9778,18 @@ export interface ScopeSelector {
 }
 
 /** A sparse {@link ScopeSelector}. */
-export interface ScopeSelectorApplyConfig {
-  matchExpressions?: readonly $.Nested<ScopedResourceSelectorRequirementApplyConfig>[] | undefined;
+export interface ScopeSelectorApplyConfig<$Text = never> {
+  matchExpressions?: readonly ($.Nested<ScopedResourceSelectorRequirementApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link ScopeSelector}. */
-export interface ScopeSelectorBuilder extends $.Builder<ScopeSelectorBuilder, ScopeSelectorApplyConfig> {
+export interface ScopeSelectorBuilder
+  extends $.Builder<ScopeSelectorBuilder, ScopeSelectorApplyConfig, never, ScopeSelectorApplyConfig<$.AnyText>> {
   /**
    * Sets `matchExpressions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ScopeSelector
    */
-  withMatchExpressions(items: $.AtomicList<$.Nested<ScopedResourceSelectorRequirementApplyConfig>> | undefined): ScopeSelectorBuilder;
+  withMatchExpressions(items: readonly ($.Nested<ScopedResourceSelectorRequirementApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<ScopedResourceSelectorRequirementApplyConfig<$.AnyText>>, $.Nested<ScopedResourceSelectorRequirementApplyConfig>> | undefined): ScopeSelectorBuilder;
 }
 
 const ScopeSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -9766,7 +9797,7 @@ const ScopeSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }), { atomic: true });
 
 /** Starts a builder: empty, or from a config. */
-export const ScopeSelector: $.NestedConstructor<ScopeSelectorBuilder, ScopeSelectorApplyConfig> = /*@__PURE__*/ $.nested(ScopeSelector$);
+export const ScopeSelector: $.NestedConstructor<ScopeSelectorBuilder, ScopeSelectorApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ScopeSelector$);
 
 /**
  * ScopedResourceSelectorRequirement, as a server returns it.
@@ -9780,30 +9811,30 @@ export interface ScopedResourceSelectorRequirement {
 }
 
 /** A sparse {@link ScopedResourceSelectorRequirement}. */
-export interface ScopedResourceSelectorRequirementApplyConfig {
-  operator?: "DoesNotExist" | "Exists" | "In" | "NotIn" | undefined;
-  scopeName?: "BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass" | undefined;
+export interface ScopedResourceSelectorRequirementApplyConfig<$Text = never> {
+  operator?: "DoesNotExist" | "Exists" | "In" | "NotIn" | $Text | undefined;
+  scopeName?: "BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass" | $Text | undefined;
   values?: readonly string[] | undefined;
 }
 
 /** Builds a sparse {@link ScopedResourceSelectorRequirement}. */
 export interface ScopedResourceSelectorRequirementBuilder
-  extends $.Builder<ScopedResourceSelectorRequirementBuilder, ScopedResourceSelectorRequirementApplyConfig> {
+  extends $.Builder<ScopedResourceSelectorRequirementBuilder, ScopedResourceSelectorRequirementApplyConfig, never, ScopedResourceSelectorRequirementApplyConfig<$.AnyText>> {
   /**
    * Sets `operator`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ScopedResourceSelectorRequirement
    */
-  withOperator(value: "DoesNotExist" | "Exists" | "In" | "NotIn" | undefined): ScopedResourceSelectorRequirementBuilder;
+  withOperator<Value extends string>(value: $.Choice<Value, "DoesNotExist" | "Exists" | "In" | "NotIn"> | undefined): ScopedResourceSelectorRequirementBuilder;
   /**
    * Sets `scopeName`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ScopedResourceSelectorRequirement
    */
-  withScopeName(value: "BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass" | undefined): ScopedResourceSelectorRequirementBuilder;
+  withScopeName<Value extends string>(value: $.Choice<Value, "BestEffort" | "CrossNamespacePodAffinity" | "NotBestEffort" | "NotTerminating" | "PriorityClass" | "Terminating" | "VolumeAttributesClass"> | undefined): ScopedResourceSelectorRequirementBuilder;
   /**
    * Sets `values`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ScopedResourceSelectorRequirement
    */
-  withValues(items: $.AtomicList<string> | undefined): ScopedResourceSelectorRequirementBuilder;
+  withValues(items: readonly string[] | $.EditList<string> | undefined): ScopedResourceSelectorRequirementBuilder;
 }
 
 const ScopedResourceSelectorRequirement$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -9813,7 +9844,7 @@ const ScopedResourceSelectorRequirement$: $.ObjectSchema = /*@__PURE__*/ $.objec
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ScopedResourceSelectorRequirement: $.NestedConstructor<ScopedResourceSelectorRequirementBuilder, ScopedResourceSelectorRequirementApplyConfig> = /*@__PURE__*/ $.nested(ScopedResourceSelectorRequirement$);
+export const ScopedResourceSelectorRequirement: $.NestedConstructor<ScopedResourceSelectorRequirementBuilder, ScopedResourceSelectorRequirementApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ScopedResourceSelectorRequirement$);
 
 /**
  * SeccompProfile, as a server returns it.
@@ -9826,13 +9857,14 @@ export interface SeccompProfile {
 }
 
 /** A sparse {@link SeccompProfile}. */
-export interface SeccompProfileApplyConfig {
+export interface SeccompProfileApplyConfig<$Text = never> {
   localhostProfile?: string | undefined;
-  type?: "Localhost" | "RuntimeDefault" | "Unconfined" | undefined;
+  type?: "Localhost" | "RuntimeDefault" | "Unconfined" | $Text | undefined;
 }
 
 /** Builds a sparse {@link SeccompProfile}. */
-export interface SeccompProfileBuilder extends $.Builder<SeccompProfileBuilder, SeccompProfileApplyConfig> {
+export interface SeccompProfileBuilder
+  extends $.Builder<SeccompProfileBuilder, SeccompProfileApplyConfig, never, SeccompProfileApplyConfig<$.AnyText>> {
   /**
    * Sets `localhostProfile`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SeccompProfile
@@ -9842,16 +9874,16 @@ export interface SeccompProfileBuilder extends $.Builder<SeccompProfileBuilder, 
    * Sets `type`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SeccompProfile
    */
-  withType(value: "Localhost" | "RuntimeDefault" | "Unconfined" | undefined): SeccompProfileBuilder;
+  withType<Value extends string>(value: $.Choice<Value, "Localhost" | "RuntimeDefault" | "Unconfined"> | undefined): SeccompProfileBuilder;
 }
 
-const SeccompProfile$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const SeccompProfile$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   localhostProfile: $.string,
   type: $.string,
-}));
+})), ["type=RuntimeDefault", "type=Unconfined", "localhostProfile"]);
 
 /** Starts a builder: empty, or from a config. */
-export const SeccompProfile: $.NestedConstructor<SeccompProfileBuilder, SeccompProfileApplyConfig> = /*@__PURE__*/ $.nested(SeccompProfile$);
+export const SeccompProfile: $.NestedConstructor<SeccompProfileBuilder, SeccompProfileApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(SeccompProfile$);
 
 /**
  * SecretEnvSource, as a server returns it.
@@ -9961,7 +9993,7 @@ export interface SecretProjectionBuilder extends $.Builder<SecretProjectionBuild
    * Sets `items`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecretProjection
    */
-  withItems(items: $.AtomicList<$.Nested<KeyToPathApplyConfig>> | undefined): SecretProjectionBuilder;
+  withItems(items: readonly $.Nested<KeyToPathApplyConfig>[] | $.EditList<$.Nested<KeyToPathApplyConfig>> | undefined): SecretProjectionBuilder;
   /**
    * Sets `name`. Default: `""`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecretProjection
@@ -10052,7 +10084,7 @@ export interface SecretVolumeSourceBuilder extends $.Builder<SecretVolumeSourceB
    * Sets `items`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecretVolumeSource
    */
-  withItems(items: $.AtomicList<$.Nested<KeyToPathApplyConfig>> | undefined): SecretVolumeSourceBuilder;
+  withItems(items: readonly $.Nested<KeyToPathApplyConfig>[] | $.EditList<$.Nested<KeyToPathApplyConfig>> | undefined): SecretVolumeSourceBuilder;
   /**
    * Sets `optional`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecretVolumeSource
@@ -10096,23 +10128,24 @@ export interface SecurityContext {
 }
 
 /** A sparse {@link SecurityContext}. */
-export interface SecurityContextApplyConfig {
+export interface SecurityContextApplyConfig<$Text = never> {
   allowPrivilegeEscalation?: boolean | undefined;
-  appArmorProfile?: $.Nested<AppArmorProfileApplyConfig> | undefined;
+  appArmorProfile?: $.Nested<AppArmorProfileApplyConfig<$Text>> | undefined;
   capabilities?: $.Nested<CapabilitiesApplyConfig> | undefined;
   privileged?: boolean | undefined;
-  procMount?: "Default" | "Unmasked" | undefined;
+  procMount?: "Default" | "Unmasked" | $Text | undefined;
   readOnlyRootFilesystem?: boolean | undefined;
   runAsGroup?: number | bigint | undefined;
   runAsNonRoot?: boolean | undefined;
   runAsUser?: number | bigint | undefined;
   seLinuxOptions?: $.Nested<SELinuxOptionsApplyConfig> | undefined;
-  seccompProfile?: $.Nested<SeccompProfileApplyConfig> | undefined;
+  seccompProfile?: $.Nested<SeccompProfileApplyConfig<$Text>> | undefined;
   windowsOptions?: $.Nested<WindowsSecurityContextOptionsApplyConfig> | undefined;
 }
 
 /** Builds a sparse {@link SecurityContext}. */
-export interface SecurityContextBuilder extends $.Builder<SecurityContextBuilder, SecurityContextApplyConfig> {
+export interface SecurityContextBuilder
+  extends $.Builder<SecurityContextBuilder, SecurityContextApplyConfig, never, SecurityContextApplyConfig<$.AnyText>> {
   /**
    * Sets `allowPrivilegeEscalation`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
@@ -10122,7 +10155,7 @@ export interface SecurityContextBuilder extends $.Builder<SecurityContextBuilder
    * Sets `appArmorProfile`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
    */
-  withAppArmorProfile(value: $.Input<AppArmorProfileApplyConfig> | $.Edit<AppArmorProfileBuilder> | undefined): SecurityContextBuilder;
+  withAppArmorProfile(value: $.Input<AppArmorProfileApplyConfig<$.AnyText>> | $.Edit<AppArmorProfileBuilder> | undefined): SecurityContextBuilder;
   /**
    * Sets `capabilities`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
@@ -10137,7 +10170,7 @@ export interface SecurityContextBuilder extends $.Builder<SecurityContextBuilder
    * Sets `procMount`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
    */
-  withProcMount(value: "Default" | "Unmasked" | undefined): SecurityContextBuilder;
+  withProcMount<Value extends string>(value: $.Choice<Value, "Default" | "Unmasked"> | undefined): SecurityContextBuilder;
   /**
    * Sets `readOnlyRootFilesystem`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
@@ -10167,7 +10200,7 @@ export interface SecurityContextBuilder extends $.Builder<SecurityContextBuilder
    * Sets `seccompProfile`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
    */
-  withSeccompProfile(value: $.Input<SeccompProfileApplyConfig> | $.Edit<SeccompProfileBuilder> | undefined): SecurityContextBuilder;
+  withSeccompProfile(value: $.Input<SeccompProfileApplyConfig<$.AnyText>> | $.Edit<SeccompProfileBuilder> | undefined): SecurityContextBuilder;
   /**
    * Sets `windowsOptions`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
@@ -10191,7 +10224,7 @@ const SecurityContext$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const SecurityContext: $.NestedConstructor<SecurityContextBuilder, SecurityContextApplyConfig> = /*@__PURE__*/ $.nested(SecurityContext$);
+export const SecurityContext: $.NestedConstructor<SecurityContextBuilder, SecurityContextApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(SecurityContext$);
 
 /**
  * ServiceAccountTokenProjection, as a server returns it.
@@ -10255,17 +10288,18 @@ export interface ServicePort {
 }
 
 /** A sparse {@link ServicePort}. */
-export interface ServicePortApplyConfig {
+export interface ServicePortApplyConfig<$Text = never> {
   appProtocol?: string | undefined;
   name?: string | undefined;
   nodePort?: number | undefined;
   port?: number | undefined;
-  protocol?: "SCTP" | "TCP" | "UDP" | undefined;
+  protocol?: "SCTP" | "TCP" | "UDP" | $Text | undefined;
   targetPort?: number | string | undefined;
 }
 
 /** Builds a sparse {@link ServicePort}. */
-export interface ServicePortBuilder extends $.Builder<ServicePortBuilder, ServicePortApplyConfig> {
+export interface ServicePortBuilder
+  extends $.Builder<ServicePortBuilder, ServicePortApplyConfig, never, ServicePortApplyConfig<$.AnyText>> {
   /**
    * Sets `appProtocol`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServicePort
@@ -10290,7 +10324,7 @@ export interface ServicePortBuilder extends $.Builder<ServicePortBuilder, Servic
    * Sets `protocol`. Default: `"TCP"`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServicePort
    */
-  withProtocol(value: "SCTP" | "TCP" | "UDP" | undefined): ServicePortBuilder;
+  withProtocol<Value extends string>(value: $.Choice<Value, "SCTP" | "TCP" | "UDP"> | undefined): ServicePortBuilder;
   /**
    * Sets `targetPort`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServicePort
@@ -10308,7 +10342,7 @@ const ServicePort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ServicePort: $.NestedConstructor<ServicePortBuilder, ServicePortApplyConfig> = /*@__PURE__*/ $.nested(ServicePort$);
+export const ServicePort: $.NestedConstructor<ServicePortBuilder, ServicePortApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ServicePort$);
 
 /**
  * ServiceSpec, as a server returns it.
@@ -10339,31 +10373,32 @@ export interface ServiceSpec {
 }
 
 /** A sparse {@link ServiceSpec}. */
-export interface ServiceSpecApplyConfig {
+export interface ServiceSpecApplyConfig<$Text = never> {
   allocateLoadBalancerNodePorts?: boolean | undefined;
   clusterIP?: string | undefined;
   clusterIPs?: readonly string[] | undefined;
   externalIPs?: readonly string[] | undefined;
   externalName?: string | undefined;
-  externalTrafficPolicy?: "Cluster" | "Local" | undefined;
+  externalTrafficPolicy?: "Cluster" | "Local" | $Text | undefined;
   healthCheckNodePort?: number | undefined;
-  internalTrafficPolicy?: "Cluster" | "Local" | undefined;
-  ipFamilies?: readonly ("" | "IPv4" | "IPv6")[] | undefined;
-  ipFamilyPolicy?: "PreferDualStack" | "RequireDualStack" | "SingleStack" | undefined;
+  internalTrafficPolicy?: "Cluster" | "Local" | $Text | undefined;
+  ipFamilies?: readonly ("" | "IPv4" | "IPv6" | $Text)[] | undefined;
+  ipFamilyPolicy?: "PreferDualStack" | "RequireDualStack" | "SingleStack" | $Text | undefined;
   loadBalancerClass?: string | undefined;
   loadBalancerIP?: string | undefined;
   loadBalancerSourceRanges?: readonly string[] | undefined;
-  ports?: readonly $.NestedItem<ServicePortApplyConfig, "port">[] | undefined;
+  ports?: readonly ($.NestedItem<ServicePortApplyConfig<$Text>, "port">)[] | undefined;
   publishNotReadyAddresses?: boolean | undefined;
   selector?: $.Entries<string> | undefined;
-  sessionAffinity?: "ClientIP" | "None" | undefined;
+  sessionAffinity?: "ClientIP" | "None" | $Text | undefined;
   sessionAffinityConfig?: $.Nested<SessionAffinityConfigApplyConfig> | undefined;
   trafficDistribution?: string | undefined;
-  type?: "ClusterIP" | "ExternalName" | "LoadBalancer" | "NodePort" | undefined;
+  type?: "ClusterIP" | "ExternalName" | "LoadBalancer" | "NodePort" | $Text | undefined;
 }
 
 /** Builds a sparse {@link ServiceSpec}. */
-export interface ServiceSpecBuilder extends $.Builder<ServiceSpecBuilder, ServiceSpecApplyConfig> {
+export interface ServiceSpecBuilder
+  extends $.Builder<ServiceSpecBuilder, ServiceSpecApplyConfig, never, ServiceSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `allocateLoadBalancerNodePorts`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
@@ -10378,12 +10413,12 @@ export interface ServiceSpecBuilder extends $.Builder<ServiceSpecBuilder, Servic
    * Sets `clusterIPs`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
    */
-  withClusterIPs(items: $.AtomicList<string> | undefined): ServiceSpecBuilder;
+  withClusterIPs(items: readonly string[] | $.EditList<string> | undefined): ServiceSpecBuilder;
   /**
    * Sets `externalIPs`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
    */
-  withExternalIPs(items: $.AtomicList<string> | undefined): ServiceSpecBuilder;
+  withExternalIPs(items: readonly string[] | $.EditList<string> | undefined): ServiceSpecBuilder;
   /**
    * Sets `externalName`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
@@ -10393,7 +10428,7 @@ export interface ServiceSpecBuilder extends $.Builder<ServiceSpecBuilder, Servic
    * Sets `externalTrafficPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
    */
-  withExternalTrafficPolicy(value: "Cluster" | "Local" | undefined): ServiceSpecBuilder;
+  withExternalTrafficPolicy<Value extends string>(value: $.Choice<Value, "Cluster" | "Local"> | undefined): ServiceSpecBuilder;
   /**
    * Sets `healthCheckNodePort`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
@@ -10403,17 +10438,17 @@ export interface ServiceSpecBuilder extends $.Builder<ServiceSpecBuilder, Servic
    * Sets `internalTrafficPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
    */
-  withInternalTrafficPolicy(value: "Cluster" | "Local" | undefined): ServiceSpecBuilder;
+  withInternalTrafficPolicy<Value extends string>(value: $.Choice<Value, "Cluster" | "Local"> | undefined): ServiceSpecBuilder;
   /**
    * Sets `ipFamilies`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
    */
-  withIpFamilies(items: $.AtomicList<"" | "IPv4" | "IPv6"> | undefined): ServiceSpecBuilder;
+  withIpFamilies<Value extends string>(items: readonly $.Choice<Value, "" | "IPv4" | "IPv6">[] | $.EditList<$.Choice<Value, "" | "IPv4" | "IPv6">, "" | "IPv4" | "IPv6"> | undefined): ServiceSpecBuilder;
   /**
    * Sets `ipFamilyPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
    */
-  withIpFamilyPolicy(value: "PreferDualStack" | "RequireDualStack" | "SingleStack" | undefined): ServiceSpecBuilder;
+  withIpFamilyPolicy<Value extends string>(value: $.Choice<Value, "PreferDualStack" | "RequireDualStack" | "SingleStack"> | undefined): ServiceSpecBuilder;
   /**
    * Sets `loadBalancerClass`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
@@ -10428,12 +10463,12 @@ export interface ServiceSpecBuilder extends $.Builder<ServiceSpecBuilder, Servic
    * Sets `loadBalancerSourceRanges`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
    */
-  withLoadBalancerSourceRanges(items: $.AtomicList<string> | undefined): ServiceSpecBuilder;
+  withLoadBalancerSourceRanges(items: readonly string[] | $.EditList<string> | undefined): ServiceSpecBuilder;
   /**
    * Sets `ports`. Keyed list: items merge by `port` and `protocol`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
    */
-  withPorts(...items: ($.Item<ServicePortApplyConfig, "port"> | undefined)[]): ServiceSpecBuilder;
+  withPorts(...items: $.Items<$.Item<ServicePortApplyConfig<$.AnyText>, "port">>): ServiceSpecBuilder;
   /**
    * Sets `publishNotReadyAddresses`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
@@ -10448,7 +10483,7 @@ export interface ServiceSpecBuilder extends $.Builder<ServiceSpecBuilder, Servic
    * Sets `sessionAffinity`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
    */
-  withSessionAffinity(value: "ClientIP" | "None" | undefined): ServiceSpecBuilder;
+  withSessionAffinity<Value extends string>(value: $.Choice<Value, "ClientIP" | "None"> | undefined): ServiceSpecBuilder;
   /**
    * Sets `sessionAffinityConfig`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
@@ -10463,7 +10498,7 @@ export interface ServiceSpecBuilder extends $.Builder<ServiceSpecBuilder, Servic
    * Sets `type`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
    */
-  withType(value: "ClusterIP" | "ExternalName" | "LoadBalancer" | "NodePort" | undefined): ServiceSpecBuilder;
+  withType<Value extends string>(value: $.Choice<Value, "ClusterIP" | "ExternalName" | "LoadBalancer" | "NodePort"> | undefined): ServiceSpecBuilder;
 }
 
 const ServiceSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -10490,7 +10525,7 @@ const ServiceSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ServiceSpec: $.NestedConstructor<ServiceSpecBuilder, ServiceSpecApplyConfig> = /*@__PURE__*/ $.nested(ServiceSpec$);
+export const ServiceSpec: $.NestedConstructor<ServiceSpecBuilder, ServiceSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ServiceSpec$);
 
 /**
  * ServiceStatus, as a server returns it.
@@ -10503,23 +10538,24 @@ export interface ServiceStatus {
 }
 
 /** A sparse {@link ServiceStatus}. */
-export interface ServiceStatusApplyConfig {
+export interface ServiceStatusApplyConfig<$Text = never> {
   conditions?: readonly $.NestedItem<metaV1.ConditionApplyConfig, "type">[] | undefined;
-  loadBalancer?: $.Nested<LoadBalancerStatusApplyConfig> | undefined;
+  loadBalancer?: $.Nested<LoadBalancerStatusApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ServiceStatus}. */
-export interface ServiceStatusBuilder extends $.Builder<ServiceStatusBuilder, ServiceStatusApplyConfig> {
+export interface ServiceStatusBuilder
+  extends $.Builder<ServiceStatusBuilder, ServiceStatusApplyConfig, never, ServiceStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceStatus
    */
-  withConditions(...items: ($.Item<metaV1.ConditionApplyConfig, "type"> | undefined)[]): ServiceStatusBuilder;
+  withConditions(...items: $.Items<$.Item<metaV1.ConditionApplyConfig, "type">>): ServiceStatusBuilder;
   /**
    * Sets `loadBalancer`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceStatus
    */
-  withLoadBalancer(value: $.Input<LoadBalancerStatusApplyConfig> | $.Edit<LoadBalancerStatusBuilder> | undefined): ServiceStatusBuilder;
+  withLoadBalancer(value: $.Input<LoadBalancerStatusApplyConfig<$.AnyText>> | $.Edit<LoadBalancerStatusBuilder> | undefined): ServiceStatusBuilder;
 }
 
 const ServiceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -10528,7 +10564,7 @@ const ServiceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ServiceStatus: $.NestedConstructor<ServiceStatusBuilder, ServiceStatusApplyConfig> = /*@__PURE__*/ $.nested(ServiceStatus$);
+export const ServiceStatus: $.NestedConstructor<ServiceStatusBuilder, ServiceStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ServiceStatus$);
 
 /**
  * SessionAffinityConfig, as a server returns it.
@@ -10806,20 +10842,20 @@ export interface Taint {
 }
 
 /** A sparse {@link Taint}. */
-export interface TaintApplyConfig {
-  effect?: "NoExecute" | "NoSchedule" | "PreferNoSchedule" | undefined;
+export interface TaintApplyConfig<$Text = never> {
+  effect?: "NoExecute" | "NoSchedule" | "PreferNoSchedule" | $Text | undefined;
   key?: string | undefined;
   timeAdded?: $.DateTime | undefined;
   value?: string | undefined;
 }
 
 /** Builds a sparse {@link Taint}. */
-export interface TaintBuilder extends $.Builder<TaintBuilder, TaintApplyConfig> {
+export interface TaintBuilder extends $.Builder<TaintBuilder, TaintApplyConfig, never, TaintApplyConfig<$.AnyText>> {
   /**
    * Sets `effect`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Taint
    */
-  withEffect(value: "NoExecute" | "NoSchedule" | "PreferNoSchedule" | undefined): TaintBuilder;
+  withEffect<Value extends string>(value: $.Choice<Value, "NoExecute" | "NoSchedule" | "PreferNoSchedule"> | undefined): TaintBuilder;
   /**
    * Sets `key`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Taint
@@ -10845,7 +10881,7 @@ const Taint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const Taint: $.NestedConstructor<TaintBuilder, TaintApplyConfig> = /*@__PURE__*/ $.nested(Taint$);
+export const Taint: $.NestedConstructor<TaintBuilder, TaintApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Taint$);
 
 /**
  * Toleration, as a server returns it.
@@ -10861,21 +10897,22 @@ export interface Toleration {
 }
 
 /** A sparse {@link Toleration}. */
-export interface TolerationApplyConfig {
-  effect?: "NoExecute" | "NoSchedule" | "PreferNoSchedule" | undefined;
+export interface TolerationApplyConfig<$Text = never> {
+  effect?: "NoExecute" | "NoSchedule" | "PreferNoSchedule" | $Text | undefined;
   key?: string | undefined;
-  operator?: "Equal" | "Exists" | undefined;
+  operator?: "Equal" | "Exists" | $Text | undefined;
   tolerationSeconds?: number | bigint | undefined;
   value?: string | undefined;
 }
 
 /** Builds a sparse {@link Toleration}. */
-export interface TolerationBuilder extends $.Builder<TolerationBuilder, TolerationApplyConfig> {
+export interface TolerationBuilder
+  extends $.Builder<TolerationBuilder, TolerationApplyConfig, never, TolerationApplyConfig<$.AnyText>> {
   /**
    * Sets `effect`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Toleration
    */
-  withEffect(value: "NoExecute" | "NoSchedule" | "PreferNoSchedule" | undefined): TolerationBuilder;
+  withEffect<Value extends string>(value: $.Choice<Value, "NoExecute" | "NoSchedule" | "PreferNoSchedule"> | undefined): TolerationBuilder;
   /**
    * Sets `key`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Toleration
@@ -10885,7 +10922,7 @@ export interface TolerationBuilder extends $.Builder<TolerationBuilder, Tolerati
    * Sets `operator`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Toleration
    */
-  withOperator(value: "Equal" | "Exists" | undefined): TolerationBuilder;
+  withOperator<Value extends string>(value: $.Choice<Value, "Equal" | "Exists"> | undefined): TolerationBuilder;
   /**
    * Sets `tolerationSeconds`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Toleration
@@ -10908,7 +10945,7 @@ export const Toleration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const Toleration: $.NestedConstructor<TolerationBuilder, TolerationApplyConfig> = /*@__PURE__*/ $.nested(Toleration$);
+export const Toleration: $.NestedConstructor<TolerationBuilder, TolerationApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Toleration$);
 
 /**
  * TopologySelectorLabelRequirement, as a server returns it.
@@ -10938,7 +10975,7 @@ export interface TopologySelectorLabelRequirementBuilder
    * Sets `values`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#TopologySelectorLabelRequirement
    */
-  withValues(items: $.AtomicList<string> | undefined): TopologySelectorLabelRequirementBuilder;
+  withValues(items: readonly string[] | $.EditList<string> | undefined): TopologySelectorLabelRequirementBuilder;
 }
 
 const TopologySelectorLabelRequirement$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -10970,7 +11007,7 @@ export interface TopologySelectorTermBuilder
    * Sets `matchLabelExpressions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#TopologySelectorTerm
    */
-  withMatchLabelExpressions(items: $.AtomicList<$.Nested<TopologySelectorLabelRequirementApplyConfig>> | undefined): TopologySelectorTermBuilder;
+  withMatchLabelExpressions(items: readonly $.Nested<TopologySelectorLabelRequirementApplyConfig>[] | $.EditList<$.Nested<TopologySelectorLabelRequirementApplyConfig>> | undefined): TopologySelectorTermBuilder;
 }
 
 /** The schema table, for other generated modules. */
@@ -10998,20 +11035,20 @@ export interface TopologySpreadConstraint {
 }
 
 /** A sparse {@link TopologySpreadConstraint}. */
-export interface TopologySpreadConstraintApplyConfig {
+export interface TopologySpreadConstraintApplyConfig<$Text = never> {
   labelSelector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
   matchLabelKeys?: readonly string[] | undefined;
   maxSkew?: number | undefined;
   minDomains?: number | undefined;
-  nodeAffinityPolicy?: "Honor" | "Ignore" | undefined;
-  nodeTaintsPolicy?: "Honor" | "Ignore" | undefined;
+  nodeAffinityPolicy?: "Honor" | "Ignore" | $Text | undefined;
+  nodeTaintsPolicy?: "Honor" | "Ignore" | $Text | undefined;
   topologyKey?: string | undefined;
-  whenUnsatisfiable?: "DoNotSchedule" | "ScheduleAnyway" | undefined;
+  whenUnsatisfiable?: "DoNotSchedule" | "ScheduleAnyway" | $Text | undefined;
 }
 
 /** Builds a sparse {@link TopologySpreadConstraint}. */
 export interface TopologySpreadConstraintBuilder
-  extends $.Builder<TopologySpreadConstraintBuilder, TopologySpreadConstraintApplyConfig> {
+  extends $.Builder<TopologySpreadConstraintBuilder, TopologySpreadConstraintApplyConfig, never, TopologySpreadConstraintApplyConfig<$.AnyText>> {
   /**
    * Sets `labelSelector`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#TopologySpreadConstraint
@@ -11021,7 +11058,7 @@ export interface TopologySpreadConstraintBuilder
    * Sets `matchLabelKeys`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#TopologySpreadConstraint
    */
-  withMatchLabelKeys(items: $.AtomicList<string> | undefined): TopologySpreadConstraintBuilder;
+  withMatchLabelKeys(items: readonly string[] | $.EditList<string> | undefined): TopologySpreadConstraintBuilder;
   /**
    * Sets `maxSkew`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#TopologySpreadConstraint
@@ -11036,12 +11073,12 @@ export interface TopologySpreadConstraintBuilder
    * Sets `nodeAffinityPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#TopologySpreadConstraint
    */
-  withNodeAffinityPolicy(value: "Honor" | "Ignore" | undefined): TopologySpreadConstraintBuilder;
+  withNodeAffinityPolicy<Value extends string>(value: $.Choice<Value, "Honor" | "Ignore"> | undefined): TopologySpreadConstraintBuilder;
   /**
    * Sets `nodeTaintsPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#TopologySpreadConstraint
    */
-  withNodeTaintsPolicy(value: "Honor" | "Ignore" | undefined): TopologySpreadConstraintBuilder;
+  withNodeTaintsPolicy<Value extends string>(value: $.Choice<Value, "Honor" | "Ignore"> | undefined): TopologySpreadConstraintBuilder;
   /**
    * Sets `topologyKey`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#TopologySpreadConstraint
@@ -11051,7 +11088,7 @@ export interface TopologySpreadConstraintBuilder
    * Sets `whenUnsatisfiable`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#TopologySpreadConstraint
    */
-  withWhenUnsatisfiable(value: "DoNotSchedule" | "ScheduleAnyway" | undefined): TopologySpreadConstraintBuilder;
+  withWhenUnsatisfiable<Value extends string>(value: $.Choice<Value, "DoNotSchedule" | "ScheduleAnyway"> | undefined): TopologySpreadConstraintBuilder;
 }
 
 const TopologySpreadConstraint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -11066,7 +11103,7 @@ const TopologySpreadConstraint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => (
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const TopologySpreadConstraint: $.NestedConstructor<TopologySpreadConstraintBuilder, TopologySpreadConstraintApplyConfig> = /*@__PURE__*/ $.nested(TopologySpreadConstraint$);
+export const TopologySpreadConstraint: $.NestedConstructor<TopologySpreadConstraintBuilder, TopologySpreadConstraintApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(TopologySpreadConstraint$);
 
 /**
  * TypedLocalObjectReference, as a server returns it.
@@ -11211,9 +11248,9 @@ export interface Volume {
 }
 
 /** A sparse {@link Volume}. */
-export interface VolumeApplyConfig {
+export interface VolumeApplyConfig<$Text = never> {
   awsElasticBlockStore?: $.Nested<AWSElasticBlockStoreVolumeSourceApplyConfig> | undefined;
-  azureDisk?: $.Nested<AzureDiskVolumeSourceApplyConfig> | undefined;
+  azureDisk?: $.Nested<AzureDiskVolumeSourceApplyConfig<$Text>> | undefined;
   azureFile?: $.Nested<AzureFileVolumeSourceApplyConfig> | undefined;
   cephfs?: $.Nested<CephFSVolumeSourceApplyConfig> | undefined;
   cinder?: $.Nested<CinderVolumeSourceApplyConfig> | undefined;
@@ -11221,15 +11258,15 @@ export interface VolumeApplyConfig {
   csi?: $.Nested<CSIVolumeSourceApplyConfig> | undefined;
   downwardAPI?: $.Nested<DownwardAPIVolumeSourceApplyConfig> | undefined;
   emptyDir?: $.Nested<EmptyDirVolumeSourceApplyConfig> | undefined;
-  ephemeral?: $.Nested<EphemeralVolumeSourceApplyConfig> | undefined;
+  ephemeral?: $.Nested<EphemeralVolumeSourceApplyConfig<$Text>> | undefined;
   fc?: $.Nested<FCVolumeSourceApplyConfig> | undefined;
   flexVolume?: $.Nested<FlexVolumeSourceApplyConfig> | undefined;
   flocker?: $.Nested<FlockerVolumeSourceApplyConfig> | undefined;
   gcePersistentDisk?: $.Nested<GCEPersistentDiskVolumeSourceApplyConfig> | undefined;
   gitRepo?: $.Nested<GitRepoVolumeSourceApplyConfig> | undefined;
   glusterfs?: $.Nested<GlusterfsVolumeSourceApplyConfig> | undefined;
-  hostPath?: $.Nested<HostPathVolumeSourceApplyConfig> | undefined;
-  image?: $.Nested<ImageVolumeSourceApplyConfig> | undefined;
+  hostPath?: $.Nested<HostPathVolumeSourceApplyConfig<$Text>> | undefined;
+  image?: $.Nested<ImageVolumeSourceApplyConfig<$Text>> | undefined;
   iscsi?: $.Nested<ISCSIVolumeSourceApplyConfig> | undefined;
   name?: string | undefined;
   nfs?: $.Nested<NFSVolumeSourceApplyConfig> | undefined;
@@ -11246,7 +11283,8 @@ export interface VolumeApplyConfig {
 }
 
 /** Builds a sparse {@link Volume}. */
-export interface VolumeBuilder extends $.Builder<VolumeBuilder, VolumeApplyConfig> {
+export interface VolumeBuilder
+  extends $.Builder<VolumeBuilder, VolumeApplyConfig, never, VolumeApplyConfig<$.AnyText>> {
   /**
    * Sets `awsElasticBlockStore`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
@@ -11256,7 +11294,7 @@ export interface VolumeBuilder extends $.Builder<VolumeBuilder, VolumeApplyConfi
    * Sets `azureDisk`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
-  withAzureDisk(value: $.Input<AzureDiskVolumeSourceApplyConfig> | $.Edit<AzureDiskVolumeSourceBuilder> | undefined): VolumeBuilder;
+  withAzureDisk(value: $.Input<AzureDiskVolumeSourceApplyConfig<$.AnyText>> | $.Edit<AzureDiskVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
    * Sets `azureFile`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
@@ -11296,7 +11334,7 @@ export interface VolumeBuilder extends $.Builder<VolumeBuilder, VolumeApplyConfi
    * Sets `ephemeral`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
-  withEphemeral(value: $.Input<EphemeralVolumeSourceApplyConfig> | $.Edit<EphemeralVolumeSourceBuilder> | undefined): VolumeBuilder;
+  withEphemeral(value: $.Input<EphemeralVolumeSourceApplyConfig<$.AnyText>> | $.Edit<EphemeralVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
    * Sets `fc`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
@@ -11331,12 +11369,12 @@ export interface VolumeBuilder extends $.Builder<VolumeBuilder, VolumeApplyConfi
    * Sets `hostPath`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
-  withHostPath(value: $.Input<HostPathVolumeSourceApplyConfig> | $.Edit<HostPathVolumeSourceBuilder> | undefined): VolumeBuilder;
+  withHostPath(value: $.Input<HostPathVolumeSourceApplyConfig<$.AnyText>> | $.Edit<HostPathVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
    * Sets `image`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
-  withImage(value: $.Input<ImageVolumeSourceApplyConfig> | $.Edit<ImageVolumeSourceBuilder> | undefined): VolumeBuilder;
+  withImage(value: $.Input<ImageVolumeSourceApplyConfig<$.AnyText>> | $.Edit<ImageVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
    * Sets `iscsi`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
@@ -11404,7 +11442,7 @@ export interface VolumeBuilder extends $.Builder<VolumeBuilder, VolumeApplyConfi
   withVsphereVolume(value: $.Input<VsphereVirtualDiskVolumeSourceApplyConfig> | $.Edit<VsphereVirtualDiskVolumeSourceBuilder> | undefined): VolumeBuilder;
 }
 
-const Volume$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const Volume$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   awsElasticBlockStore: AWSElasticBlockStoreVolumeSource$,
   azureDisk: AzureDiskVolumeSource$,
   azureFile: AzureFileVolumeSource$,
@@ -11436,10 +11474,10 @@ const Volume$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   secret: SecretVolumeSource$,
   storageos: StorageOSVolumeSource$,
   vsphereVolume: VsphereVirtualDiskVolumeSource$,
-}));
+})), ["awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "csi", "fc", "flexVolume", "flocker", "gcePersistentDisk", "glusterfs", "hostPath", "iscsi", "nfs", "photonPersistentDisk", "portworxVolume", "quobyte", "rbd", "scaleIO", "storageos", "vsphereVolume", "configMap", "downwardAPI", "emptyDir", "ephemeral", "gitRepo", "image", "persistentVolumeClaim", "projected", "secret"]);
 
 /** Starts a builder: empty, or from a config. */
-export const Volume: $.NestedConstructor<VolumeBuilder, VolumeApplyConfig> = /*@__PURE__*/ $.nested(Volume$);
+export const Volume: $.NestedConstructor<VolumeBuilder, VolumeApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Volume$);
 
 /**
  * VolumeDevice, as a server returns it.
@@ -11495,9 +11533,9 @@ export interface VolumeMount {
 }
 
 /** A sparse {@link VolumeMount}. */
-export interface VolumeMountApplyConfig {
+export interface VolumeMountApplyConfig<$Text = never> {
   mountPath?: string | undefined;
-  mountPropagation?: "Bidirectional" | "HostToContainer" | "None" | undefined;
+  mountPropagation?: "Bidirectional" | "HostToContainer" | "None" | $Text | undefined;
   name?: string | undefined;
   readOnly?: boolean | undefined;
   recursiveReadOnly?: string | undefined;
@@ -11506,7 +11544,8 @@ export interface VolumeMountApplyConfig {
 }
 
 /** Builds a sparse {@link VolumeMount}. */
-export interface VolumeMountBuilder extends $.Builder<VolumeMountBuilder, VolumeMountApplyConfig> {
+export interface VolumeMountBuilder
+  extends $.Builder<VolumeMountBuilder, VolumeMountApplyConfig, never, VolumeMountApplyConfig<$.AnyText>> {
   /**
    * Sets `mountPath`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#VolumeMount
@@ -11516,7 +11555,7 @@ export interface VolumeMountBuilder extends $.Builder<VolumeMountBuilder, Volume
    * Sets `mountPropagation`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#VolumeMount
    */
-  withMountPropagation(value: "Bidirectional" | "HostToContainer" | "None" | undefined): VolumeMountBuilder;
+  withMountPropagation<Value extends string>(value: $.Choice<Value, "Bidirectional" | "HostToContainer" | "None"> | undefined): VolumeMountBuilder;
   /**
    * Sets `name`.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#VolumeMount
@@ -11544,7 +11583,7 @@ export interface VolumeMountBuilder extends $.Builder<VolumeMountBuilder, Volume
   withSubPathExpr(value: string | undefined): VolumeMountBuilder;
 }
 
-const VolumeMount$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const VolumeMount$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   mountPath: $.string,
   mountPropagation: $.string,
   name: $.string,
@@ -11552,10 +11591,10 @@ const VolumeMount$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   recursiveReadOnly: $.string,
   subPath: $.string,
   subPathExpr: $.string,
-}));
+})), ["subPath", "subPathExpr"]);
 
 /** Starts a builder: empty, or from a config. */
-export const VolumeMount: $.NestedConstructor<VolumeMountBuilder, VolumeMountApplyConfig> = /*@__PURE__*/ $.nested(VolumeMount$);
+export const VolumeMount: $.NestedConstructor<VolumeMountBuilder, VolumeMountApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(VolumeMount$);
 
 /**
  * VolumeMountStatus, as a server returns it.
@@ -11621,17 +11660,18 @@ export interface VolumeNodeAffinity {
 }
 
 /** A sparse {@link VolumeNodeAffinity}. */
-export interface VolumeNodeAffinityApplyConfig {
-  required?: $.Nested<NodeSelectorApplyConfig> | undefined;
+export interface VolumeNodeAffinityApplyConfig<$Text = never> {
+  required?: $.Nested<NodeSelectorApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link VolumeNodeAffinity}. */
-export interface VolumeNodeAffinityBuilder extends $.Builder<VolumeNodeAffinityBuilder, VolumeNodeAffinityApplyConfig> {
+export interface VolumeNodeAffinityBuilder
+  extends $.Builder<VolumeNodeAffinityBuilder, VolumeNodeAffinityApplyConfig, never, VolumeNodeAffinityApplyConfig<$.AnyText>> {
   /**
    * Sets `required`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#VolumeNodeAffinity
    */
-  withRequired(value: $.Input<NodeSelectorApplyConfig> | $.Edit<NodeSelectorBuilder> | undefined): VolumeNodeAffinityBuilder;
+  withRequired(value: $.Input<NodeSelectorApplyConfig<$.AnyText>> | $.Edit<NodeSelectorBuilder> | undefined): VolumeNodeAffinityBuilder;
 }
 
 const VolumeNodeAffinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -11639,7 +11679,7 @@ const VolumeNodeAffinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const VolumeNodeAffinity: $.NestedConstructor<VolumeNodeAffinityBuilder, VolumeNodeAffinityApplyConfig> = /*@__PURE__*/ $.nested(VolumeNodeAffinity$);
+export const VolumeNodeAffinity: $.NestedConstructor<VolumeNodeAffinityBuilder, VolumeNodeAffinityApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(VolumeNodeAffinity$);
 
 /**
  * VolumeProjection, as a server returns it.
@@ -11699,14 +11739,14 @@ export interface VolumeProjectionBuilder extends $.Builder<VolumeProjectionBuild
   withServiceAccountToken(value: $.Input<ServiceAccountTokenProjectionApplyConfig> | $.Edit<ServiceAccountTokenProjectionBuilder> | undefined): VolumeProjectionBuilder;
 }
 
-const VolumeProjection$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const VolumeProjection$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   clusterTrustBundle: ClusterTrustBundleProjection$,
   configMap: ConfigMapProjection$,
   downwardAPI: DownwardAPIProjection$,
   podCertificate: PodCertificateProjection$,
   secret: SecretProjection$,
   serviceAccountToken: ServiceAccountTokenProjection$,
-}));
+})), ["clusterTrustBundle", "configMap", "downwardAPI", "podCertificate", "secret", "serviceAccountToken"]);
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeProjection: $.NestedConstructor<VolumeProjectionBuilder, VolumeProjectionApplyConfig> = /*@__PURE__*/ $.nested(VolumeProjection$);

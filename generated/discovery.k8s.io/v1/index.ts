@@ -12,31 +12,32 @@ export interface EndpointSlice extends $.NamespacedObject<"discovery.k8s.io/v1",
 }
 
 /** A sparse {@link EndpointSlice}. */
-export interface EndpointSliceApplyConfig extends $.ResourceConfig<"discovery.k8s.io/v1", "EndpointSlice"> {
-  addressType?: "FQDN" | "IPv4" | "IPv6" | undefined;
+export interface EndpointSliceApplyConfig<$Text = never>
+  extends $.ResourceConfig<"discovery.k8s.io/v1", "EndpointSlice"> {
+  addressType?: "FQDN" | "IPv4" | "IPv6" | $Text | undefined;
   endpoints?: readonly $.Nested<EndpointApplyConfig>[] | undefined;
-  ports?: readonly $.Nested<EndpointPortApplyConfig>[] | undefined;
+  ports?: readonly ($.Nested<EndpointPortApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link EndpointSlice}. */
 export interface EndpointSliceBuilder
-  extends $.ResourceBuilder<EndpointSliceBuilder, EndpointSliceApplyConfig, EndpointSlice>,
+  extends $.ResourceBuilder<EndpointSliceBuilder, EndpointSliceApplyConfig, EndpointSlice, EndpointSliceApplyConfig<$.AnyText>>,
     $.MetadataSetters<EndpointSliceBuilder> {
   /**
    * Sets `addressType`.
    * @see https://pkg.go.dev/k8s.io/api/discovery/v1#EndpointSlice
    */
-  withAddressType(value: "FQDN" | "IPv4" | "IPv6" | undefined): EndpointSliceBuilder;
+  withAddressType<Value extends string>(value: $.Choice<Value, "FQDN" | "IPv4" | "IPv6"> | undefined): EndpointSliceBuilder;
   /**
    * Sets `endpoints`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/discovery/v1#EndpointSlice
    */
-  withEndpoints(items: $.AtomicList<$.Nested<EndpointApplyConfig>> | undefined): EndpointSliceBuilder;
+  withEndpoints(items: readonly $.Nested<EndpointApplyConfig>[] | $.EditList<$.Nested<EndpointApplyConfig>> | undefined): EndpointSliceBuilder;
   /**
    * Sets `ports`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/discovery/v1#EndpointSlice
    */
-  withPorts(items: $.AtomicList<$.Nested<EndpointPortApplyConfig>> | undefined): EndpointSliceBuilder;
+  withPorts(items: readonly ($.Nested<EndpointPortApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<EndpointPortApplyConfig<$.AnyText>>, $.Nested<EndpointPortApplyConfig>> | undefined): EndpointSliceBuilder;
 }
 
 const EndpointSlice$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -95,7 +96,7 @@ export interface EndpointBuilder extends $.Builder<EndpointBuilder, EndpointAppl
    * Sets `addresses`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/discovery/v1#Endpoint
    */
-  withAddresses(...items: (string | undefined)[]): EndpointBuilder;
+  withAddresses(...items: $.Items<string>): EndpointBuilder;
   /**
    * Sets `conditions`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/discovery/v1#Endpoint
@@ -215,12 +216,12 @@ export interface EndpointHintsBuilder extends $.Builder<EndpointHintsBuilder, En
    * Sets `forNodes`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/discovery/v1#EndpointHints
    */
-  withForNodes(items: $.AtomicList<$.Nested<ForNodeApplyConfig>> | undefined): EndpointHintsBuilder;
+  withForNodes(items: readonly $.Nested<ForNodeApplyConfig>[] | $.EditList<$.Nested<ForNodeApplyConfig>> | undefined): EndpointHintsBuilder;
   /**
    * Sets `forZones`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/discovery/v1#EndpointHints
    */
-  withForZones(items: $.AtomicList<$.Nested<ForZoneApplyConfig>> | undefined): EndpointHintsBuilder;
+  withForZones(items: readonly $.Nested<ForZoneApplyConfig>[] | $.EditList<$.Nested<ForZoneApplyConfig>> | undefined): EndpointHintsBuilder;
 }
 
 const EndpointHints$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -244,15 +245,16 @@ export interface EndpointPort {
 }
 
 /** A sparse {@link EndpointPort}. */
-export interface EndpointPortApplyConfig {
+export interface EndpointPortApplyConfig<$Text = never> {
   appProtocol?: string | undefined;
   name?: string | undefined;
   port?: number | undefined;
-  protocol?: "SCTP" | "TCP" | "UDP" | undefined;
+  protocol?: "SCTP" | "TCP" | "UDP" | $Text | undefined;
 }
 
 /** Builds a sparse {@link EndpointPort}. */
-export interface EndpointPortBuilder extends $.Builder<EndpointPortBuilder, EndpointPortApplyConfig> {
+export interface EndpointPortBuilder
+  extends $.Builder<EndpointPortBuilder, EndpointPortApplyConfig, never, EndpointPortApplyConfig<$.AnyText>> {
   /**
    * Sets `appProtocol`.
    * @see https://pkg.go.dev/k8s.io/api/discovery/v1#EndpointPort
@@ -272,7 +274,7 @@ export interface EndpointPortBuilder extends $.Builder<EndpointPortBuilder, Endp
    * Sets `protocol`.
    * @see https://pkg.go.dev/k8s.io/api/discovery/v1#EndpointPort
    */
-  withProtocol(value: "SCTP" | "TCP" | "UDP" | undefined): EndpointPortBuilder;
+  withProtocol<Value extends string>(value: $.Choice<Value, "SCTP" | "TCP" | "UDP"> | undefined): EndpointPortBuilder;
 }
 
 const EndpointPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -283,7 +285,7 @@ const EndpointPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }), { atomic: true });
 
 /** Starts a builder: empty, or from a config. */
-export const EndpointPort: $.NestedConstructor<EndpointPortBuilder, EndpointPortApplyConfig> = /*@__PURE__*/ $.nested(EndpointPort$);
+export const EndpointPort: $.NestedConstructor<EndpointPortBuilder, EndpointPortApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EndpointPort$);
 
 /**
  * ForNode, as a server returns it.

@@ -303,7 +303,7 @@ export interface FlowSchemaSpecBuilder extends $.Builder<FlowSchemaSpecBuilder, 
    * Sets `rules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#FlowSchemaSpec
    */
-  withRules(items: $.AtomicList<$.Nested<PolicyRulesWithSubjectsApplyConfig>> | undefined): FlowSchemaSpecBuilder;
+  withRules(items: readonly $.Nested<PolicyRulesWithSubjectsApplyConfig>[] | $.EditList<$.Nested<PolicyRulesWithSubjectsApplyConfig>> | undefined): FlowSchemaSpecBuilder;
 }
 
 const FlowSchemaSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -336,7 +336,7 @@ export interface FlowSchemaStatusBuilder extends $.Builder<FlowSchemaStatusBuild
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#FlowSchemaStatus
    */
-  withConditions(...items: ($.Item<FlowSchemaConditionApplyConfig, "type"> | undefined)[]): FlowSchemaStatusBuilder;
+  withConditions(...items: $.Items<$.Item<FlowSchemaConditionApplyConfig, "type">>): FlowSchemaStatusBuilder;
 }
 
 const FlowSchemaStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -406,10 +406,10 @@ export interface LimitResponseBuilder extends $.Builder<LimitResponseBuilder, Li
   withType(value: string | undefined): LimitResponseBuilder;
 }
 
-const LimitResponse$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const LimitResponse$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   queuing: QueuingConfiguration$,
   type: $.string,
-}));
+})), ["type=Reject", "queuing"]);
 
 /** Starts a builder: empty, or from a config. */
 export const LimitResponse: $.NestedConstructor<LimitResponseBuilder, LimitResponseApplyConfig> = /*@__PURE__*/ $.nested(LimitResponse$);
@@ -492,12 +492,12 @@ export interface NonResourcePolicyRuleBuilder
    * Sets `nonResourceURLs`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#NonResourcePolicyRule
    */
-  withNonResourceURLs(...items: (string | undefined)[]): NonResourcePolicyRuleBuilder;
+  withNonResourceURLs(...items: $.Items<string>): NonResourcePolicyRuleBuilder;
   /**
    * Sets `verbs`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#NonResourcePolicyRule
    */
-  withVerbs(...items: (string | undefined)[]): NonResourcePolicyRuleBuilder;
+  withVerbs(...items: $.Items<string>): NonResourcePolicyRuleBuilder;
 }
 
 const NonResourcePolicyRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -533,17 +533,17 @@ export interface PolicyRulesWithSubjectsBuilder
    * Sets `nonResourceRules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#PolicyRulesWithSubjects
    */
-  withNonResourceRules(items: $.AtomicList<$.Nested<NonResourcePolicyRuleApplyConfig>> | undefined): PolicyRulesWithSubjectsBuilder;
+  withNonResourceRules(items: readonly $.Nested<NonResourcePolicyRuleApplyConfig>[] | $.EditList<$.Nested<NonResourcePolicyRuleApplyConfig>> | undefined): PolicyRulesWithSubjectsBuilder;
   /**
    * Sets `resourceRules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#PolicyRulesWithSubjects
    */
-  withResourceRules(items: $.AtomicList<$.Nested<ResourcePolicyRuleApplyConfig>> | undefined): PolicyRulesWithSubjectsBuilder;
+  withResourceRules(items: readonly $.Nested<ResourcePolicyRuleApplyConfig>[] | $.EditList<$.Nested<ResourcePolicyRuleApplyConfig>> | undefined): PolicyRulesWithSubjectsBuilder;
   /**
    * Sets `subjects`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#PolicyRulesWithSubjects
    */
-  withSubjects(items: $.AtomicList<$.Nested<SubjectApplyConfig>> | undefined): PolicyRulesWithSubjectsBuilder;
+  withSubjects(items: readonly $.Nested<SubjectApplyConfig>[] | $.EditList<$.Nested<SubjectApplyConfig>> | undefined): PolicyRulesWithSubjectsBuilder;
 }
 
 const PolicyRulesWithSubjects$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -687,11 +687,11 @@ export interface PriorityLevelConfigurationSpecBuilder
   withType(value: string | undefined): PriorityLevelConfigurationSpecBuilder;
 }
 
-const PriorityLevelConfigurationSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const PriorityLevelConfigurationSpec$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   exempt: ExemptPriorityLevelConfiguration$,
   limited: LimitedPriorityLevelConfiguration$,
   type: $.string,
-}));
+})), ["exempt", "limited"], ["type=Exempt", "limited"], ["type=Limited", "exempt"]);
 
 /** Starts a builder: empty, or from a config. */
 export const PriorityLevelConfigurationSpec: $.NestedConstructor<PriorityLevelConfigurationSpecBuilder, PriorityLevelConfigurationSpecApplyConfig> = /*@__PURE__*/ $.nested(PriorityLevelConfigurationSpec$);
@@ -717,7 +717,7 @@ export interface PriorityLevelConfigurationStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#PriorityLevelConfigurationStatus
    */
-  withConditions(...items: ($.Item<PriorityLevelConfigurationConditionApplyConfig, "type"> | undefined)[]): PriorityLevelConfigurationStatusBuilder;
+  withConditions(...items: $.Items<$.Item<PriorityLevelConfigurationConditionApplyConfig, "type">>): PriorityLevelConfigurationStatusBuilder;
 }
 
 const PriorityLevelConfigurationStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -802,7 +802,7 @@ export interface ResourcePolicyRuleBuilder extends $.Builder<ResourcePolicyRuleB
    * Sets `apiGroups`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#ResourcePolicyRule
    */
-  withApiGroups(...items: (string | undefined)[]): ResourcePolicyRuleBuilder;
+  withApiGroups(...items: $.Items<string>): ResourcePolicyRuleBuilder;
   /**
    * Sets `clusterScope`.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#ResourcePolicyRule
@@ -812,17 +812,17 @@ export interface ResourcePolicyRuleBuilder extends $.Builder<ResourcePolicyRuleB
    * Sets `namespaces`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#ResourcePolicyRule
    */
-  withNamespaces(...items: (string | undefined)[]): ResourcePolicyRuleBuilder;
+  withNamespaces(...items: $.Items<string>): ResourcePolicyRuleBuilder;
   /**
    * Sets `resources`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#ResourcePolicyRule
    */
-  withResources(...items: (string | undefined)[]): ResourcePolicyRuleBuilder;
+  withResources(...items: $.Items<string>): ResourcePolicyRuleBuilder;
   /**
    * Sets `verbs`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#ResourcePolicyRule
    */
-  withVerbs(...items: (string | undefined)[]): ResourcePolicyRuleBuilder;
+  withVerbs(...items: $.Items<string>): ResourcePolicyRuleBuilder;
 }
 
 const ResourcePolicyRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -919,12 +919,12 @@ export interface SubjectBuilder extends $.Builder<SubjectBuilder, SubjectApplyCo
   withUser(value: $.Input<UserSubjectApplyConfig> | $.Edit<UserSubjectBuilder> | undefined): SubjectBuilder;
 }
 
-const Subject$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const Subject$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   group: GroupSubject$,
   kind: $.string,
   serviceAccount: ServiceAccountSubject$,
   user: UserSubject$,
-}));
+})), ["group", "serviceAccount", "user"]);
 
 /** Starts a builder: empty, or from a config. */
 export const Subject: $.NestedConstructor<SubjectBuilder, SubjectApplyConfig> = /*@__PURE__*/ $.nested(Subject$);

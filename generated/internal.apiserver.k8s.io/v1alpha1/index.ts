@@ -98,7 +98,7 @@ export interface ServerStorageVersionBuilder
    * Sets `decodableVersions`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/apiserverinternal/v1alpha1#ServerStorageVersion
    */
-  withDecodableVersions(...items: (string | undefined)[]): ServerStorageVersionBuilder;
+  withDecodableVersions(...items: $.Items<string>): ServerStorageVersionBuilder;
   /**
    * Sets `encodingVersion`.
    * @see https://pkg.go.dev/k8s.io/api/apiserverinternal/v1alpha1#ServerStorageVersion
@@ -108,7 +108,7 @@ export interface ServerStorageVersionBuilder
    * Sets `servedVersions`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/apiserverinternal/v1alpha1#ServerStorageVersion
    */
-  withServedVersions(...items: (string | undefined)[]): ServerStorageVersionBuilder;
+  withServedVersions(...items: $.Items<string>): ServerStorageVersionBuilder;
 }
 
 const ServerStorageVersion$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -129,7 +129,7 @@ export const ServerStorageVersion: $.NestedConstructor<ServerStorageVersionBuild
 export interface StorageVersionCondition {
   lastTransitionTime?: string;
   message: string;
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
   reason: string;
   status: string;
   type: string;
@@ -240,12 +240,12 @@ export interface StorageVersionStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/apiserverinternal/v1alpha1#StorageVersionStatus
    */
-  withConditions(...items: ($.Item<StorageVersionConditionApplyConfig, "type"> | undefined)[]): StorageVersionStatusBuilder;
+  withConditions(...items: $.Items<$.Item<StorageVersionConditionApplyConfig, "type">>): StorageVersionStatusBuilder;
   /**
    * Sets `storageVersions`. Keyed list: items merge by `apiServerID`.
    * @see https://pkg.go.dev/k8s.io/api/apiserverinternal/v1alpha1#StorageVersionStatus
    */
-  withStorageVersions(...items: ($.Item<ServerStorageVersionApplyConfig, "apiServerID"> | undefined)[]): StorageVersionStatusBuilder;
+  withStorageVersions(...items: $.Items<$.Item<ServerStorageVersionApplyConfig, "apiServerID">>): StorageVersionStatusBuilder;
 }
 
 const StorageVersionStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({

@@ -11,7 +11,7 @@ import * as $ from "gen-applyconfig/codegen-v1";
 export interface Condition {
   lastTransitionTime: string;
   message: string;
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
   reason: string;
   status: string;
   type: string;
@@ -96,7 +96,7 @@ export interface LabelSelectorBuilder extends $.Builder<LabelSelectorBuilder, La
    * Sets `matchExpressions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apimachinery/pkg/apis/meta/v1#LabelSelector
    */
-  withMatchExpressions(items: $.AtomicList<$.Nested<LabelSelectorRequirementApplyConfig>> | undefined): LabelSelectorBuilder;
+  withMatchExpressions(items: readonly $.Nested<LabelSelectorRequirementApplyConfig>[] | $.EditList<$.Nested<LabelSelectorRequirementApplyConfig>> | undefined): LabelSelectorBuilder;
   /**
    * Sets `matchLabels`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/apimachinery/pkg/apis/meta/v1#LabelSelector
@@ -148,7 +148,7 @@ export interface LabelSelectorRequirementBuilder
    * Sets `values`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/apimachinery/pkg/apis/meta/v1#LabelSelectorRequirement
    */
-  withValues(items: $.AtomicList<string> | undefined): LabelSelectorRequirementBuilder;
+  withValues(items: readonly string[] | $.EditList<string> | undefined): LabelSelectorRequirementBuilder;
 }
 
 const LabelSelectorRequirement$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({

@@ -53,35 +53,36 @@ export interface Ingress extends $.NamespacedObject<"networking.k8s.io/v1", "Ing
 }
 
 /** A sparse {@link Ingress}. */
-export interface IngressApplyConfig extends $.ResourceConfig<"networking.k8s.io/v1", "Ingress"> {
-  spec?: $.Nested<IngressSpecApplyConfig> | undefined;
+export interface IngressApplyConfig<$Text = never> extends $.ResourceConfig<"networking.k8s.io/v1", "Ingress"> {
+  spec?: $.Nested<IngressSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link Ingress}. */
 export interface IngressBuilder
-  extends $.ResourceBuilder<IngressBuilder, IngressApplyConfig, Ingress>,
+  extends $.ResourceBuilder<IngressBuilder, IngressApplyConfig, Ingress, IngressApplyConfig<$.AnyText>>,
     $.MetadataSetters<IngressBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#Ingress
    */
-  withSpec(value: $.Input<IngressSpecApplyConfig> | $.Edit<IngressSpecBuilder> | undefined): IngressBuilder;
+  withSpec(value: $.Input<IngressSpecApplyConfig<$.AnyText>> | $.Edit<IngressSpecBuilder> | undefined): IngressBuilder;
 }
 
 /** A sparse status of {@link Ingress}. */
-export interface IngressStatusSubresourceApplyConfig extends $.ResourceConfig<"networking.k8s.io/v1", "Ingress"> {
-  status?: $.Nested<IngressStatusApplyConfig> | undefined;
+export interface IngressStatusSubresourceApplyConfig<$Text = never>
+  extends $.ResourceConfig<"networking.k8s.io/v1", "Ingress"> {
+  status?: $.Nested<IngressStatusApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse status of {@link Ingress}. */
 export interface IngressStatusSubresourceBuilder
-  extends $.ResourceBuilder<IngressStatusSubresourceBuilder, IngressStatusSubresourceApplyConfig, Ingress>,
+  extends $.ResourceBuilder<IngressStatusSubresourceBuilder, IngressStatusSubresourceApplyConfig, Ingress, IngressStatusSubresourceApplyConfig<$.AnyText>>,
     $.MetadataSetters<IngressStatusSubresourceBuilder> {
   /**
    * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#Ingress
    */
-  withStatus(value: $.Input<IngressStatusApplyConfig> | $.Edit<IngressStatusBuilder> | undefined): IngressStatusSubresourceBuilder;
+  withStatus(value: $.Input<IngressStatusApplyConfig<$.AnyText>> | $.Edit<IngressStatusBuilder> | undefined): IngressStatusSubresourceBuilder;
 }
 
 const Ingress$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -154,19 +155,20 @@ export interface NetworkPolicy extends $.NamespacedObject<"networking.k8s.io/v1"
 }
 
 /** A sparse {@link NetworkPolicy}. */
-export interface NetworkPolicyApplyConfig extends $.ResourceConfig<"networking.k8s.io/v1", "NetworkPolicy"> {
-  spec?: $.Nested<NetworkPolicySpecApplyConfig> | undefined;
+export interface NetworkPolicyApplyConfig<$Text = never>
+  extends $.ResourceConfig<"networking.k8s.io/v1", "NetworkPolicy"> {
+  spec?: $.Nested<NetworkPolicySpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link NetworkPolicy}. */
 export interface NetworkPolicyBuilder
-  extends $.ResourceBuilder<NetworkPolicyBuilder, NetworkPolicyApplyConfig, NetworkPolicy>,
+  extends $.ResourceBuilder<NetworkPolicyBuilder, NetworkPolicyApplyConfig, NetworkPolicy, NetworkPolicyApplyConfig<$.AnyText>>,
     $.MetadataSetters<NetworkPolicyBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicy
    */
-  withSpec(value: $.Input<NetworkPolicySpecApplyConfig> | $.Edit<NetworkPolicySpecBuilder> | undefined): NetworkPolicyBuilder;
+  withSpec(value: $.Input<NetworkPolicySpecApplyConfig<$.AnyText>> | $.Edit<NetworkPolicySpecBuilder> | undefined): NetworkPolicyBuilder;
 }
 
 const NetworkPolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -263,14 +265,15 @@ export interface HTTPIngressPath {
 }
 
 /** A sparse {@link HTTPIngressPath}. */
-export interface HTTPIngressPathApplyConfig {
+export interface HTTPIngressPathApplyConfig<$Text = never> {
   backend?: $.Nested<IngressBackendApplyConfig> | undefined;
   path?: string | undefined;
-  pathType?: "Exact" | "ImplementationSpecific" | "Prefix" | undefined;
+  pathType?: "Exact" | "ImplementationSpecific" | "Prefix" | $Text | undefined;
 }
 
 /** Builds a sparse {@link HTTPIngressPath}. */
-export interface HTTPIngressPathBuilder extends $.Builder<HTTPIngressPathBuilder, HTTPIngressPathApplyConfig> {
+export interface HTTPIngressPathBuilder
+  extends $.Builder<HTTPIngressPathBuilder, HTTPIngressPathApplyConfig, never, HTTPIngressPathApplyConfig<$.AnyText>> {
   /**
    * Sets `backend`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#HTTPIngressPath
@@ -285,7 +288,7 @@ export interface HTTPIngressPathBuilder extends $.Builder<HTTPIngressPathBuilder
    * Sets `pathType`.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#HTTPIngressPath
    */
-  withPathType(value: "Exact" | "ImplementationSpecific" | "Prefix" | undefined): HTTPIngressPathBuilder;
+  withPathType<Value extends string>(value: $.Choice<Value, "Exact" | "ImplementationSpecific" | "Prefix"> | undefined): HTTPIngressPathBuilder;
 }
 
 const HTTPIngressPath$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -295,7 +298,7 @@ const HTTPIngressPath$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const HTTPIngressPath: $.NestedConstructor<HTTPIngressPathBuilder, HTTPIngressPathApplyConfig> = /*@__PURE__*/ $.nested(HTTPIngressPath$);
+export const HTTPIngressPath: $.NestedConstructor<HTTPIngressPathBuilder, HTTPIngressPathApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(HTTPIngressPath$);
 
 /**
  * HTTPIngressRuleValue, as a server returns it.
@@ -307,18 +310,18 @@ export interface HTTPIngressRuleValue {
 }
 
 /** A sparse {@link HTTPIngressRuleValue}. */
-export interface HTTPIngressRuleValueApplyConfig {
-  paths?: readonly $.Nested<HTTPIngressPathApplyConfig>[] | undefined;
+export interface HTTPIngressRuleValueApplyConfig<$Text = never> {
+  paths?: readonly ($.Nested<HTTPIngressPathApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link HTTPIngressRuleValue}. */
 export interface HTTPIngressRuleValueBuilder
-  extends $.Builder<HTTPIngressRuleValueBuilder, HTTPIngressRuleValueApplyConfig> {
+  extends $.Builder<HTTPIngressRuleValueBuilder, HTTPIngressRuleValueApplyConfig, never, HTTPIngressRuleValueApplyConfig<$.AnyText>> {
   /**
    * Sets `paths`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#HTTPIngressRuleValue
    */
-  withPaths(items: $.AtomicList<$.Nested<HTTPIngressPathApplyConfig>> | undefined): HTTPIngressRuleValueBuilder;
+  withPaths(items: readonly ($.Nested<HTTPIngressPathApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<HTTPIngressPathApplyConfig<$.AnyText>>, $.Nested<HTTPIngressPathApplyConfig>> | undefined): HTTPIngressRuleValueBuilder;
 }
 
 const HTTPIngressRuleValue$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -326,7 +329,7 @@ const HTTPIngressRuleValue$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const HTTPIngressRuleValue: $.NestedConstructor<HTTPIngressRuleValueBuilder, HTTPIngressRuleValueApplyConfig> = /*@__PURE__*/ $.nested(HTTPIngressRuleValue$);
+export const HTTPIngressRuleValue: $.NestedConstructor<HTTPIngressRuleValueBuilder, HTTPIngressRuleValueApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(HTTPIngressRuleValue$);
 
 /**
  * IPAddressSpec, as a server returns it.
@@ -385,7 +388,7 @@ export interface IPBlockBuilder extends $.Builder<IPBlockBuilder, IPBlockApplyCo
    * Sets `except`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IPBlock
    */
-  withExcept(items: $.AtomicList<string> | undefined): IPBlockBuilder;
+  withExcept(items: readonly string[] | $.EditList<string> | undefined): IPBlockBuilder;
 }
 
 const IPBlock$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -426,10 +429,10 @@ export interface IngressBackendBuilder extends $.Builder<IngressBackendBuilder, 
   withService(value: $.Input<IngressServiceBackendApplyConfig> | $.Edit<IngressServiceBackendBuilder> | undefined): IngressBackendBuilder;
 }
 
-const IngressBackend$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const IngressBackend$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   resource: coreV1.TypedLocalObjectReference$,
   service: IngressServiceBackend$,
-}));
+})), ["resource", "service"]);
 
 /** Starts a builder: empty, or from a config. */
 export const IngressBackend: $.NestedConstructor<IngressBackendBuilder, IngressBackendApplyConfig> = /*@__PURE__*/ $.nested(IngressBackend$);
@@ -486,13 +489,13 @@ export interface IngressClassParametersReferenceBuilder
   withScope(value: string | undefined): IngressClassParametersReferenceBuilder;
 }
 
-const IngressClassParametersReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const IngressClassParametersReference$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   apiGroup: $.string,
   kind: $.string,
   name: $.string,
   namespace: $.string,
   scope: $.string,
-}));
+})), ["scope=Cluster", "namespace"]);
 
 /** Starts a builder: empty, or from a config. */
 export const IngressClassParametersReference: $.NestedConstructor<IngressClassParametersReferenceBuilder, IngressClassParametersReferenceApplyConfig> = /*@__PURE__*/ $.nested(IngressClassParametersReference$);
@@ -547,15 +550,15 @@ export interface IngressLoadBalancerIngress {
 }
 
 /** A sparse {@link IngressLoadBalancerIngress}. */
-export interface IngressLoadBalancerIngressApplyConfig {
+export interface IngressLoadBalancerIngressApplyConfig<$Text = never> {
   hostname?: string | undefined;
   ip?: string | undefined;
-  ports?: readonly $.Nested<IngressPortStatusApplyConfig>[] | undefined;
+  ports?: readonly ($.Nested<IngressPortStatusApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link IngressLoadBalancerIngress}. */
 export interface IngressLoadBalancerIngressBuilder
-  extends $.Builder<IngressLoadBalancerIngressBuilder, IngressLoadBalancerIngressApplyConfig> {
+  extends $.Builder<IngressLoadBalancerIngressBuilder, IngressLoadBalancerIngressApplyConfig, never, IngressLoadBalancerIngressApplyConfig<$.AnyText>> {
   /**
    * Sets `hostname`.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressLoadBalancerIngress
@@ -570,7 +573,7 @@ export interface IngressLoadBalancerIngressBuilder
    * Sets `ports`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressLoadBalancerIngress
    */
-  withPorts(items: $.AtomicList<$.Nested<IngressPortStatusApplyConfig>> | undefined): IngressLoadBalancerIngressBuilder;
+  withPorts(items: readonly ($.Nested<IngressPortStatusApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<IngressPortStatusApplyConfig<$.AnyText>>, $.Nested<IngressPortStatusApplyConfig>> | undefined): IngressLoadBalancerIngressBuilder;
 }
 
 const IngressLoadBalancerIngress$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -580,7 +583,7 @@ const IngressLoadBalancerIngress$: $.ObjectSchema = /*@__PURE__*/ $.object(() =>
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const IngressLoadBalancerIngress: $.NestedConstructor<IngressLoadBalancerIngressBuilder, IngressLoadBalancerIngressApplyConfig> = /*@__PURE__*/ $.nested(IngressLoadBalancerIngress$);
+export const IngressLoadBalancerIngress: $.NestedConstructor<IngressLoadBalancerIngressBuilder, IngressLoadBalancerIngressApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressLoadBalancerIngress$);
 
 /**
  * IngressLoadBalancerStatus, as a server returns it.
@@ -592,18 +595,18 @@ export interface IngressLoadBalancerStatus {
 }
 
 /** A sparse {@link IngressLoadBalancerStatus}. */
-export interface IngressLoadBalancerStatusApplyConfig {
-  ingress?: readonly $.Nested<IngressLoadBalancerIngressApplyConfig>[] | undefined;
+export interface IngressLoadBalancerStatusApplyConfig<$Text = never> {
+  ingress?: readonly ($.Nested<IngressLoadBalancerIngressApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link IngressLoadBalancerStatus}. */
 export interface IngressLoadBalancerStatusBuilder
-  extends $.Builder<IngressLoadBalancerStatusBuilder, IngressLoadBalancerStatusApplyConfig> {
+  extends $.Builder<IngressLoadBalancerStatusBuilder, IngressLoadBalancerStatusApplyConfig, never, IngressLoadBalancerStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `ingress`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressLoadBalancerStatus
    */
-  withIngress(items: $.AtomicList<$.Nested<IngressLoadBalancerIngressApplyConfig>> | undefined): IngressLoadBalancerStatusBuilder;
+  withIngress(items: readonly ($.Nested<IngressLoadBalancerIngressApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<IngressLoadBalancerIngressApplyConfig<$.AnyText>>, $.Nested<IngressLoadBalancerIngressApplyConfig>> | undefined): IngressLoadBalancerStatusBuilder;
 }
 
 const IngressLoadBalancerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -611,7 +614,7 @@ const IngressLoadBalancerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const IngressLoadBalancerStatus: $.NestedConstructor<IngressLoadBalancerStatusBuilder, IngressLoadBalancerStatusApplyConfig> = /*@__PURE__*/ $.nested(IngressLoadBalancerStatus$);
+export const IngressLoadBalancerStatus: $.NestedConstructor<IngressLoadBalancerStatusBuilder, IngressLoadBalancerStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressLoadBalancerStatus$);
 
 /**
  * IngressPortStatus, as a server returns it.
@@ -625,14 +628,15 @@ export interface IngressPortStatus {
 }
 
 /** A sparse {@link IngressPortStatus}. */
-export interface IngressPortStatusApplyConfig {
+export interface IngressPortStatusApplyConfig<$Text = never> {
   error?: string | undefined;
   port?: number | undefined;
-  protocol?: "SCTP" | "TCP" | "UDP" | undefined;
+  protocol?: "SCTP" | "TCP" | "UDP" | $Text | undefined;
 }
 
 /** Builds a sparse {@link IngressPortStatus}. */
-export interface IngressPortStatusBuilder extends $.Builder<IngressPortStatusBuilder, IngressPortStatusApplyConfig> {
+export interface IngressPortStatusBuilder
+  extends $.Builder<IngressPortStatusBuilder, IngressPortStatusApplyConfig, never, IngressPortStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `error`.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressPortStatus
@@ -647,7 +651,7 @@ export interface IngressPortStatusBuilder extends $.Builder<IngressPortStatusBui
    * Sets `protocol`.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressPortStatus
    */
-  withProtocol(value: "SCTP" | "TCP" | "UDP" | undefined): IngressPortStatusBuilder;
+  withProtocol<Value extends string>(value: $.Choice<Value, "SCTP" | "TCP" | "UDP"> | undefined): IngressPortStatusBuilder;
 }
 
 const IngressPortStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -657,7 +661,7 @@ const IngressPortStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const IngressPortStatus: $.NestedConstructor<IngressPortStatusBuilder, IngressPortStatusApplyConfig> = /*@__PURE__*/ $.nested(IngressPortStatus$);
+export const IngressPortStatus: $.NestedConstructor<IngressPortStatusBuilder, IngressPortStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressPortStatus$);
 
 /**
  * IngressRule, as a server returns it.
@@ -670,13 +674,14 @@ export interface IngressRule {
 }
 
 /** A sparse {@link IngressRule}. */
-export interface IngressRuleApplyConfig {
+export interface IngressRuleApplyConfig<$Text = never> {
   host?: string | undefined;
-  http?: $.Nested<HTTPIngressRuleValueApplyConfig> | undefined;
+  http?: $.Nested<HTTPIngressRuleValueApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link IngressRule}. */
-export interface IngressRuleBuilder extends $.Builder<IngressRuleBuilder, IngressRuleApplyConfig> {
+export interface IngressRuleBuilder
+  extends $.Builder<IngressRuleBuilder, IngressRuleApplyConfig, never, IngressRuleApplyConfig<$.AnyText>> {
   /**
    * Sets `host`.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressRule
@@ -686,7 +691,7 @@ export interface IngressRuleBuilder extends $.Builder<IngressRuleBuilder, Ingres
    * Sets `http`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressRule
    */
-  withHttp(value: $.Input<HTTPIngressRuleValueApplyConfig> | $.Edit<HTTPIngressRuleValueBuilder> | undefined): IngressRuleBuilder;
+  withHttp(value: $.Input<HTTPIngressRuleValueApplyConfig<$.AnyText>> | $.Edit<HTTPIngressRuleValueBuilder> | undefined): IngressRuleBuilder;
 }
 
 const IngressRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -695,7 +700,7 @@ const IngressRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const IngressRule: $.NestedConstructor<IngressRuleBuilder, IngressRuleApplyConfig> = /*@__PURE__*/ $.nested(IngressRule$);
+export const IngressRule: $.NestedConstructor<IngressRuleBuilder, IngressRuleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressRule$);
 
 /**
  * IngressServiceBackend, as a server returns it.
@@ -749,15 +754,16 @@ export interface IngressSpec {
 }
 
 /** A sparse {@link IngressSpec}. */
-export interface IngressSpecApplyConfig {
+export interface IngressSpecApplyConfig<$Text = never> {
   defaultBackend?: $.Nested<IngressBackendApplyConfig> | undefined;
   ingressClassName?: string | undefined;
-  rules?: readonly $.Nested<IngressRuleApplyConfig>[] | undefined;
+  rules?: readonly ($.Nested<IngressRuleApplyConfig<$Text>>)[] | undefined;
   tls?: readonly $.Nested<IngressTLSApplyConfig>[] | undefined;
 }
 
 /** Builds a sparse {@link IngressSpec}. */
-export interface IngressSpecBuilder extends $.Builder<IngressSpecBuilder, IngressSpecApplyConfig> {
+export interface IngressSpecBuilder
+  extends $.Builder<IngressSpecBuilder, IngressSpecApplyConfig, never, IngressSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `defaultBackend`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressSpec
@@ -772,12 +778,12 @@ export interface IngressSpecBuilder extends $.Builder<IngressSpecBuilder, Ingres
    * Sets `rules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressSpec
    */
-  withRules(items: $.AtomicList<$.Nested<IngressRuleApplyConfig>> | undefined): IngressSpecBuilder;
+  withRules(items: readonly ($.Nested<IngressRuleApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<IngressRuleApplyConfig<$.AnyText>>, $.Nested<IngressRuleApplyConfig>> | undefined): IngressSpecBuilder;
   /**
    * Sets `tls`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressSpec
    */
-  withTls(items: $.AtomicList<$.Nested<IngressTLSApplyConfig>> | undefined): IngressSpecBuilder;
+  withTls(items: readonly $.Nested<IngressTLSApplyConfig>[] | $.EditList<$.Nested<IngressTLSApplyConfig>> | undefined): IngressSpecBuilder;
 }
 
 const IngressSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -788,7 +794,7 @@ const IngressSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const IngressSpec: $.NestedConstructor<IngressSpecBuilder, IngressSpecApplyConfig> = /*@__PURE__*/ $.nested(IngressSpec$);
+export const IngressSpec: $.NestedConstructor<IngressSpecBuilder, IngressSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressSpec$);
 
 /**
  * IngressStatus, as a server returns it.
@@ -800,17 +806,18 @@ export interface IngressStatus {
 }
 
 /** A sparse {@link IngressStatus}. */
-export interface IngressStatusApplyConfig {
-  loadBalancer?: $.Nested<IngressLoadBalancerStatusApplyConfig> | undefined;
+export interface IngressStatusApplyConfig<$Text = never> {
+  loadBalancer?: $.Nested<IngressLoadBalancerStatusApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link IngressStatus}. */
-export interface IngressStatusBuilder extends $.Builder<IngressStatusBuilder, IngressStatusApplyConfig> {
+export interface IngressStatusBuilder
+  extends $.Builder<IngressStatusBuilder, IngressStatusApplyConfig, never, IngressStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `loadBalancer`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressStatus
    */
-  withLoadBalancer(value: $.Input<IngressLoadBalancerStatusApplyConfig> | $.Edit<IngressLoadBalancerStatusBuilder> | undefined): IngressStatusBuilder;
+  withLoadBalancer(value: $.Input<IngressLoadBalancerStatusApplyConfig<$.AnyText>> | $.Edit<IngressLoadBalancerStatusBuilder> | undefined): IngressStatusBuilder;
 }
 
 const IngressStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -818,7 +825,7 @@ const IngressStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const IngressStatus: $.NestedConstructor<IngressStatusBuilder, IngressStatusApplyConfig> = /*@__PURE__*/ $.nested(IngressStatus$);
+export const IngressStatus: $.NestedConstructor<IngressStatusBuilder, IngressStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressStatus$);
 
 /**
  * IngressTLS, as a server returns it.
@@ -842,7 +849,7 @@ export interface IngressTLSBuilder extends $.Builder<IngressTLSBuilder, IngressT
    * Sets `hosts`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressTLS
    */
-  withHosts(items: $.AtomicList<string> | undefined): IngressTLSBuilder;
+  withHosts(items: readonly string[] | $.EditList<string> | undefined): IngressTLSBuilder;
   /**
    * Sets `secretName`.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressTLS
@@ -869,24 +876,24 @@ export interface NetworkPolicyEgressRule {
 }
 
 /** A sparse {@link NetworkPolicyEgressRule}. */
-export interface NetworkPolicyEgressRuleApplyConfig {
-  ports?: readonly $.Nested<NetworkPolicyPortApplyConfig>[] | undefined;
+export interface NetworkPolicyEgressRuleApplyConfig<$Text = never> {
+  ports?: readonly ($.Nested<NetworkPolicyPortApplyConfig<$Text>>)[] | undefined;
   to?: readonly $.Nested<NetworkPolicyPeerApplyConfig>[] | undefined;
 }
 
 /** Builds a sparse {@link NetworkPolicyEgressRule}. */
 export interface NetworkPolicyEgressRuleBuilder
-  extends $.Builder<NetworkPolicyEgressRuleBuilder, NetworkPolicyEgressRuleApplyConfig> {
+  extends $.Builder<NetworkPolicyEgressRuleBuilder, NetworkPolicyEgressRuleApplyConfig, never, NetworkPolicyEgressRuleApplyConfig<$.AnyText>> {
   /**
    * Sets `ports`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicyEgressRule
    */
-  withPorts(items: $.AtomicList<$.Nested<NetworkPolicyPortApplyConfig>> | undefined): NetworkPolicyEgressRuleBuilder;
+  withPorts(items: readonly ($.Nested<NetworkPolicyPortApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<NetworkPolicyPortApplyConfig<$.AnyText>>, $.Nested<NetworkPolicyPortApplyConfig>> | undefined): NetworkPolicyEgressRuleBuilder;
   /**
    * Sets `to`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicyEgressRule
    */
-  withTo(items: $.AtomicList<$.Nested<NetworkPolicyPeerApplyConfig>> | undefined): NetworkPolicyEgressRuleBuilder;
+  withTo(items: readonly $.Nested<NetworkPolicyPeerApplyConfig>[] | $.EditList<$.Nested<NetworkPolicyPeerApplyConfig>> | undefined): NetworkPolicyEgressRuleBuilder;
 }
 
 const NetworkPolicyEgressRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -895,7 +902,7 @@ const NetworkPolicyEgressRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const NetworkPolicyEgressRule: $.NestedConstructor<NetworkPolicyEgressRuleBuilder, NetworkPolicyEgressRuleApplyConfig> = /*@__PURE__*/ $.nested(NetworkPolicyEgressRule$);
+export const NetworkPolicyEgressRule: $.NestedConstructor<NetworkPolicyEgressRuleBuilder, NetworkPolicyEgressRuleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NetworkPolicyEgressRule$);
 
 /**
  * NetworkPolicyIngressRule, as a server returns it.
@@ -908,24 +915,24 @@ export interface NetworkPolicyIngressRule {
 }
 
 /** A sparse {@link NetworkPolicyIngressRule}. */
-export interface NetworkPolicyIngressRuleApplyConfig {
+export interface NetworkPolicyIngressRuleApplyConfig<$Text = never> {
   from?: readonly $.Nested<NetworkPolicyPeerApplyConfig>[] | undefined;
-  ports?: readonly $.Nested<NetworkPolicyPortApplyConfig>[] | undefined;
+  ports?: readonly ($.Nested<NetworkPolicyPortApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link NetworkPolicyIngressRule}. */
 export interface NetworkPolicyIngressRuleBuilder
-  extends $.Builder<NetworkPolicyIngressRuleBuilder, NetworkPolicyIngressRuleApplyConfig> {
+  extends $.Builder<NetworkPolicyIngressRuleBuilder, NetworkPolicyIngressRuleApplyConfig, never, NetworkPolicyIngressRuleApplyConfig<$.AnyText>> {
   /**
    * Sets `from`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicyIngressRule
    */
-  withFrom(items: $.AtomicList<$.Nested<NetworkPolicyPeerApplyConfig>> | undefined): NetworkPolicyIngressRuleBuilder;
+  withFrom(items: readonly $.Nested<NetworkPolicyPeerApplyConfig>[] | $.EditList<$.Nested<NetworkPolicyPeerApplyConfig>> | undefined): NetworkPolicyIngressRuleBuilder;
   /**
    * Sets `ports`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicyIngressRule
    */
-  withPorts(items: $.AtomicList<$.Nested<NetworkPolicyPortApplyConfig>> | undefined): NetworkPolicyIngressRuleBuilder;
+  withPorts(items: readonly ($.Nested<NetworkPolicyPortApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<NetworkPolicyPortApplyConfig<$.AnyText>>, $.Nested<NetworkPolicyPortApplyConfig>> | undefined): NetworkPolicyIngressRuleBuilder;
 }
 
 const NetworkPolicyIngressRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -934,7 +941,7 @@ const NetworkPolicyIngressRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => (
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const NetworkPolicyIngressRule: $.NestedConstructor<NetworkPolicyIngressRuleBuilder, NetworkPolicyIngressRuleApplyConfig> = /*@__PURE__*/ $.nested(NetworkPolicyIngressRule$);
+export const NetworkPolicyIngressRule: $.NestedConstructor<NetworkPolicyIngressRuleBuilder, NetworkPolicyIngressRuleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NetworkPolicyIngressRule$);
 
 /**
  * NetworkPolicyPeer, as a server returns it.
@@ -973,11 +980,11 @@ export interface NetworkPolicyPeerBuilder extends $.Builder<NetworkPolicyPeerBui
   withPodSelector(value: $.Input<metaV1.LabelSelectorApplyConfig> | $.Edit<metaV1.LabelSelectorBuilder> | undefined): NetworkPolicyPeerBuilder;
 }
 
-const NetworkPolicyPeer$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const NetworkPolicyPeer$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   ipBlock: IPBlock$,
   namespaceSelector: metaV1.LabelSelector$,
   podSelector: metaV1.LabelSelector$,
-}));
+})), ["ipBlock", "namespaceSelector"], ["ipBlock", "podSelector"]);
 
 /** Starts a builder: empty, or from a config. */
 export const NetworkPolicyPeer: $.NestedConstructor<NetworkPolicyPeerBuilder, NetworkPolicyPeerApplyConfig> = /*@__PURE__*/ $.nested(NetworkPolicyPeer$);
@@ -994,14 +1001,15 @@ export interface NetworkPolicyPort {
 }
 
 /** A sparse {@link NetworkPolicyPort}. */
-export interface NetworkPolicyPortApplyConfig {
+export interface NetworkPolicyPortApplyConfig<$Text = never> {
   endPort?: number | undefined;
   port?: number | string | undefined;
-  protocol?: "SCTP" | "TCP" | "UDP" | undefined;
+  protocol?: "SCTP" | "TCP" | "UDP" | $Text | undefined;
 }
 
 /** Builds a sparse {@link NetworkPolicyPort}. */
-export interface NetworkPolicyPortBuilder extends $.Builder<NetworkPolicyPortBuilder, NetworkPolicyPortApplyConfig> {
+export interface NetworkPolicyPortBuilder
+  extends $.Builder<NetworkPolicyPortBuilder, NetworkPolicyPortApplyConfig, never, NetworkPolicyPortApplyConfig<$.AnyText>> {
   /**
    * Sets `endPort`.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicyPort
@@ -1016,7 +1024,7 @@ export interface NetworkPolicyPortBuilder extends $.Builder<NetworkPolicyPortBui
    * Sets `protocol`.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicyPort
    */
-  withProtocol(value: "SCTP" | "TCP" | "UDP" | undefined): NetworkPolicyPortBuilder;
+  withProtocol<Value extends string>(value: $.Choice<Value, "SCTP" | "TCP" | "UDP"> | undefined): NetworkPolicyPortBuilder;
 }
 
 const NetworkPolicyPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1026,7 +1034,7 @@ const NetworkPolicyPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const NetworkPolicyPort: $.NestedConstructor<NetworkPolicyPortBuilder, NetworkPolicyPortApplyConfig> = /*@__PURE__*/ $.nested(NetworkPolicyPort$);
+export const NetworkPolicyPort: $.NestedConstructor<NetworkPolicyPortBuilder, NetworkPolicyPortApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NetworkPolicyPort$);
 
 /**
  * NetworkPolicySpec, as a server returns it.
@@ -1041,25 +1049,26 @@ export interface NetworkPolicySpec {
 }
 
 /** A sparse {@link NetworkPolicySpec}. */
-export interface NetworkPolicySpecApplyConfig {
-  egress?: readonly $.Nested<NetworkPolicyEgressRuleApplyConfig>[] | undefined;
-  ingress?: readonly $.Nested<NetworkPolicyIngressRuleApplyConfig>[] | undefined;
+export interface NetworkPolicySpecApplyConfig<$Text = never> {
+  egress?: readonly ($.Nested<NetworkPolicyEgressRuleApplyConfig<$Text>>)[] | undefined;
+  ingress?: readonly ($.Nested<NetworkPolicyIngressRuleApplyConfig<$Text>>)[] | undefined;
   podSelector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
-  policyTypes?: readonly ("Egress" | "Ingress")[] | undefined;
+  policyTypes?: readonly ("Egress" | "Ingress" | $Text)[] | undefined;
 }
 
 /** Builds a sparse {@link NetworkPolicySpec}. */
-export interface NetworkPolicySpecBuilder extends $.Builder<NetworkPolicySpecBuilder, NetworkPolicySpecApplyConfig> {
+export interface NetworkPolicySpecBuilder
+  extends $.Builder<NetworkPolicySpecBuilder, NetworkPolicySpecApplyConfig, never, NetworkPolicySpecApplyConfig<$.AnyText>> {
   /**
    * Sets `egress`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicySpec
    */
-  withEgress(items: $.AtomicList<$.Nested<NetworkPolicyEgressRuleApplyConfig>> | undefined): NetworkPolicySpecBuilder;
+  withEgress(items: readonly ($.Nested<NetworkPolicyEgressRuleApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<NetworkPolicyEgressRuleApplyConfig<$.AnyText>>, $.Nested<NetworkPolicyEgressRuleApplyConfig>> | undefined): NetworkPolicySpecBuilder;
   /**
    * Sets `ingress`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicySpec
    */
-  withIngress(items: $.AtomicList<$.Nested<NetworkPolicyIngressRuleApplyConfig>> | undefined): NetworkPolicySpecBuilder;
+  withIngress(items: readonly ($.Nested<NetworkPolicyIngressRuleApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<NetworkPolicyIngressRuleApplyConfig<$.AnyText>>, $.Nested<NetworkPolicyIngressRuleApplyConfig>> | undefined): NetworkPolicySpecBuilder;
   /**
    * Sets `podSelector`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicySpec
@@ -1069,7 +1078,7 @@ export interface NetworkPolicySpecBuilder extends $.Builder<NetworkPolicySpecBui
    * Sets `policyTypes`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicySpec
    */
-  withPolicyTypes(items: $.AtomicList<"Egress" | "Ingress"> | undefined): NetworkPolicySpecBuilder;
+  withPolicyTypes<Value extends string>(items: readonly $.Choice<Value, "Egress" | "Ingress">[] | $.EditList<$.Choice<Value, "Egress" | "Ingress">, "Egress" | "Ingress"> | undefined): NetworkPolicySpecBuilder;
 }
 
 const NetworkPolicySpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1080,7 +1089,7 @@ const NetworkPolicySpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const NetworkPolicySpec: $.NestedConstructor<NetworkPolicySpecBuilder, NetworkPolicySpecApplyConfig> = /*@__PURE__*/ $.nested(NetworkPolicySpec$);
+export const NetworkPolicySpec: $.NestedConstructor<NetworkPolicySpecBuilder, NetworkPolicySpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NetworkPolicySpec$);
 
 /**
  * ParentReference, as a server returns it.
@@ -1166,10 +1175,10 @@ export interface ServiceBackendPortBuilder extends $.Builder<ServiceBackendPortB
   withNumber(value: number | undefined): ServiceBackendPortBuilder;
 }
 
-const ServiceBackendPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const ServiceBackendPort$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   name: $.string,
   number: $.int32,
-}), { atomic: true });
+}), { atomic: true }), ["name", "number"]);
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceBackendPort: $.NestedConstructor<ServiceBackendPortBuilder, ServiceBackendPortApplyConfig> = /*@__PURE__*/ $.nested(ServiceBackendPort$);
@@ -1194,7 +1203,7 @@ export interface ServiceCIDRSpecBuilder extends $.Builder<ServiceCIDRSpecBuilder
    * Sets `cidrs`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#ServiceCIDRSpec
    */
-  withCidrs(items: $.AtomicList<string> | undefined): ServiceCIDRSpecBuilder;
+  withCidrs(items: readonly string[] | $.EditList<string> | undefined): ServiceCIDRSpecBuilder;
 }
 
 const ServiceCIDRSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1224,7 +1233,7 @@ export interface ServiceCIDRStatusBuilder extends $.Builder<ServiceCIDRStatusBui
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#ServiceCIDRStatus
    */
-  withConditions(...items: ($.Item<metaV1.ConditionApplyConfig, "type"> | undefined)[]): ServiceCIDRStatusBuilder;
+  withConditions(...items: $.Items<$.Item<metaV1.ConditionApplyConfig, "type">>): ServiceCIDRStatusBuilder;
 }
 
 const ServiceCIDRStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({

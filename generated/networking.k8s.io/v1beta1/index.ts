@@ -211,7 +211,7 @@ export interface ServiceCIDRSpecBuilder extends $.Builder<ServiceCIDRSpecBuilder
    * Sets `cidrs`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1beta1#ServiceCIDRSpec
    */
-  withCidrs(items: $.AtomicList<string> | undefined): ServiceCIDRSpecBuilder;
+  withCidrs(items: readonly string[] | $.EditList<string> | undefined): ServiceCIDRSpecBuilder;
 }
 
 const ServiceCIDRSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -241,7 +241,7 @@ export interface ServiceCIDRStatusBuilder extends $.Builder<ServiceCIDRStatusBui
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1beta1#ServiceCIDRStatus
    */
-  withConditions(...items: ($.Item<metaV1.ConditionApplyConfig, "type"> | undefined)[]): ServiceCIDRStatusBuilder;
+  withConditions(...items: $.Items<$.Item<metaV1.ConditionApplyConfig, "type">>): ServiceCIDRStatusBuilder;
 }
 
 const ServiceCIDRStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({

@@ -12,15 +12,15 @@ export interface RuntimeClass extends $.ClusterObject<"node.k8s.io/v1", "Runtime
 }
 
 /** A sparse {@link RuntimeClass}. */
-export interface RuntimeClassApplyConfig extends $.ResourceConfig<"node.k8s.io/v1", "RuntimeClass"> {
+export interface RuntimeClassApplyConfig<$Text = never> extends $.ResourceConfig<"node.k8s.io/v1", "RuntimeClass"> {
   handler?: string | undefined;
   overhead?: $.Nested<OverheadApplyConfig> | undefined;
-  scheduling?: $.Nested<SchedulingApplyConfig> | undefined;
+  scheduling?: $.Nested<SchedulingApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link RuntimeClass}. */
 export interface RuntimeClassBuilder
-  extends $.ResourceBuilder<RuntimeClassBuilder, RuntimeClassApplyConfig, RuntimeClass>,
+  extends $.ResourceBuilder<RuntimeClassBuilder, RuntimeClassApplyConfig, RuntimeClass, RuntimeClassApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<RuntimeClassBuilder>, "withNamespace"> {
   /**
    * Sets `handler`.
@@ -36,7 +36,7 @@ export interface RuntimeClassBuilder
    * Sets `scheduling`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/node/v1#RuntimeClass
    */
-  withScheduling(value: $.Input<SchedulingApplyConfig> | $.Edit<SchedulingBuilder> | undefined): RuntimeClassBuilder;
+  withScheduling(value: $.Input<SchedulingApplyConfig<$.AnyText>> | $.Edit<SchedulingBuilder> | undefined): RuntimeClassBuilder;
 }
 
 const RuntimeClass$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -102,13 +102,14 @@ export interface Scheduling {
 }
 
 /** A sparse {@link Scheduling}. */
-export interface SchedulingApplyConfig {
+export interface SchedulingApplyConfig<$Text = never> {
   nodeSelector?: $.Entries<string> | undefined;
-  tolerations?: readonly $.Nested<coreV1.TolerationApplyConfig>[] | undefined;
+  tolerations?: readonly ($.Nested<coreV1.TolerationApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link Scheduling}. */
-export interface SchedulingBuilder extends $.Builder<SchedulingBuilder, SchedulingApplyConfig> {
+export interface SchedulingBuilder
+  extends $.Builder<SchedulingBuilder, SchedulingApplyConfig, never, SchedulingApplyConfig<$.AnyText>> {
   /**
    * Sets `nodeSelector`. Atomic map: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/node/v1#Scheduling
@@ -118,7 +119,7 @@ export interface SchedulingBuilder extends $.Builder<SchedulingBuilder, Scheduli
    * Sets `tolerations`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/node/v1#Scheduling
    */
-  withTolerations(items: $.AtomicList<$.Nested<coreV1.TolerationApplyConfig>> | undefined): SchedulingBuilder;
+  withTolerations(items: readonly ($.Nested<coreV1.TolerationApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<coreV1.TolerationApplyConfig<$.AnyText>>, $.Nested<coreV1.TolerationApplyConfig>> | undefined): SchedulingBuilder;
 }
 
 const Scheduling$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -127,4 +128,4 @@ const Scheduling$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const Scheduling: $.NestedConstructor<SchedulingBuilder, SchedulingApplyConfig> = /*@__PURE__*/ $.nested(Scheduling$);
+export const Scheduling: $.NestedConstructor<SchedulingBuilder, SchedulingApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Scheduling$);

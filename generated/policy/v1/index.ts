@@ -11,19 +11,20 @@ export interface PodDisruptionBudget extends $.NamespacedObject<"policy/v1", "Po
 }
 
 /** A sparse {@link PodDisruptionBudget}. */
-export interface PodDisruptionBudgetApplyConfig extends $.ResourceConfig<"policy/v1", "PodDisruptionBudget"> {
-  spec?: $.Nested<PodDisruptionBudgetSpecApplyConfig> | undefined;
+export interface PodDisruptionBudgetApplyConfig<$Text = never>
+  extends $.ResourceConfig<"policy/v1", "PodDisruptionBudget"> {
+  spec?: $.Nested<PodDisruptionBudgetSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link PodDisruptionBudget}. */
 export interface PodDisruptionBudgetBuilder
-  extends $.ResourceBuilder<PodDisruptionBudgetBuilder, PodDisruptionBudgetApplyConfig, PodDisruptionBudget>,
+  extends $.ResourceBuilder<PodDisruptionBudgetBuilder, PodDisruptionBudgetApplyConfig, PodDisruptionBudget, PodDisruptionBudgetApplyConfig<$.AnyText>>,
     $.MetadataSetters<PodDisruptionBudgetBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/policy/v1#PodDisruptionBudget
    */
-  withSpec(value: $.Input<PodDisruptionBudgetSpecApplyConfig> | $.Edit<PodDisruptionBudgetSpecBuilder> | undefined): PodDisruptionBudgetBuilder;
+  withSpec(value: $.Input<PodDisruptionBudgetSpecApplyConfig<$.AnyText>> | $.Edit<PodDisruptionBudgetSpecBuilder> | undefined): PodDisruptionBudgetBuilder;
 }
 
 /** A sparse status of {@link PodDisruptionBudget}. */
@@ -79,16 +80,16 @@ export interface PodDisruptionBudgetSpec {
 }
 
 /** A sparse {@link PodDisruptionBudgetSpec}. */
-export interface PodDisruptionBudgetSpecApplyConfig {
+export interface PodDisruptionBudgetSpecApplyConfig<$Text = never> {
   maxUnavailable?: number | string | undefined;
   minAvailable?: number | string | undefined;
   selector?: $.Nested<metaV1.LabelSelectorApplyConfig> | undefined;
-  unhealthyPodEvictionPolicy?: "AlwaysAllow" | "IfHealthyBudget" | undefined;
+  unhealthyPodEvictionPolicy?: "AlwaysAllow" | "IfHealthyBudget" | $Text | undefined;
 }
 
 /** Builds a sparse {@link PodDisruptionBudgetSpec}. */
 export interface PodDisruptionBudgetSpecBuilder
-  extends $.Builder<PodDisruptionBudgetSpecBuilder, PodDisruptionBudgetSpecApplyConfig> {
+  extends $.Builder<PodDisruptionBudgetSpecBuilder, PodDisruptionBudgetSpecApplyConfig, never, PodDisruptionBudgetSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `maxUnavailable`.
    * @see https://pkg.go.dev/k8s.io/api/policy/v1#PodDisruptionBudgetSpec
@@ -108,18 +109,18 @@ export interface PodDisruptionBudgetSpecBuilder
    * Sets `unhealthyPodEvictionPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/policy/v1#PodDisruptionBudgetSpec
    */
-  withUnhealthyPodEvictionPolicy(value: "AlwaysAllow" | "IfHealthyBudget" | undefined): PodDisruptionBudgetSpecBuilder;
+  withUnhealthyPodEvictionPolicy<Value extends string>(value: $.Choice<Value, "AlwaysAllow" | "IfHealthyBudget"> | undefined): PodDisruptionBudgetSpecBuilder;
 }
 
-const PodDisruptionBudgetSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const PodDisruptionBudgetSpec$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   maxUnavailable: $.intOrString,
   minAvailable: $.intOrString,
   selector: metaV1.LabelSelector$,
   unhealthyPodEvictionPolicy: $.string,
-}));
+})), ["maxUnavailable", "minAvailable"]);
 
 /** Starts a builder: empty, or from a config. */
-export const PodDisruptionBudgetSpec: $.NestedConstructor<PodDisruptionBudgetSpecBuilder, PodDisruptionBudgetSpecApplyConfig> = /*@__PURE__*/ $.nested(PodDisruptionBudgetSpec$);
+export const PodDisruptionBudgetSpec: $.NestedConstructor<PodDisruptionBudgetSpecBuilder, PodDisruptionBudgetSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodDisruptionBudgetSpec$);
 
 /**
  * PodDisruptionBudgetStatus, as a server returns it.
@@ -133,7 +134,7 @@ export interface PodDisruptionBudgetStatus {
   disruptedPods?: { [key: string]: string };
   disruptionsAllowed: number;
   expectedPods: number;
-  observedGeneration?: number | bigint;
+  observedGeneration?: number;
 }
 
 /** A sparse {@link PodDisruptionBudgetStatus}. */
@@ -154,7 +155,7 @@ export interface PodDisruptionBudgetStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/policy/v1#PodDisruptionBudgetStatus
    */
-  withConditions(...items: ($.Item<metaV1.ConditionApplyConfig, "type"> | undefined)[]): PodDisruptionBudgetStatusBuilder;
+  withConditions(...items: $.Items<$.Item<metaV1.ConditionApplyConfig, "type">>): PodDisruptionBudgetStatusBuilder;
   /**
    * Sets `currentHealthy`.
    * @see https://pkg.go.dev/k8s.io/api/policy/v1#PodDisruptionBudgetStatus

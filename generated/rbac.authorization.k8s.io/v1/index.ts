@@ -29,7 +29,7 @@ export interface ClusterRoleBuilder
    * Sets `rules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/rbac/v1#ClusterRole
    */
-  withRules(items: $.AtomicList<$.Nested<PolicyRuleApplyConfig>> | undefined): ClusterRoleBuilder;
+  withRules(items: readonly $.Nested<PolicyRuleApplyConfig>[] | $.EditList<$.Nested<PolicyRuleApplyConfig>> | undefined): ClusterRoleBuilder;
 }
 
 const ClusterRole$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -79,7 +79,7 @@ export interface ClusterRoleBindingBuilder
    * Sets `subjects`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/rbac/v1#ClusterRoleBinding
    */
-  withSubjects(items: $.AtomicList<$.Nested<SubjectApplyConfig>> | undefined): ClusterRoleBindingBuilder;
+  withSubjects(items: readonly $.Nested<SubjectApplyConfig>[] | $.EditList<$.Nested<SubjectApplyConfig>> | undefined): ClusterRoleBindingBuilder;
 }
 
 const ClusterRoleBinding$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -121,7 +121,7 @@ export interface RoleBuilder
    * Sets `rules`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/rbac/v1#Role
    */
-  withRules(items: $.AtomicList<$.Nested<PolicyRuleApplyConfig>> | undefined): RoleBuilder;
+  withRules(items: readonly $.Nested<PolicyRuleApplyConfig>[] | $.EditList<$.Nested<PolicyRuleApplyConfig>> | undefined): RoleBuilder;
 }
 
 const Role$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -169,7 +169,7 @@ export interface RoleBindingBuilder
    * Sets `subjects`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/rbac/v1#RoleBinding
    */
-  withSubjects(items: $.AtomicList<$.Nested<SubjectApplyConfig>> | undefined): RoleBindingBuilder;
+  withSubjects(items: readonly $.Nested<SubjectApplyConfig>[] | $.EditList<$.Nested<SubjectApplyConfig>> | undefined): RoleBindingBuilder;
 }
 
 const RoleBinding$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -213,7 +213,7 @@ export interface AggregationRuleBuilder extends $.Builder<AggregationRuleBuilder
    * Sets `clusterRoleSelectors`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/rbac/v1#AggregationRule
    */
-  withClusterRoleSelectors(items: $.AtomicList<$.Nested<metaV1.LabelSelectorApplyConfig>> | undefined): AggregationRuleBuilder;
+  withClusterRoleSelectors(items: readonly $.Nested<metaV1.LabelSelectorApplyConfig>[] | $.EditList<$.Nested<metaV1.LabelSelectorApplyConfig>> | undefined): AggregationRuleBuilder;
 }
 
 const AggregationRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -251,36 +251,36 @@ export interface PolicyRuleBuilder extends $.Builder<PolicyRuleBuilder, PolicyRu
    * Sets `apiGroups`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/rbac/v1#PolicyRule
    */
-  withApiGroups(items: $.AtomicList<string> | undefined): PolicyRuleBuilder;
+  withApiGroups(items: readonly string[] | $.EditList<string> | undefined): PolicyRuleBuilder;
   /**
    * Sets `nonResourceURLs`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/rbac/v1#PolicyRule
    */
-  withNonResourceURLs(items: $.AtomicList<string> | undefined): PolicyRuleBuilder;
+  withNonResourceURLs(items: readonly string[] | $.EditList<string> | undefined): PolicyRuleBuilder;
   /**
    * Sets `resourceNames`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/rbac/v1#PolicyRule
    */
-  withResourceNames(items: $.AtomicList<string> | undefined): PolicyRuleBuilder;
+  withResourceNames(items: readonly string[] | $.EditList<string> | undefined): PolicyRuleBuilder;
   /**
    * Sets `resources`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/rbac/v1#PolicyRule
    */
-  withResources(items: $.AtomicList<string> | undefined): PolicyRuleBuilder;
+  withResources(items: readonly string[] | $.EditList<string> | undefined): PolicyRuleBuilder;
   /**
    * Sets `verbs`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/rbac/v1#PolicyRule
    */
-  withVerbs(items: $.AtomicList<string> | undefined): PolicyRuleBuilder;
+  withVerbs(items: readonly string[] | $.EditList<string> | undefined): PolicyRuleBuilder;
 }
 
-const PolicyRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const PolicyRule$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   apiGroups: $.list($.string),
   nonResourceURLs: $.list($.string),
   resourceNames: $.list($.string),
   resources: $.list($.string),
   verbs: $.list($.string),
-}));
+})), ["nonResourceURLs", "apiGroups"], ["nonResourceURLs", "resourceNames"], ["nonResourceURLs", "resources"]);
 
 /** Starts a builder: empty, or from a config. */
 export const PolicyRule: $.NestedConstructor<PolicyRuleBuilder, PolicyRuleApplyConfig> = /*@__PURE__*/ $.nested(PolicyRule$);

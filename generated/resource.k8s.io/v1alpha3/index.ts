@@ -9,19 +9,20 @@ export interface DeviceTaintRule extends $.ClusterObject<"resource.k8s.io/v1alph
 }
 
 /** A sparse {@link DeviceTaintRule}. */
-export interface DeviceTaintRuleApplyConfig extends $.ResourceConfig<"resource.k8s.io/v1alpha3", "DeviceTaintRule"> {
-  spec?: $.Nested<DeviceTaintRuleSpecApplyConfig> | undefined;
+export interface DeviceTaintRuleApplyConfig<$Text = never>
+  extends $.ResourceConfig<"resource.k8s.io/v1alpha3", "DeviceTaintRule"> {
+  spec?: $.Nested<DeviceTaintRuleSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link DeviceTaintRule}. */
 export interface DeviceTaintRuleBuilder
-  extends $.ResourceBuilder<DeviceTaintRuleBuilder, DeviceTaintRuleApplyConfig, DeviceTaintRule>,
+  extends $.ResourceBuilder<DeviceTaintRuleBuilder, DeviceTaintRuleApplyConfig, DeviceTaintRule, DeviceTaintRuleApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<DeviceTaintRuleBuilder>, "withNamespace"> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1alpha3#DeviceTaintRule
    */
-  withSpec(value: $.Input<DeviceTaintRuleSpecApplyConfig> | $.Edit<DeviceTaintRuleSpecBuilder> | undefined): DeviceTaintRuleBuilder;
+  withSpec(value: $.Input<DeviceTaintRuleSpecApplyConfig<$.AnyText>> | $.Edit<DeviceTaintRuleSpecBuilder> | undefined): DeviceTaintRuleBuilder;
 }
 
 const DeviceTaintRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -117,20 +118,21 @@ export interface DeviceTaint {
 }
 
 /** A sparse {@link DeviceTaint}. */
-export interface DeviceTaintApplyConfig {
-  effect?: "NoExecute" | "NoSchedule" | undefined;
+export interface DeviceTaintApplyConfig<$Text = never> {
+  effect?: "NoExecute" | "NoSchedule" | $Text | undefined;
   key?: string | undefined;
   timeAdded?: $.DateTime | undefined;
   value?: string | undefined;
 }
 
 /** Builds a sparse {@link DeviceTaint}. */
-export interface DeviceTaintBuilder extends $.Builder<DeviceTaintBuilder, DeviceTaintApplyConfig> {
+export interface DeviceTaintBuilder
+  extends $.Builder<DeviceTaintBuilder, DeviceTaintApplyConfig, never, DeviceTaintApplyConfig<$.AnyText>> {
   /**
    * Sets `effect`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1alpha3#DeviceTaint
    */
-  withEffect(value: "NoExecute" | "NoSchedule" | undefined): DeviceTaintBuilder;
+  withEffect<Value extends string>(value: $.Choice<Value, "NoExecute" | "NoSchedule"> | undefined): DeviceTaintBuilder;
   /**
    * Sets `key`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1alpha3#DeviceTaint
@@ -156,7 +158,7 @@ const DeviceTaint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const DeviceTaint: $.NestedConstructor<DeviceTaintBuilder, DeviceTaintApplyConfig> = /*@__PURE__*/ $.nested(DeviceTaint$);
+export const DeviceTaint: $.NestedConstructor<DeviceTaintBuilder, DeviceTaintApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceTaint$);
 
 /**
  * DeviceTaintRuleSpec, as a server returns it.
@@ -169,14 +171,14 @@ export interface DeviceTaintRuleSpec {
 }
 
 /** A sparse {@link DeviceTaintRuleSpec}. */
-export interface DeviceTaintRuleSpecApplyConfig {
+export interface DeviceTaintRuleSpecApplyConfig<$Text = never> {
   deviceSelector?: $.Nested<DeviceTaintSelectorApplyConfig> | undefined;
-  taint?: $.Nested<DeviceTaintApplyConfig> | undefined;
+  taint?: $.Nested<DeviceTaintApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link DeviceTaintRuleSpec}. */
 export interface DeviceTaintRuleSpecBuilder
-  extends $.Builder<DeviceTaintRuleSpecBuilder, DeviceTaintRuleSpecApplyConfig> {
+  extends $.Builder<DeviceTaintRuleSpecBuilder, DeviceTaintRuleSpecApplyConfig, never, DeviceTaintRuleSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `deviceSelector`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1alpha3#DeviceTaintRuleSpec
@@ -186,7 +188,7 @@ export interface DeviceTaintRuleSpecBuilder
    * Sets `taint`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1alpha3#DeviceTaintRuleSpec
    */
-  withTaint(value: $.Input<DeviceTaintApplyConfig> | $.Edit<DeviceTaintBuilder> | undefined): DeviceTaintRuleSpecBuilder;
+  withTaint(value: $.Input<DeviceTaintApplyConfig<$.AnyText>> | $.Edit<DeviceTaintBuilder> | undefined): DeviceTaintRuleSpecBuilder;
 }
 
 const DeviceTaintRuleSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -195,7 +197,7 @@ const DeviceTaintRuleSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const DeviceTaintRuleSpec: $.NestedConstructor<DeviceTaintRuleSpecBuilder, DeviceTaintRuleSpecApplyConfig> = /*@__PURE__*/ $.nested(DeviceTaintRuleSpec$);
+export const DeviceTaintRuleSpec: $.NestedConstructor<DeviceTaintRuleSpecBuilder, DeviceTaintRuleSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceTaintRuleSpec$);
 
 /**
  * DeviceTaintSelector, as a server returns it.
@@ -246,7 +248,7 @@ export interface DeviceTaintSelectorBuilder
    * Sets `selectors`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1alpha3#DeviceTaintSelector
    */
-  withSelectors(items: $.AtomicList<$.Nested<DeviceSelectorApplyConfig>> | undefined): DeviceTaintSelectorBuilder;
+  withSelectors(items: readonly $.Nested<DeviceSelectorApplyConfig>[] | $.EditList<$.Nested<DeviceSelectorApplyConfig>> | undefined): DeviceTaintSelectorBuilder;
 }
 
 const DeviceTaintSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({

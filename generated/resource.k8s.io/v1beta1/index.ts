@@ -53,36 +53,37 @@ export interface ResourceClaim extends $.NamespacedObject<"resource.k8s.io/v1bet
 }
 
 /** A sparse {@link ResourceClaim}. */
-export interface ResourceClaimApplyConfig extends $.ResourceConfig<"resource.k8s.io/v1beta1", "ResourceClaim"> {
-  spec?: $.Nested<ResourceClaimSpecApplyConfig> | undefined;
+export interface ResourceClaimApplyConfig<$Text = never>
+  extends $.ResourceConfig<"resource.k8s.io/v1beta1", "ResourceClaim"> {
+  spec?: $.Nested<ResourceClaimSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ResourceClaim}. */
 export interface ResourceClaimBuilder
-  extends $.ResourceBuilder<ResourceClaimBuilder, ResourceClaimApplyConfig, ResourceClaim>,
+  extends $.ResourceBuilder<ResourceClaimBuilder, ResourceClaimApplyConfig, ResourceClaim, ResourceClaimApplyConfig<$.AnyText>>,
     $.MetadataSetters<ResourceClaimBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaim
    */
-  withSpec(value: $.Input<ResourceClaimSpecApplyConfig> | $.Edit<ResourceClaimSpecBuilder> | undefined): ResourceClaimBuilder;
+  withSpec(value: $.Input<ResourceClaimSpecApplyConfig<$.AnyText>> | $.Edit<ResourceClaimSpecBuilder> | undefined): ResourceClaimBuilder;
 }
 
 /** A sparse status of {@link ResourceClaim}. */
-export interface ResourceClaimStatusSubresourceApplyConfig
+export interface ResourceClaimStatusSubresourceApplyConfig<$Text = never>
   extends $.ResourceConfig<"resource.k8s.io/v1beta1", "ResourceClaim"> {
-  status?: $.Nested<ResourceClaimStatusApplyConfig> | undefined;
+  status?: $.Nested<ResourceClaimStatusApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse status of {@link ResourceClaim}. */
 export interface ResourceClaimStatusSubresourceBuilder
-  extends $.ResourceBuilder<ResourceClaimStatusSubresourceBuilder, ResourceClaimStatusSubresourceApplyConfig, ResourceClaim>,
+  extends $.ResourceBuilder<ResourceClaimStatusSubresourceBuilder, ResourceClaimStatusSubresourceApplyConfig, ResourceClaim, ResourceClaimStatusSubresourceApplyConfig<$.AnyText>>,
     $.MetadataSetters<ResourceClaimStatusSubresourceBuilder> {
   /**
    * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaim
    */
-  withStatus(value: $.Input<ResourceClaimStatusApplyConfig> | $.Edit<ResourceClaimStatusBuilder> | undefined): ResourceClaimStatusSubresourceBuilder;
+  withStatus(value: $.Input<ResourceClaimStatusApplyConfig<$.AnyText>> | $.Edit<ResourceClaimStatusBuilder> | undefined): ResourceClaimStatusSubresourceBuilder;
 }
 
 const ResourceClaim$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -114,20 +115,20 @@ export interface ResourceClaimTemplate extends $.NamespacedObject<"resource.k8s.
 }
 
 /** A sparse {@link ResourceClaimTemplate}. */
-export interface ResourceClaimTemplateApplyConfig
+export interface ResourceClaimTemplateApplyConfig<$Text = never>
   extends $.ResourceConfig<"resource.k8s.io/v1beta1", "ResourceClaimTemplate"> {
-  spec?: $.Nested<ResourceClaimTemplateSpecApplyConfig> | undefined;
+  spec?: $.Nested<ResourceClaimTemplateSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ResourceClaimTemplate}. */
 export interface ResourceClaimTemplateBuilder
-  extends $.ResourceBuilder<ResourceClaimTemplateBuilder, ResourceClaimTemplateApplyConfig, ResourceClaimTemplate>,
+  extends $.ResourceBuilder<ResourceClaimTemplateBuilder, ResourceClaimTemplateApplyConfig, ResourceClaimTemplate, ResourceClaimTemplateApplyConfig<$.AnyText>>,
     $.MetadataSetters<ResourceClaimTemplateBuilder> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaimTemplate
    */
-  withSpec(value: $.Input<ResourceClaimTemplateSpecApplyConfig> | $.Edit<ResourceClaimTemplateSpecBuilder> | undefined): ResourceClaimTemplateBuilder;
+  withSpec(value: $.Input<ResourceClaimTemplateSpecApplyConfig<$.AnyText>> | $.Edit<ResourceClaimTemplateSpecBuilder> | undefined): ResourceClaimTemplateBuilder;
 }
 
 const ResourceClaimTemplate$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -156,19 +157,20 @@ export interface ResourceSlice extends $.ClusterObject<"resource.k8s.io/v1beta1"
 }
 
 /** A sparse {@link ResourceSlice}. */
-export interface ResourceSliceApplyConfig extends $.ResourceConfig<"resource.k8s.io/v1beta1", "ResourceSlice"> {
-  spec?: $.Nested<ResourceSliceSpecApplyConfig> | undefined;
+export interface ResourceSliceApplyConfig<$Text = never>
+  extends $.ResourceConfig<"resource.k8s.io/v1beta1", "ResourceSlice"> {
+  spec?: $.Nested<ResourceSliceSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ResourceSlice}. */
 export interface ResourceSliceBuilder
-  extends $.ResourceBuilder<ResourceSliceBuilder, ResourceSliceApplyConfig, ResourceSlice>,
+  extends $.ResourceBuilder<ResourceSliceBuilder, ResourceSliceApplyConfig, ResourceSlice, ResourceSliceApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<ResourceSliceBuilder>, "withNamespace"> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceSlice
    */
-  withSpec(value: $.Input<ResourceSliceSpecApplyConfig> | $.Edit<ResourceSliceSpecBuilder> | undefined): ResourceSliceBuilder;
+  withSpec(value: $.Input<ResourceSliceSpecApplyConfig<$.AnyText>> | $.Edit<ResourceSliceSpecBuilder> | undefined): ResourceSliceBuilder;
 }
 
 const ResourceSlice$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -224,7 +226,7 @@ export interface AllocatedDeviceStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#AllocatedDeviceStatus
    */
-  withConditions(...items: ($.Item<metaV1.ConditionApplyConfig, "type"> | undefined)[]): AllocatedDeviceStatusBuilder;
+  withConditions(...items: $.Items<$.Item<metaV1.ConditionApplyConfig, "type">>): AllocatedDeviceStatusBuilder;
   /**
    * Sets `data`. Atomic: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#AllocatedDeviceStatus
@@ -282,14 +284,15 @@ export interface AllocationResult {
 }
 
 /** A sparse {@link AllocationResult}. */
-export interface AllocationResultApplyConfig {
+export interface AllocationResultApplyConfig<$Text = never> {
   allocationTimestamp?: $.DateTime | undefined;
-  devices?: $.Nested<DeviceAllocationResultApplyConfig> | undefined;
-  nodeSelector?: $.Nested<coreV1.NodeSelectorApplyConfig> | undefined;
+  devices?: $.Nested<DeviceAllocationResultApplyConfig<$Text>> | undefined;
+  nodeSelector?: $.Nested<coreV1.NodeSelectorApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link AllocationResult}. */
-export interface AllocationResultBuilder extends $.Builder<AllocationResultBuilder, AllocationResultApplyConfig> {
+export interface AllocationResultBuilder
+  extends $.Builder<AllocationResultBuilder, AllocationResultApplyConfig, never, AllocationResultApplyConfig<$.AnyText>> {
   /**
    * Sets `allocationTimestamp`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#AllocationResult
@@ -299,12 +302,12 @@ export interface AllocationResultBuilder extends $.Builder<AllocationResultBuild
    * Sets `devices`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#AllocationResult
    */
-  withDevices(value: $.Input<DeviceAllocationResultApplyConfig> | $.Edit<DeviceAllocationResultBuilder> | undefined): AllocationResultBuilder;
+  withDevices(value: $.Input<DeviceAllocationResultApplyConfig<$.AnyText>> | $.Edit<DeviceAllocationResultBuilder> | undefined): AllocationResultBuilder;
   /**
    * Sets `nodeSelector`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#AllocationResult
    */
-  withNodeSelector(value: $.Input<coreV1.NodeSelectorApplyConfig> | $.Edit<coreV1.NodeSelectorBuilder> | undefined): AllocationResultBuilder;
+  withNodeSelector(value: $.Input<coreV1.NodeSelectorApplyConfig<$.AnyText>> | $.Edit<coreV1.NodeSelectorBuilder> | undefined): AllocationResultBuilder;
 }
 
 const AllocationResult$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -314,7 +317,7 @@ const AllocationResult$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const AllocationResult: $.NestedConstructor<AllocationResultBuilder, AllocationResultApplyConfig> = /*@__PURE__*/ $.nested(AllocationResult$);
+export const AllocationResult: $.NestedConstructor<AllocationResultBuilder, AllocationResultApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(AllocationResult$);
 
 /**
  * BasicDevice, as a server returns it.
@@ -336,7 +339,7 @@ export interface BasicDevice {
 }
 
 /** A sparse {@link BasicDevice}. */
-export interface BasicDeviceApplyConfig {
+export interface BasicDeviceApplyConfig<$Text = never> {
   allNodes?: boolean | undefined;
   allowMultipleAllocations?: boolean | undefined;
   attributes?: $.Entries<$.Nested<DeviceAttributeApplyConfig>> | undefined;
@@ -346,12 +349,13 @@ export interface BasicDeviceApplyConfig {
   capacity?: $.Entries<$.Nested<DeviceCapacityApplyConfig>> | undefined;
   consumesCounters?: readonly $.Nested<DeviceCounterConsumptionApplyConfig>[] | undefined;
   nodeName?: string | undefined;
-  nodeSelector?: $.Nested<coreV1.NodeSelectorApplyConfig> | undefined;
-  taints?: readonly $.Nested<DeviceTaintApplyConfig>[] | undefined;
+  nodeSelector?: $.Nested<coreV1.NodeSelectorApplyConfig<$Text>> | undefined;
+  taints?: readonly ($.Nested<DeviceTaintApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link BasicDevice}. */
-export interface BasicDeviceBuilder extends $.Builder<BasicDeviceBuilder, BasicDeviceApplyConfig> {
+export interface BasicDeviceBuilder
+  extends $.Builder<BasicDeviceBuilder, BasicDeviceApplyConfig, never, BasicDeviceApplyConfig<$.AnyText>> {
   /**
    * Sets `allNodes`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#BasicDevice
@@ -371,12 +375,12 @@ export interface BasicDeviceBuilder extends $.Builder<BasicDeviceBuilder, BasicD
    * Sets `bindingConditions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#BasicDevice
    */
-  withBindingConditions(items: $.AtomicList<string> | undefined): BasicDeviceBuilder;
+  withBindingConditions(items: readonly string[] | $.EditList<string> | undefined): BasicDeviceBuilder;
   /**
    * Sets `bindingFailureConditions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#BasicDevice
    */
-  withBindingFailureConditions(items: $.AtomicList<string> | undefined): BasicDeviceBuilder;
+  withBindingFailureConditions(items: readonly string[] | $.EditList<string> | undefined): BasicDeviceBuilder;
   /**
    * Sets `bindsToNode`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#BasicDevice
@@ -391,7 +395,7 @@ export interface BasicDeviceBuilder extends $.Builder<BasicDeviceBuilder, BasicD
    * Sets `consumesCounters`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#BasicDevice
    */
-  withConsumesCounters(items: $.AtomicList<$.Nested<DeviceCounterConsumptionApplyConfig>> | undefined): BasicDeviceBuilder;
+  withConsumesCounters(items: readonly $.Nested<DeviceCounterConsumptionApplyConfig>[] | $.EditList<$.Nested<DeviceCounterConsumptionApplyConfig>> | undefined): BasicDeviceBuilder;
   /**
    * Sets `nodeName`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#BasicDevice
@@ -401,15 +405,15 @@ export interface BasicDeviceBuilder extends $.Builder<BasicDeviceBuilder, BasicD
    * Sets `nodeSelector`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#BasicDevice
    */
-  withNodeSelector(value: $.Input<coreV1.NodeSelectorApplyConfig> | $.Edit<coreV1.NodeSelectorBuilder> | undefined): BasicDeviceBuilder;
+  withNodeSelector(value: $.Input<coreV1.NodeSelectorApplyConfig<$.AnyText>> | $.Edit<coreV1.NodeSelectorBuilder> | undefined): BasicDeviceBuilder;
   /**
    * Sets `taints`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#BasicDevice
    */
-  withTaints(items: $.AtomicList<$.Nested<DeviceTaintApplyConfig>> | undefined): BasicDeviceBuilder;
+  withTaints(items: readonly ($.Nested<DeviceTaintApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<DeviceTaintApplyConfig<$.AnyText>>, $.Nested<DeviceTaintApplyConfig>> | undefined): BasicDeviceBuilder;
 }
 
-const BasicDevice$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const BasicDevice$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   allNodes: $.boolean,
   allowMultipleAllocations: $.boolean,
   attributes: $.map(DeviceAttribute$),
@@ -421,10 +425,10 @@ const BasicDevice$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   nodeName: $.string,
   nodeSelector: coreV1.NodeSelector$,
   taints: $.list(DeviceTaint$),
-}));
+})), ["allNodes", "nodeName", "nodeSelector"]);
 
 /** Starts a builder: empty, or from a config. */
-export const BasicDevice: $.NestedConstructor<BasicDeviceBuilder, BasicDeviceApplyConfig> = /*@__PURE__*/ $.nested(BasicDevice$);
+export const BasicDevice: $.NestedConstructor<BasicDeviceBuilder, BasicDeviceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(BasicDevice$);
 
 /**
  * CELDeviceSelector, as a server returns it.
@@ -491,14 +495,14 @@ export interface CapacityRequestPolicyBuilder
    * Sets `validValues`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#CapacityRequestPolicy
    */
-  withValidValues(items: $.AtomicList<number | string> | undefined): CapacityRequestPolicyBuilder;
+  withValidValues(items: readonly (number | string)[] | $.EditList<number | string> | undefined): CapacityRequestPolicyBuilder;
 }
 
-const CapacityRequestPolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const CapacityRequestPolicy$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   default: $.quantity,
   validRange: CapacityRequestPolicyRange$,
   validValues: $.list($.quantity),
-}));
+})), ["validRange", "validValues"]);
 
 /** Starts a builder: empty, or from a config. */
 export const CapacityRequestPolicy: $.NestedConstructor<CapacityRequestPolicyBuilder, CapacityRequestPolicyApplyConfig> = /*@__PURE__*/ $.nested(CapacityRequestPolicy$);
@@ -660,18 +664,19 @@ export interface Device {
 }
 
 /** A sparse {@link Device}. */
-export interface DeviceApplyConfig {
-  basic?: $.Nested<BasicDeviceApplyConfig> | undefined;
+export interface DeviceApplyConfig<$Text = never> {
+  basic?: $.Nested<BasicDeviceApplyConfig<$Text>> | undefined;
   name?: string | undefined;
 }
 
 /** Builds a sparse {@link Device}. */
-export interface DeviceBuilder extends $.Builder<DeviceBuilder, DeviceApplyConfig> {
+export interface DeviceBuilder
+  extends $.Builder<DeviceBuilder, DeviceApplyConfig, never, DeviceApplyConfig<$.AnyText>> {
   /**
    * Sets `basic`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#Device
    */
-  withBasic(value: $.Input<BasicDeviceApplyConfig> | $.Edit<BasicDeviceBuilder> | undefined): DeviceBuilder;
+  withBasic(value: $.Input<BasicDeviceApplyConfig<$.AnyText>> | $.Edit<BasicDeviceBuilder> | undefined): DeviceBuilder;
   /**
    * Sets `name`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#Device
@@ -685,7 +690,7 @@ const Device$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const Device: $.NestedConstructor<DeviceBuilder, DeviceApplyConfig> = /*@__PURE__*/ $.nested(Device$);
+export const Device: $.NestedConstructor<DeviceBuilder, DeviceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Device$);
 
 /**
  * DeviceAllocationConfiguration, as a server returns it.
@@ -717,7 +722,7 @@ export interface DeviceAllocationConfigurationBuilder
    * Sets `requests`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceAllocationConfiguration
    */
-  withRequests(items: $.AtomicList<string> | undefined): DeviceAllocationConfigurationBuilder;
+  withRequests(items: readonly string[] | $.EditList<string> | undefined): DeviceAllocationConfigurationBuilder;
   /**
    * Sets `source`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceAllocationConfiguration
@@ -745,24 +750,24 @@ export interface DeviceAllocationResult {
 }
 
 /** A sparse {@link DeviceAllocationResult}. */
-export interface DeviceAllocationResultApplyConfig {
+export interface DeviceAllocationResultApplyConfig<$Text = never> {
   config?: readonly $.Nested<DeviceAllocationConfigurationApplyConfig>[] | undefined;
-  results?: readonly $.Nested<DeviceRequestAllocationResultApplyConfig>[] | undefined;
+  results?: readonly ($.Nested<DeviceRequestAllocationResultApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link DeviceAllocationResult}. */
 export interface DeviceAllocationResultBuilder
-  extends $.Builder<DeviceAllocationResultBuilder, DeviceAllocationResultApplyConfig> {
+  extends $.Builder<DeviceAllocationResultBuilder, DeviceAllocationResultApplyConfig, never, DeviceAllocationResultApplyConfig<$.AnyText>> {
   /**
    * Sets `config`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceAllocationResult
    */
-  withConfig(items: $.AtomicList<$.Nested<DeviceAllocationConfigurationApplyConfig>> | undefined): DeviceAllocationResultBuilder;
+  withConfig(items: readonly $.Nested<DeviceAllocationConfigurationApplyConfig>[] | $.EditList<$.Nested<DeviceAllocationConfigurationApplyConfig>> | undefined): DeviceAllocationResultBuilder;
   /**
    * Sets `results`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceAllocationResult
    */
-  withResults(items: $.AtomicList<$.Nested<DeviceRequestAllocationResultApplyConfig>> | undefined): DeviceAllocationResultBuilder;
+  withResults(items: readonly ($.Nested<DeviceRequestAllocationResultApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<DeviceRequestAllocationResultApplyConfig<$.AnyText>>, $.Nested<DeviceRequestAllocationResultApplyConfig>> | undefined): DeviceAllocationResultBuilder;
 }
 
 const DeviceAllocationResult$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -771,7 +776,7 @@ const DeviceAllocationResult$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const DeviceAllocationResult: $.NestedConstructor<DeviceAllocationResultBuilder, DeviceAllocationResultApplyConfig> = /*@__PURE__*/ $.nested(DeviceAllocationResult$);
+export const DeviceAllocationResult: $.NestedConstructor<DeviceAllocationResultBuilder, DeviceAllocationResultApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceAllocationResult$);
 
 /**
  * DeviceAttribute, as a server returns it.
@@ -817,12 +822,12 @@ export interface DeviceAttributeBuilder extends $.Builder<DeviceAttributeBuilder
   withVersion(value: string | undefined): DeviceAttributeBuilder;
 }
 
-const DeviceAttribute$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const DeviceAttribute$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   bool: $.boolean,
   int: $.integer,
   string: $.string,
   version: $.string,
-}));
+})), ["bool", "int", "string", "version"]);
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceAttribute: $.NestedConstructor<DeviceAttributeBuilder, DeviceAttributeApplyConfig> = /*@__PURE__*/ $.nested(DeviceAttribute$);
@@ -877,29 +882,30 @@ export interface DeviceClaim {
 }
 
 /** A sparse {@link DeviceClaim}. */
-export interface DeviceClaimApplyConfig {
+export interface DeviceClaimApplyConfig<$Text = never> {
   config?: readonly $.Nested<DeviceClaimConfigurationApplyConfig>[] | undefined;
   constraints?: readonly $.Nested<DeviceConstraintApplyConfig>[] | undefined;
-  requests?: readonly $.Nested<DeviceRequestApplyConfig>[] | undefined;
+  requests?: readonly ($.Nested<DeviceRequestApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link DeviceClaim}. */
-export interface DeviceClaimBuilder extends $.Builder<DeviceClaimBuilder, DeviceClaimApplyConfig> {
+export interface DeviceClaimBuilder
+  extends $.Builder<DeviceClaimBuilder, DeviceClaimApplyConfig, never, DeviceClaimApplyConfig<$.AnyText>> {
   /**
    * Sets `config`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceClaim
    */
-  withConfig(items: $.AtomicList<$.Nested<DeviceClaimConfigurationApplyConfig>> | undefined): DeviceClaimBuilder;
+  withConfig(items: readonly $.Nested<DeviceClaimConfigurationApplyConfig>[] | $.EditList<$.Nested<DeviceClaimConfigurationApplyConfig>> | undefined): DeviceClaimBuilder;
   /**
    * Sets `constraints`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceClaim
    */
-  withConstraints(items: $.AtomicList<$.Nested<DeviceConstraintApplyConfig>> | undefined): DeviceClaimBuilder;
+  withConstraints(items: readonly $.Nested<DeviceConstraintApplyConfig>[] | $.EditList<$.Nested<DeviceConstraintApplyConfig>> | undefined): DeviceClaimBuilder;
   /**
    * Sets `requests`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceClaim
    */
-  withRequests(items: $.AtomicList<$.Nested<DeviceRequestApplyConfig>> | undefined): DeviceClaimBuilder;
+  withRequests(items: readonly ($.Nested<DeviceRequestApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<DeviceRequestApplyConfig<$.AnyText>>, $.Nested<DeviceRequestApplyConfig>> | undefined): DeviceClaimBuilder;
 }
 
 const DeviceClaim$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -909,7 +915,7 @@ const DeviceClaim$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const DeviceClaim: $.NestedConstructor<DeviceClaimBuilder, DeviceClaimApplyConfig> = /*@__PURE__*/ $.nested(DeviceClaim$);
+export const DeviceClaim: $.NestedConstructor<DeviceClaimBuilder, DeviceClaimApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceClaim$);
 
 /**
  * DeviceClaimConfiguration, as a server returns it.
@@ -939,7 +945,7 @@ export interface DeviceClaimConfigurationBuilder
    * Sets `requests`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceClaimConfiguration
    */
-  withRequests(items: $.AtomicList<string> | undefined): DeviceClaimConfigurationBuilder;
+  withRequests(items: readonly string[] | $.EditList<string> | undefined): DeviceClaimConfigurationBuilder;
 }
 
 const DeviceClaimConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1005,7 +1011,7 @@ export interface DeviceClassSpecBuilder extends $.Builder<DeviceClassSpecBuilder
    * Sets `config`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceClassSpec
    */
-  withConfig(items: $.AtomicList<$.Nested<DeviceClassConfigurationApplyConfig>> | undefined): DeviceClassSpecBuilder;
+  withConfig(items: readonly $.Nested<DeviceClassConfigurationApplyConfig>[] | $.EditList<$.Nested<DeviceClassConfigurationApplyConfig>> | undefined): DeviceClassSpecBuilder;
   /**
    * Sets `extendedResourceName`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceClassSpec
@@ -1015,7 +1021,7 @@ export interface DeviceClassSpecBuilder extends $.Builder<DeviceClassSpecBuilder
    * Sets `selectors`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceClassSpec
    */
-  withSelectors(items: $.AtomicList<$.Nested<DeviceSelectorApplyConfig>> | undefined): DeviceClassSpecBuilder;
+  withSelectors(items: readonly $.Nested<DeviceSelectorApplyConfig>[] | $.EditList<$.Nested<DeviceSelectorApplyConfig>> | undefined): DeviceClassSpecBuilder;
 }
 
 const DeviceClassSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1061,14 +1067,14 @@ export interface DeviceConstraintBuilder extends $.Builder<DeviceConstraintBuild
    * Sets `requests`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceConstraint
    */
-  withRequests(items: $.AtomicList<string> | undefined): DeviceConstraintBuilder;
+  withRequests(items: readonly string[] | $.EditList<string> | undefined): DeviceConstraintBuilder;
 }
 
-const DeviceConstraint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const DeviceConstraint$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   distinctAttribute: $.string,
   matchAttribute: $.string,
   requests: $.list($.string),
-}));
+})), ["distinctAttribute", "matchAttribute"]);
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceConstraint: $.NestedConstructor<DeviceConstraintBuilder, DeviceConstraintApplyConfig> = /*@__PURE__*/ $.nested(DeviceConstraint$);
@@ -1121,7 +1127,7 @@ export interface DeviceRequest {
   adminAccess?: boolean;
   allocationMode?: string;
   capacity?: CapacityRequirements;
-  count?: number | bigint;
+  count?: number;
   deviceClassName?: string;
   firstAvailable?: DeviceSubRequest[];
   name: string;
@@ -1130,20 +1136,21 @@ export interface DeviceRequest {
 }
 
 /** A sparse {@link DeviceRequest}. */
-export interface DeviceRequestApplyConfig {
+export interface DeviceRequestApplyConfig<$Text = never> {
   adminAccess?: boolean | undefined;
   allocationMode?: string | undefined;
   capacity?: $.Nested<CapacityRequirementsApplyConfig> | undefined;
   count?: number | bigint | undefined;
   deviceClassName?: string | undefined;
-  firstAvailable?: readonly $.Nested<DeviceSubRequestApplyConfig>[] | undefined;
+  firstAvailable?: readonly ($.Nested<DeviceSubRequestApplyConfig<$Text>>)[] | undefined;
   name?: string | undefined;
   selectors?: readonly $.Nested<DeviceSelectorApplyConfig>[] | undefined;
-  tolerations?: readonly $.Nested<DeviceTolerationApplyConfig>[] | undefined;
+  tolerations?: readonly ($.Nested<DeviceTolerationApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link DeviceRequest}. */
-export interface DeviceRequestBuilder extends $.Builder<DeviceRequestBuilder, DeviceRequestApplyConfig> {
+export interface DeviceRequestBuilder
+  extends $.Builder<DeviceRequestBuilder, DeviceRequestApplyConfig, never, DeviceRequestApplyConfig<$.AnyText>> {
   /**
    * Sets `adminAccess`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceRequest
@@ -1173,7 +1180,7 @@ export interface DeviceRequestBuilder extends $.Builder<DeviceRequestBuilder, De
    * Sets `firstAvailable`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceRequest
    */
-  withFirstAvailable(items: $.AtomicList<$.Nested<DeviceSubRequestApplyConfig>> | undefined): DeviceRequestBuilder;
+  withFirstAvailable(items: readonly ($.Nested<DeviceSubRequestApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<DeviceSubRequestApplyConfig<$.AnyText>>, $.Nested<DeviceSubRequestApplyConfig>> | undefined): DeviceRequestBuilder;
   /**
    * Sets `name`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceRequest
@@ -1183,15 +1190,15 @@ export interface DeviceRequestBuilder extends $.Builder<DeviceRequestBuilder, De
    * Sets `selectors`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceRequest
    */
-  withSelectors(items: $.AtomicList<$.Nested<DeviceSelectorApplyConfig>> | undefined): DeviceRequestBuilder;
+  withSelectors(items: readonly $.Nested<DeviceSelectorApplyConfig>[] | $.EditList<$.Nested<DeviceSelectorApplyConfig>> | undefined): DeviceRequestBuilder;
   /**
    * Sets `tolerations`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceRequest
    */
-  withTolerations(items: $.AtomicList<$.Nested<DeviceTolerationApplyConfig>> | undefined): DeviceRequestBuilder;
+  withTolerations(items: readonly ($.Nested<DeviceTolerationApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<DeviceTolerationApplyConfig<$.AnyText>>, $.Nested<DeviceTolerationApplyConfig>> | undefined): DeviceRequestBuilder;
 }
 
-const DeviceRequest$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const DeviceRequest$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   adminAccess: $.boolean,
   allocationMode: $.string,
   capacity: CapacityRequirements$,
@@ -1201,10 +1208,10 @@ const DeviceRequest$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   selectors: $.list(DeviceSelector$),
   tolerations: $.list(DeviceToleration$),
-}));
+})), ["deviceClassName", "firstAvailable"]);
 
 /** Starts a builder: empty, or from a config. */
-export const DeviceRequest: $.NestedConstructor<DeviceRequestBuilder, DeviceRequestApplyConfig> = /*@__PURE__*/ $.nested(DeviceRequest$);
+export const DeviceRequest: $.NestedConstructor<DeviceRequestBuilder, DeviceRequestApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceRequest$);
 
 /**
  * DeviceRequestAllocationResult, as a server returns it.
@@ -1225,7 +1232,7 @@ export interface DeviceRequestAllocationResult {
 }
 
 /** A sparse {@link DeviceRequestAllocationResult}. */
-export interface DeviceRequestAllocationResultApplyConfig {
+export interface DeviceRequestAllocationResultApplyConfig<$Text = never> {
   adminAccess?: boolean | undefined;
   bindingConditions?: readonly string[] | undefined;
   bindingFailureConditions?: readonly string[] | undefined;
@@ -1235,12 +1242,12 @@ export interface DeviceRequestAllocationResultApplyConfig {
   pool?: string | undefined;
   request?: string | undefined;
   shareID?: string | undefined;
-  tolerations?: readonly $.Nested<DeviceTolerationApplyConfig>[] | undefined;
+  tolerations?: readonly ($.Nested<DeviceTolerationApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link DeviceRequestAllocationResult}. */
 export interface DeviceRequestAllocationResultBuilder
-  extends $.Builder<DeviceRequestAllocationResultBuilder, DeviceRequestAllocationResultApplyConfig> {
+  extends $.Builder<DeviceRequestAllocationResultBuilder, DeviceRequestAllocationResultApplyConfig, never, DeviceRequestAllocationResultApplyConfig<$.AnyText>> {
   /**
    * Sets `adminAccess`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceRequestAllocationResult
@@ -1250,12 +1257,12 @@ export interface DeviceRequestAllocationResultBuilder
    * Sets `bindingConditions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceRequestAllocationResult
    */
-  withBindingConditions(items: $.AtomicList<string> | undefined): DeviceRequestAllocationResultBuilder;
+  withBindingConditions(items: readonly string[] | $.EditList<string> | undefined): DeviceRequestAllocationResultBuilder;
   /**
    * Sets `bindingFailureConditions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceRequestAllocationResult
    */
-  withBindingFailureConditions(items: $.AtomicList<string> | undefined): DeviceRequestAllocationResultBuilder;
+  withBindingFailureConditions(items: readonly string[] | $.EditList<string> | undefined): DeviceRequestAllocationResultBuilder;
   /**
    * Sets `consumedCapacity`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceRequestAllocationResult
@@ -1290,7 +1297,7 @@ export interface DeviceRequestAllocationResultBuilder
    * Sets `tolerations`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceRequestAllocationResult
    */
-  withTolerations(items: $.AtomicList<$.Nested<DeviceTolerationApplyConfig>> | undefined): DeviceRequestAllocationResultBuilder;
+  withTolerations(items: readonly ($.Nested<DeviceTolerationApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<DeviceTolerationApplyConfig<$.AnyText>>, $.Nested<DeviceTolerationApplyConfig>> | undefined): DeviceRequestAllocationResultBuilder;
 }
 
 const DeviceRequestAllocationResult$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1307,7 +1314,7 @@ const DeviceRequestAllocationResult$: $.ObjectSchema = /*@__PURE__*/ $.object(()
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const DeviceRequestAllocationResult: $.NestedConstructor<DeviceRequestAllocationResultBuilder, DeviceRequestAllocationResultApplyConfig> = /*@__PURE__*/ $.nested(DeviceRequestAllocationResult$);
+export const DeviceRequestAllocationResult: $.NestedConstructor<DeviceRequestAllocationResultBuilder, DeviceRequestAllocationResultApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceRequestAllocationResult$);
 
 /**
  * DeviceSelector, as a server returns it.
@@ -1347,7 +1354,7 @@ export const DeviceSelector: $.NestedConstructor<DeviceSelectorBuilder, DeviceSe
 export interface DeviceSubRequest {
   allocationMode?: string;
   capacity?: CapacityRequirements;
-  count?: number | bigint;
+  count?: number;
   deviceClassName: string;
   name: string;
   selectors?: DeviceSelector[];
@@ -1355,18 +1362,19 @@ export interface DeviceSubRequest {
 }
 
 /** A sparse {@link DeviceSubRequest}. */
-export interface DeviceSubRequestApplyConfig {
+export interface DeviceSubRequestApplyConfig<$Text = never> {
   allocationMode?: string | undefined;
   capacity?: $.Nested<CapacityRequirementsApplyConfig> | undefined;
   count?: number | bigint | undefined;
   deviceClassName?: string | undefined;
   name?: string | undefined;
   selectors?: readonly $.Nested<DeviceSelectorApplyConfig>[] | undefined;
-  tolerations?: readonly $.Nested<DeviceTolerationApplyConfig>[] | undefined;
+  tolerations?: readonly ($.Nested<DeviceTolerationApplyConfig<$Text>>)[] | undefined;
 }
 
 /** Builds a sparse {@link DeviceSubRequest}. */
-export interface DeviceSubRequestBuilder extends $.Builder<DeviceSubRequestBuilder, DeviceSubRequestApplyConfig> {
+export interface DeviceSubRequestBuilder
+  extends $.Builder<DeviceSubRequestBuilder, DeviceSubRequestApplyConfig, never, DeviceSubRequestApplyConfig<$.AnyText>> {
   /**
    * Sets `allocationMode`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceSubRequest
@@ -1396,12 +1404,12 @@ export interface DeviceSubRequestBuilder extends $.Builder<DeviceSubRequestBuild
    * Sets `selectors`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceSubRequest
    */
-  withSelectors(items: $.AtomicList<$.Nested<DeviceSelectorApplyConfig>> | undefined): DeviceSubRequestBuilder;
+  withSelectors(items: readonly $.Nested<DeviceSelectorApplyConfig>[] | $.EditList<$.Nested<DeviceSelectorApplyConfig>> | undefined): DeviceSubRequestBuilder;
   /**
    * Sets `tolerations`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceSubRequest
    */
-  withTolerations(items: $.AtomicList<$.Nested<DeviceTolerationApplyConfig>> | undefined): DeviceSubRequestBuilder;
+  withTolerations(items: readonly ($.Nested<DeviceTolerationApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<DeviceTolerationApplyConfig<$.AnyText>>, $.Nested<DeviceTolerationApplyConfig>> | undefined): DeviceSubRequestBuilder;
 }
 
 const DeviceSubRequest$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1415,7 +1423,7 @@ const DeviceSubRequest$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const DeviceSubRequest: $.NestedConstructor<DeviceSubRequestBuilder, DeviceSubRequestApplyConfig> = /*@__PURE__*/ $.nested(DeviceSubRequest$);
+export const DeviceSubRequest: $.NestedConstructor<DeviceSubRequestBuilder, DeviceSubRequestApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceSubRequest$);
 
 /**
  * DeviceTaint, as a server returns it.
@@ -1430,20 +1438,21 @@ export interface DeviceTaint {
 }
 
 /** A sparse {@link DeviceTaint}. */
-export interface DeviceTaintApplyConfig {
-  effect?: "NoExecute" | "NoSchedule" | undefined;
+export interface DeviceTaintApplyConfig<$Text = never> {
+  effect?: "NoExecute" | "NoSchedule" | $Text | undefined;
   key?: string | undefined;
   timeAdded?: $.DateTime | undefined;
   value?: string | undefined;
 }
 
 /** Builds a sparse {@link DeviceTaint}. */
-export interface DeviceTaintBuilder extends $.Builder<DeviceTaintBuilder, DeviceTaintApplyConfig> {
+export interface DeviceTaintBuilder
+  extends $.Builder<DeviceTaintBuilder, DeviceTaintApplyConfig, never, DeviceTaintApplyConfig<$.AnyText>> {
   /**
    * Sets `effect`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceTaint
    */
-  withEffect(value: "NoExecute" | "NoSchedule" | undefined): DeviceTaintBuilder;
+  withEffect<Value extends string>(value: $.Choice<Value, "NoExecute" | "NoSchedule"> | undefined): DeviceTaintBuilder;
   /**
    * Sets `key`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceTaint
@@ -1469,7 +1478,7 @@ const DeviceTaint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const DeviceTaint: $.NestedConstructor<DeviceTaintBuilder, DeviceTaintApplyConfig> = /*@__PURE__*/ $.nested(DeviceTaint$);
+export const DeviceTaint: $.NestedConstructor<DeviceTaintBuilder, DeviceTaintApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceTaint$);
 
 /**
  * DeviceToleration, as a server returns it.
@@ -1485,21 +1494,22 @@ export interface DeviceToleration {
 }
 
 /** A sparse {@link DeviceToleration}. */
-export interface DeviceTolerationApplyConfig {
-  effect?: "NoExecute" | "NoSchedule" | undefined;
+export interface DeviceTolerationApplyConfig<$Text = never> {
+  effect?: "NoExecute" | "NoSchedule" | $Text | undefined;
   key?: string | undefined;
-  operator?: "Equal" | "Exists" | undefined;
+  operator?: "Equal" | "Exists" | $Text | undefined;
   tolerationSeconds?: number | bigint | undefined;
   value?: string | undefined;
 }
 
 /** Builds a sparse {@link DeviceToleration}. */
-export interface DeviceTolerationBuilder extends $.Builder<DeviceTolerationBuilder, DeviceTolerationApplyConfig> {
+export interface DeviceTolerationBuilder
+  extends $.Builder<DeviceTolerationBuilder, DeviceTolerationApplyConfig, never, DeviceTolerationApplyConfig<$.AnyText>> {
   /**
    * Sets `effect`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceToleration
    */
-  withEffect(value: "NoExecute" | "NoSchedule" | undefined): DeviceTolerationBuilder;
+  withEffect<Value extends string>(value: $.Choice<Value, "NoExecute" | "NoSchedule"> | undefined): DeviceTolerationBuilder;
   /**
    * Sets `key`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceToleration
@@ -1509,7 +1519,7 @@ export interface DeviceTolerationBuilder extends $.Builder<DeviceTolerationBuild
    * Sets `operator`. Default: `"Equal"`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceToleration
    */
-  withOperator(value: "Equal" | "Exists" | undefined): DeviceTolerationBuilder;
+  withOperator<Value extends string>(value: $.Choice<Value, "Equal" | "Exists"> | undefined): DeviceTolerationBuilder;
   /**
    * Sets `tolerationSeconds`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceToleration
@@ -1531,7 +1541,7 @@ const DeviceToleration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const DeviceToleration: $.NestedConstructor<DeviceTolerationBuilder, DeviceTolerationApplyConfig> = /*@__PURE__*/ $.nested(DeviceToleration$);
+export const DeviceToleration: $.NestedConstructor<DeviceTolerationBuilder, DeviceTolerationApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceToleration$);
 
 /**
  * NetworkDeviceData, as a server returns it.
@@ -1567,7 +1577,7 @@ export interface NetworkDeviceDataBuilder extends $.Builder<NetworkDeviceDataBui
    * Sets `ips`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#NetworkDeviceData
    */
-  withIps(items: $.AtomicList<string> | undefined): NetworkDeviceDataBuilder;
+  withIps(items: readonly string[] | $.EditList<string> | undefined): NetworkDeviceDataBuilder;
 }
 
 const NetworkDeviceData$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1683,17 +1693,18 @@ export interface ResourceClaimSpec {
 }
 
 /** A sparse {@link ResourceClaimSpec}. */
-export interface ResourceClaimSpecApplyConfig {
-  devices?: $.Nested<DeviceClaimApplyConfig> | undefined;
+export interface ResourceClaimSpecApplyConfig<$Text = never> {
+  devices?: $.Nested<DeviceClaimApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ResourceClaimSpec}. */
-export interface ResourceClaimSpecBuilder extends $.Builder<ResourceClaimSpecBuilder, ResourceClaimSpecApplyConfig> {
+export interface ResourceClaimSpecBuilder
+  extends $.Builder<ResourceClaimSpecBuilder, ResourceClaimSpecApplyConfig, never, ResourceClaimSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `devices`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaimSpec
    */
-  withDevices(value: $.Input<DeviceClaimApplyConfig> | $.Edit<DeviceClaimBuilder> | undefined): ResourceClaimSpecBuilder;
+  withDevices(value: $.Input<DeviceClaimApplyConfig<$.AnyText>> | $.Edit<DeviceClaimBuilder> | undefined): ResourceClaimSpecBuilder;
 }
 
 const ResourceClaimSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1701,7 +1712,7 @@ const ResourceClaimSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ResourceClaimSpec: $.NestedConstructor<ResourceClaimSpecBuilder, ResourceClaimSpecApplyConfig> = /*@__PURE__*/ $.nested(ResourceClaimSpec$);
+export const ResourceClaimSpec: $.NestedConstructor<ResourceClaimSpecBuilder, ResourceClaimSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ResourceClaimSpec$);
 
 /**
  * ResourceClaimStatus, as a server returns it.
@@ -1715,30 +1726,30 @@ export interface ResourceClaimStatus {
 }
 
 /** A sparse {@link ResourceClaimStatus}. */
-export interface ResourceClaimStatusApplyConfig {
-  allocation?: $.Nested<AllocationResultApplyConfig> | undefined;
+export interface ResourceClaimStatusApplyConfig<$Text = never> {
+  allocation?: $.Nested<AllocationResultApplyConfig<$Text>> | undefined;
   devices?: readonly $.NestedItem<AllocatedDeviceStatusApplyConfig, "driver" | "device" | "pool" | "shareID">[] | undefined;
   reservedFor?: readonly $.NestedItem<ResourceClaimConsumerReferenceApplyConfig, "uid">[] | undefined;
 }
 
 /** Builds a sparse {@link ResourceClaimStatus}. */
 export interface ResourceClaimStatusBuilder
-  extends $.Builder<ResourceClaimStatusBuilder, ResourceClaimStatusApplyConfig> {
+  extends $.Builder<ResourceClaimStatusBuilder, ResourceClaimStatusApplyConfig, never, ResourceClaimStatusApplyConfig<$.AnyText>> {
   /**
    * Sets `allocation`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaimStatus
    */
-  withAllocation(value: $.Input<AllocationResultApplyConfig> | $.Edit<AllocationResultBuilder> | undefined): ResourceClaimStatusBuilder;
+  withAllocation(value: $.Input<AllocationResultApplyConfig<$.AnyText>> | $.Edit<AllocationResultBuilder> | undefined): ResourceClaimStatusBuilder;
   /**
    * Sets `devices`. Keyed list: items merge by `driver` and `device` and `pool` and `shareID`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaimStatus
    */
-  withDevices(...items: ($.Item<AllocatedDeviceStatusApplyConfig, "driver" | "device" | "pool" | "shareID"> | undefined)[]): ResourceClaimStatusBuilder;
+  withDevices(...items: $.Items<$.Item<AllocatedDeviceStatusApplyConfig, "driver" | "device" | "pool" | "shareID">>): ResourceClaimStatusBuilder;
   /**
    * Sets `reservedFor`. Keyed list: items merge by `uid`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaimStatus
    */
-  withReservedFor(...items: ($.Item<ResourceClaimConsumerReferenceApplyConfig, "uid"> | undefined)[]): ResourceClaimStatusBuilder;
+  withReservedFor(...items: $.Items<$.Item<ResourceClaimConsumerReferenceApplyConfig, "uid">>): ResourceClaimStatusBuilder;
 }
 
 const ResourceClaimStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1748,7 +1759,7 @@ const ResourceClaimStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ResourceClaimStatus: $.NestedConstructor<ResourceClaimStatusBuilder, ResourceClaimStatusApplyConfig> = /*@__PURE__*/ $.nested(ResourceClaimStatus$);
+export const ResourceClaimStatus: $.NestedConstructor<ResourceClaimStatusBuilder, ResourceClaimStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ResourceClaimStatus$);
 
 /**
  * ResourceClaimTemplateSpec, as a server returns it.
@@ -1761,14 +1772,14 @@ export interface ResourceClaimTemplateSpec {
 }
 
 /** A sparse {@link ResourceClaimTemplateSpec}. */
-export interface ResourceClaimTemplateSpecApplyConfig {
+export interface ResourceClaimTemplateSpecApplyConfig<$Text = never> {
   metadata?: $.Nested<$.ObjectMetaApplyConfig> | undefined;
-  spec?: $.Nested<ResourceClaimSpecApplyConfig> | undefined;
+  spec?: $.Nested<ResourceClaimSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link ResourceClaimTemplateSpec}. */
 export interface ResourceClaimTemplateSpecBuilder
-  extends $.Builder<ResourceClaimTemplateSpecBuilder, ResourceClaimTemplateSpecApplyConfig, $.MetadataField>,
+  extends $.Builder<ResourceClaimTemplateSpecBuilder, ResourceClaimTemplateSpecApplyConfig, $.MetadataField, ResourceClaimTemplateSpecApplyConfig<$.AnyText>>,
     $.MetadataSetters<ResourceClaimTemplateSpecBuilder> {
   /**
    * Sets `metadata`. Object: owned field by field. A config replaces it; a callback edits it.
@@ -1779,7 +1790,7 @@ export interface ResourceClaimTemplateSpecBuilder
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaimTemplateSpec
    */
-  withSpec(value: $.Input<ResourceClaimSpecApplyConfig> | $.Edit<ResourceClaimSpecBuilder> | undefined): ResourceClaimTemplateSpecBuilder;
+  withSpec(value: $.Input<ResourceClaimSpecApplyConfig<$.AnyText>> | $.Edit<ResourceClaimSpecBuilder> | undefined): ResourceClaimTemplateSpecBuilder;
 }
 
 const ResourceClaimTemplateSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -1788,7 +1799,7 @@ const ResourceClaimTemplateSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const ResourceClaimTemplateSpec: $.NestedConstructor<ResourceClaimTemplateSpecBuilder, ResourceClaimTemplateSpecApplyConfig> = /*@__PURE__*/ $.nested(ResourceClaimTemplateSpec$);
+export const ResourceClaimTemplateSpec: $.NestedConstructor<ResourceClaimTemplateSpecBuilder, ResourceClaimTemplateSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ResourceClaimTemplateSpec$);
 
 /**
  * ResourcePool, as a server returns it.
@@ -1796,9 +1807,9 @@ export const ResourceClaimTemplateSpec: $.NestedConstructor<ResourceClaimTemplat
  * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourcePool
  */
 export interface ResourcePool {
-  generation: number | bigint;
+  generation: number;
   name: string;
-  resourceSliceCount: number | bigint;
+  resourceSliceCount: number;
 }
 
 /** A sparse {@link ResourcePool}. */
@@ -1853,19 +1864,20 @@ export interface ResourceSliceSpec {
 }
 
 /** A sparse {@link ResourceSliceSpec}. */
-export interface ResourceSliceSpecApplyConfig {
+export interface ResourceSliceSpecApplyConfig<$Text = never> {
   allNodes?: boolean | undefined;
-  devices?: readonly $.Nested<DeviceApplyConfig>[] | undefined;
+  devices?: readonly ($.Nested<DeviceApplyConfig<$Text>>)[] | undefined;
   driver?: string | undefined;
   nodeName?: string | undefined;
-  nodeSelector?: $.Nested<coreV1.NodeSelectorApplyConfig> | undefined;
+  nodeSelector?: $.Nested<coreV1.NodeSelectorApplyConfig<$Text>> | undefined;
   perDeviceNodeSelection?: boolean | undefined;
   pool?: $.Nested<ResourcePoolApplyConfig> | undefined;
   sharedCounters?: readonly $.Nested<CounterSetApplyConfig>[] | undefined;
 }
 
 /** Builds a sparse {@link ResourceSliceSpec}. */
-export interface ResourceSliceSpecBuilder extends $.Builder<ResourceSliceSpecBuilder, ResourceSliceSpecApplyConfig> {
+export interface ResourceSliceSpecBuilder
+  extends $.Builder<ResourceSliceSpecBuilder, ResourceSliceSpecApplyConfig, never, ResourceSliceSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `allNodes`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceSliceSpec
@@ -1875,7 +1887,7 @@ export interface ResourceSliceSpecBuilder extends $.Builder<ResourceSliceSpecBui
    * Sets `devices`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceSliceSpec
    */
-  withDevices(items: $.AtomicList<$.Nested<DeviceApplyConfig>> | undefined): ResourceSliceSpecBuilder;
+  withDevices(items: readonly ($.Nested<DeviceApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<DeviceApplyConfig<$.AnyText>>, $.Nested<DeviceApplyConfig>> | undefined): ResourceSliceSpecBuilder;
   /**
    * Sets `driver`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceSliceSpec
@@ -1890,7 +1902,7 @@ export interface ResourceSliceSpecBuilder extends $.Builder<ResourceSliceSpecBui
    * Sets `nodeSelector`. Atomic object: owned whole. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceSliceSpec
    */
-  withNodeSelector(value: $.Input<coreV1.NodeSelectorApplyConfig> | $.Edit<coreV1.NodeSelectorBuilder> | undefined): ResourceSliceSpecBuilder;
+  withNodeSelector(value: $.Input<coreV1.NodeSelectorApplyConfig<$.AnyText>> | $.Edit<coreV1.NodeSelectorBuilder> | undefined): ResourceSliceSpecBuilder;
   /**
    * Sets `perDeviceNodeSelection`.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceSliceSpec
@@ -1905,10 +1917,10 @@ export interface ResourceSliceSpecBuilder extends $.Builder<ResourceSliceSpecBui
    * Sets `sharedCounters`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceSliceSpec
    */
-  withSharedCounters(items: $.AtomicList<$.Nested<CounterSetApplyConfig>> | undefined): ResourceSliceSpecBuilder;
+  withSharedCounters(items: readonly $.Nested<CounterSetApplyConfig>[] | $.EditList<$.Nested<CounterSetApplyConfig>> | undefined): ResourceSliceSpecBuilder;
 }
 
-const ResourceSliceSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const ResourceSliceSpec$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   allNodes: $.boolean,
   devices: $.list(Device$),
   driver: $.string,
@@ -1917,7 +1929,7 @@ const ResourceSliceSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   perDeviceNodeSelection: $.boolean,
   pool: ResourcePool$,
   sharedCounters: $.list(CounterSet$),
-}));
+})), ["allNodes", "nodeName", "nodeSelector", "perDeviceNodeSelection"]);
 
 /** Starts a builder: empty, or from a config. */
-export const ResourceSliceSpec: $.NestedConstructor<ResourceSliceSpecBuilder, ResourceSliceSpecApplyConfig> = /*@__PURE__*/ $.nested(ResourceSliceSpec$);
+export const ResourceSliceSpec: $.NestedConstructor<ResourceSliceSpecBuilder, ResourceSliceSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ResourceSliceSpec$);

@@ -12,16 +12,17 @@ export interface PriorityClass extends $.ClusterObject<"scheduling.k8s.io/v1", "
 }
 
 /** A sparse {@link PriorityClass}. */
-export interface PriorityClassApplyConfig extends $.ResourceConfig<"scheduling.k8s.io/v1", "PriorityClass"> {
+export interface PriorityClassApplyConfig<$Text = never>
+  extends $.ResourceConfig<"scheduling.k8s.io/v1", "PriorityClass"> {
   description?: string | undefined;
   globalDefault?: boolean | undefined;
-  preemptionPolicy?: "Never" | "PreemptLowerPriority" | undefined;
+  preemptionPolicy?: "Never" | "PreemptLowerPriority" | $Text | undefined;
   value?: number | undefined;
 }
 
 /** Builds a sparse {@link PriorityClass}. */
 export interface PriorityClassBuilder
-  extends $.ResourceBuilder<PriorityClassBuilder, PriorityClassApplyConfig, PriorityClass>,
+  extends $.ResourceBuilder<PriorityClassBuilder, PriorityClassApplyConfig, PriorityClass, PriorityClassApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<PriorityClassBuilder>, "withNamespace"> {
   /**
    * Sets `description`.
@@ -37,7 +38,7 @@ export interface PriorityClassBuilder
    * Sets `preemptionPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/scheduling/v1#PriorityClass
    */
-  withPreemptionPolicy(value: "Never" | "PreemptLowerPriority" | undefined): PriorityClassBuilder;
+  withPreemptionPolicy<Value extends string>(value: $.Choice<Value, "Never" | "PreemptLowerPriority"> | undefined): PriorityClassBuilder;
   /**
    * Sets `value`.
    * @see https://pkg.go.dev/k8s.io/api/scheduling/v1#PriorityClass

@@ -164,19 +164,19 @@ export interface StorageClass extends $.ClusterObject<"storage.k8s.io/v1", "Stor
 }
 
 /** A sparse {@link StorageClass}. */
-export interface StorageClassApplyConfig extends $.ResourceConfig<"storage.k8s.io/v1", "StorageClass"> {
+export interface StorageClassApplyConfig<$Text = never> extends $.ResourceConfig<"storage.k8s.io/v1", "StorageClass"> {
   allowVolumeExpansion?: boolean | undefined;
   allowedTopologies?: readonly $.Nested<coreV1.TopologySelectorTermApplyConfig>[] | undefined;
   mountOptions?: readonly string[] | undefined;
   parameters?: $.Entries<string> | undefined;
   provisioner?: string | undefined;
-  reclaimPolicy?: "Delete" | "Recycle" | "Retain" | undefined;
-  volumeBindingMode?: "Immediate" | "WaitForFirstConsumer" | undefined;
+  reclaimPolicy?: "Delete" | "Recycle" | "Retain" | $Text | undefined;
+  volumeBindingMode?: "Immediate" | "WaitForFirstConsumer" | $Text | undefined;
 }
 
 /** Builds a sparse {@link StorageClass}. */
 export interface StorageClassBuilder
-  extends $.ResourceBuilder<StorageClassBuilder, StorageClassApplyConfig, StorageClass>,
+  extends $.ResourceBuilder<StorageClassBuilder, StorageClassApplyConfig, StorageClass, StorageClassApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<StorageClassBuilder>, "withNamespace"> {
   /**
    * Sets `allowVolumeExpansion`.
@@ -187,12 +187,12 @@ export interface StorageClassBuilder
    * Sets `allowedTopologies`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#StorageClass
    */
-  withAllowedTopologies(items: $.AtomicList<$.Nested<coreV1.TopologySelectorTermApplyConfig>> | undefined): StorageClassBuilder;
+  withAllowedTopologies(items: readonly $.Nested<coreV1.TopologySelectorTermApplyConfig>[] | $.EditList<$.Nested<coreV1.TopologySelectorTermApplyConfig>> | undefined): StorageClassBuilder;
   /**
    * Sets `mountOptions`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#StorageClass
    */
-  withMountOptions(items: $.AtomicList<string> | undefined): StorageClassBuilder;
+  withMountOptions(items: readonly string[] | $.EditList<string> | undefined): StorageClassBuilder;
   /**
    * Sets `parameters`. Map: entries merge, each owned on its own.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#StorageClass
@@ -207,12 +207,12 @@ export interface StorageClassBuilder
    * Sets `reclaimPolicy`.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#StorageClass
    */
-  withReclaimPolicy(value: "Delete" | "Recycle" | "Retain" | undefined): StorageClassBuilder;
+  withReclaimPolicy<Value extends string>(value: $.Choice<Value, "Delete" | "Recycle" | "Retain"> | undefined): StorageClassBuilder;
   /**
    * Sets `volumeBindingMode`.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#StorageClass
    */
-  withVolumeBindingMode(value: "Immediate" | "WaitForFirstConsumer" | undefined): StorageClassBuilder;
+  withVolumeBindingMode<Value extends string>(value: $.Choice<Value, "Immediate" | "WaitForFirstConsumer"> | undefined): StorageClassBuilder;
 }
 
 const StorageClass$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -248,19 +248,20 @@ export interface VolumeAttachment extends $.ClusterObject<"storage.k8s.io/v1", "
 }
 
 /** A sparse {@link VolumeAttachment}. */
-export interface VolumeAttachmentApplyConfig extends $.ResourceConfig<"storage.k8s.io/v1", "VolumeAttachment"> {
-  spec?: $.Nested<VolumeAttachmentSpecApplyConfig> | undefined;
+export interface VolumeAttachmentApplyConfig<$Text = never>
+  extends $.ResourceConfig<"storage.k8s.io/v1", "VolumeAttachment"> {
+  spec?: $.Nested<VolumeAttachmentSpecApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link VolumeAttachment}. */
 export interface VolumeAttachmentBuilder
-  extends $.ResourceBuilder<VolumeAttachmentBuilder, VolumeAttachmentApplyConfig, VolumeAttachment>,
+  extends $.ResourceBuilder<VolumeAttachmentBuilder, VolumeAttachmentApplyConfig, VolumeAttachment, VolumeAttachmentApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<VolumeAttachmentBuilder>, "withNamespace"> {
   /**
    * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#VolumeAttachment
    */
-  withSpec(value: $.Input<VolumeAttachmentSpecApplyConfig> | $.Edit<VolumeAttachmentSpecBuilder> | undefined): VolumeAttachmentBuilder;
+  withSpec(value: $.Input<VolumeAttachmentSpecApplyConfig<$.AnyText>> | $.Edit<VolumeAttachmentSpecBuilder> | undefined): VolumeAttachmentBuilder;
 }
 
 /** A sparse status of {@link VolumeAttachment}. */
@@ -424,12 +425,12 @@ export interface CSIDriverSpecBuilder extends $.Builder<CSIDriverSpecBuilder, CS
    * Sets `tokenRequests`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#CSIDriverSpec
    */
-  withTokenRequests(items: $.AtomicList<$.Nested<TokenRequestApplyConfig>> | undefined): CSIDriverSpecBuilder;
+  withTokenRequests(items: readonly $.Nested<TokenRequestApplyConfig>[] | $.EditList<$.Nested<TokenRequestApplyConfig>> | undefined): CSIDriverSpecBuilder;
   /**
    * Sets `volumeLifecycleModes`. Set: adds the members that are not present.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#CSIDriverSpec
    */
-  withVolumeLifecycleModes(...items: (string | undefined)[]): CSIDriverSpecBuilder;
+  withVolumeLifecycleModes(...items: $.Items<string>): CSIDriverSpecBuilder;
 }
 
 const CSIDriverSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -488,7 +489,7 @@ export interface CSINodeDriverBuilder extends $.Builder<CSINodeDriverBuilder, CS
    * Sets `topologyKeys`. Atomic list: replaced and owned whole.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#CSINodeDriver
    */
-  withTopologyKeys(items: $.AtomicList<string> | undefined): CSINodeDriverBuilder;
+  withTopologyKeys(items: readonly string[] | $.EditList<string> | undefined): CSINodeDriverBuilder;
 }
 
 const CSINodeDriver$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -521,7 +522,7 @@ export interface CSINodeSpecBuilder extends $.Builder<CSINodeSpecBuilder, CSINod
    * Sets `drivers`. Keyed list: items merge by `name`.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#CSINodeSpec
    */
-  withDrivers(...items: ($.Item<CSINodeDriverApplyConfig, "name"> | undefined)[]): CSINodeSpecBuilder;
+  withDrivers(...items: $.Items<$.Item<CSINodeDriverApplyConfig, "name">>): CSINodeSpecBuilder;
 }
 
 const CSINodeSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -580,19 +581,19 @@ export interface VolumeAttachmentSource {
 }
 
 /** A sparse {@link VolumeAttachmentSource}. */
-export interface VolumeAttachmentSourceApplyConfig {
-  inlineVolumeSpec?: $.Nested<coreV1.PersistentVolumeSpecApplyConfig> | undefined;
+export interface VolumeAttachmentSourceApplyConfig<$Text = never> {
+  inlineVolumeSpec?: $.Nested<coreV1.PersistentVolumeSpecApplyConfig<$Text>> | undefined;
   persistentVolumeName?: string | undefined;
 }
 
 /** Builds a sparse {@link VolumeAttachmentSource}. */
 export interface VolumeAttachmentSourceBuilder
-  extends $.Builder<VolumeAttachmentSourceBuilder, VolumeAttachmentSourceApplyConfig> {
+  extends $.Builder<VolumeAttachmentSourceBuilder, VolumeAttachmentSourceApplyConfig, never, VolumeAttachmentSourceApplyConfig<$.AnyText>> {
   /**
    * Sets `inlineVolumeSpec`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#VolumeAttachmentSource
    */
-  withInlineVolumeSpec(value: $.Input<coreV1.PersistentVolumeSpecApplyConfig> | $.Edit<coreV1.PersistentVolumeSpecBuilder> | undefined): VolumeAttachmentSourceBuilder;
+  withInlineVolumeSpec(value: $.Input<coreV1.PersistentVolumeSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PersistentVolumeSpecBuilder> | undefined): VolumeAttachmentSourceBuilder;
   /**
    * Sets `persistentVolumeName`.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#VolumeAttachmentSource
@@ -600,13 +601,13 @@ export interface VolumeAttachmentSourceBuilder
   withPersistentVolumeName(value: string | undefined): VolumeAttachmentSourceBuilder;
 }
 
-const VolumeAttachmentSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
+const VolumeAttachmentSource$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   inlineVolumeSpec: coreV1.PersistentVolumeSpec$,
   persistentVolumeName: $.string,
-}));
+})), ["inlineVolumeSpec", "persistentVolumeName"]);
 
 /** Starts a builder: empty, or from a config. */
-export const VolumeAttachmentSource: $.NestedConstructor<VolumeAttachmentSourceBuilder, VolumeAttachmentSourceApplyConfig> = /*@__PURE__*/ $.nested(VolumeAttachmentSource$);
+export const VolumeAttachmentSource: $.NestedConstructor<VolumeAttachmentSourceBuilder, VolumeAttachmentSourceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(VolumeAttachmentSource$);
 
 /**
  * VolumeAttachmentSpec, as a server returns it.
@@ -620,15 +621,15 @@ export interface VolumeAttachmentSpec {
 }
 
 /** A sparse {@link VolumeAttachmentSpec}. */
-export interface VolumeAttachmentSpecApplyConfig {
+export interface VolumeAttachmentSpecApplyConfig<$Text = never> {
   attacher?: string | undefined;
   nodeName?: string | undefined;
-  source?: $.Nested<VolumeAttachmentSourceApplyConfig> | undefined;
+  source?: $.Nested<VolumeAttachmentSourceApplyConfig<$Text>> | undefined;
 }
 
 /** Builds a sparse {@link VolumeAttachmentSpec}. */
 export interface VolumeAttachmentSpecBuilder
-  extends $.Builder<VolumeAttachmentSpecBuilder, VolumeAttachmentSpecApplyConfig> {
+  extends $.Builder<VolumeAttachmentSpecBuilder, VolumeAttachmentSpecApplyConfig, never, VolumeAttachmentSpecApplyConfig<$.AnyText>> {
   /**
    * Sets `attacher`.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#VolumeAttachmentSpec
@@ -643,7 +644,7 @@ export interface VolumeAttachmentSpecBuilder
    * Sets `source`. Object: owned field by field. A config replaces it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#VolumeAttachmentSpec
    */
-  withSource(value: $.Input<VolumeAttachmentSourceApplyConfig> | $.Edit<VolumeAttachmentSourceBuilder> | undefined): VolumeAttachmentSpecBuilder;
+  withSource(value: $.Input<VolumeAttachmentSourceApplyConfig<$.AnyText>> | $.Edit<VolumeAttachmentSourceBuilder> | undefined): VolumeAttachmentSpecBuilder;
 }
 
 const VolumeAttachmentSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
@@ -653,7 +654,7 @@ const VolumeAttachmentSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
 }));
 
 /** Starts a builder: empty, or from a config. */
-export const VolumeAttachmentSpec: $.NestedConstructor<VolumeAttachmentSpecBuilder, VolumeAttachmentSpecApplyConfig> = /*@__PURE__*/ $.nested(VolumeAttachmentSpec$);
+export const VolumeAttachmentSpec: $.NestedConstructor<VolumeAttachmentSpecBuilder, VolumeAttachmentSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(VolumeAttachmentSpec$);
 
 /**
  * VolumeAttachmentStatus, as a server returns it.

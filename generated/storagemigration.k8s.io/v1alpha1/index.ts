@@ -238,7 +238,7 @@ export interface StorageVersionMigrationStatusBuilder
    * Sets `conditions`. Keyed list: items merge by `type`.
    * @see https://pkg.go.dev/k8s.io/api/storagemigration/v1alpha1#StorageVersionMigrationStatus
    */
-  withConditions(...items: ($.Item<MigrationConditionApplyConfig, "type"> | undefined)[]): StorageVersionMigrationStatusBuilder;
+  withConditions(...items: $.Items<$.Item<MigrationConditionApplyConfig, "type">>): StorageVersionMigrationStatusBuilder;
   /**
    * Sets `resourceVersion`.
    * @see https://pkg.go.dev/k8s.io/api/storagemigration/v1alpha1#StorageVersionMigrationStatus

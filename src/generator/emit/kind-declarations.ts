@@ -1,20 +1,22 @@
+import { setterPlan } from "../../builder/setter-plan.js";
 import type { KindNames, KindType, SourceKind, SourceObject } from "../model/type-model.js";
 import { prose } from "./comments.js";
 import type { Declarations } from "./declarations.js";
 import { literal, quote } from "./literals.js";
 import {
   configMembers,
+  configNames,
   except,
   membersOf,
   mixins,
   returnedMembers,
-  setterNamesOf,
   setters,
   type Member,
 } from "./members.js";
 import type { ModuleContext } from "./module-context.js";
 import { referenceLink } from "./setter-docs.js";
 import { tableOf } from "./table.js";
+import { holdsOpenEnum } from "./type-expressions.js";
 
 const IDENTITY = ["apiVersion", "kind", "metadata"];
 
@@ -31,7 +33,7 @@ export function declareKind(out: Declarations, type: KindType, context: ModuleCo
   const { kind, names } = type;
   const { schema } = kind;
   const scope = kind.namespaced ? "Namespaced" : "Cluster";
-  const members = membersOf(schema, context);
+  const members = membersOf(schema, [schema], context);
   const subject = `{@link ${names.object}}`;
 
   out.interface(
@@ -68,22 +70,30 @@ export function declareKind(out: Declarations, type: KindType, context: ModuleCo
 
 function declareView(out: Declarations, { kind, names }: KindType, view: View, context: ModuleContext): void {
   const { config, builder } = view.names;
-  const settable = view.members.filter(({ name }) => name !== "apiVersion" && name !== "kind");
-  const methods = setterNamesOf(settable);
+  const { members } = view;
+  const fields = new Map(members.map(({ name, schema }) => [name, schema]));
+  const schema: SourceObject = { ...view.schema, fields: () => fields };
+  const plan = setterPlan(schema, true);
+  const own = members.filter(isOwn);
   // The base declares `withMetadata`, unless another field has a claim to that name too.
-  const displaced = methods.get("metadata") !== "withMetadata";
-  const base = except(`$.ResourceBuilder<${builder}, ${config}, ${names.object}>`, displaced ? ["withMetadata"] : []);
+  const displaced = plan.own.get("metadata") !== "withMetadata";
+  const openEnums = own.some((member) => holdsOpenEnum(member.schema, context));
+  const { declared, accepted } = configNames(config, schema, openEnums);
+  const base = `$.ResourceBuilder<${builder}, ${config}, ${names.object}${accepted === config ? "" : `, ${accepted}`}>`;
   out.interface(
     [`A sparse ${view.subject}.`],
-    config,
+    declared,
     [`$.ResourceConfig<${quote(kind.apiVersion)}, ${quote(kind.kind)}>`],
-    configMembers(view.schema, view.members.filter(isOwn), context),
+    configMembers(schema, own, context),
   );
   out.interface(
     [`Builds a sparse ${view.subject}.`],
     builder,
-    [base, ...mixins(view.schema, settable, builder, kind.namespaced ? [] : ["withNamespace"])],
-    setters(view.schema, displaced ? settable : settable.filter(isOwn), methods, builder, context),
+    [
+      except(base, displaced ? ["withMetadata"] : []),
+      ...mixins(schema, plan, builder, kind.namespaced ? [] : ["namespace"]),
+    ],
+    setters(schema, displaced ? members : own, plan, context)(builder),
   );
 }
 
@@ -96,7 +106,7 @@ function statusMembers(root: SourceObject, members: readonly Member[]): Member[]
   const declared = members.filter((member) => !isOwn(member) || member.name === "status");
   if (root.fields().has("status") || !root.open) return declared;
   const schema: SourceObject = { type: "object", open: true, fields: () => new Map() };
-  return [...declared, { name: "status", schema, description: undefined, brief: "" }];
+  return [...declared, { name: "status", schema, description: undefined, brief: "", fitsNumber: false }];
 }
 
 function deprecation({ deprecated, apiVersion, kind }: SourceKind): string | undefined {

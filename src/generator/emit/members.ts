@@ -1,45 +1,73 @@
-import type { SourceObject, SourceSchema } from "../model/type-model.js";
+import { setterPlan, type SetterPlan } from "../../builder/setter-plan.js";
 import { hasObjectMeta, objectMetaSchema } from "../../schema/object-meta.js";
-import { plainSetterName, setterNames } from "../../schema/setter-names.js";
+import type { SourceObject } from "../model/type-model.js";
 import { docComment, summary } from "./comments.js";
+import { fitsNumber } from "./integers.js";
 import { memberName, quote } from "./literals.js";
 import type { ModuleContext } from "./module-context.js";
 import { code, fieldFacts, referenceLink } from "./setter-docs.js";
-import { configType, orUndefined, returnedType, setterParameters } from "./type-expressions.js";
+import {
+  acceptedConfig,
+  ANY_TEXT,
+  configType,
+  OTHER_TEXT,
+  orUndefined,
+  returnedType,
+  setterSignatures,
+  type Field,
+} from "./type-expressions.js";
 
 /** A field, with its comments worked out once for all three interfaces. */
-export interface Member {
-  readonly name: string;
-  readonly schema: SourceSchema;
+export interface Member extends Field {
   readonly description: string | undefined;
   readonly brief: string;
 }
 
 const INDENT = "  ";
 const INHERITED = /^(?:constructor|toString|toLocaleString|valueOf|hasOwnProperty|isPrototypeOf|propertyIsEnumerable)$/;
-const METADATA_SETTERS = [...objectMetaSchema.fields()]
-  .filter(([, field]) => !field.serverOwned)
-  .map(([name]) => plainSetterName(name));
+const METADATA_SETTERS = setterPlan(objectMetaSchema, false).own;
 
-export function membersOf(object: SourceObject, context: ModuleContext): Member[] {
+/** `instances` are all the objects that have this type. */
+export function membersOf(object: SourceObject, instances: readonly SourceObject[], context: ModuleContext): Member[] {
   return Array.from(object.fields(), ([name, schema]) => {
     const description = context.describe(schema);
-    return { name, schema, description, brief: description ? docComment([summary(description)], INDENT) : "" };
+    const brief = description ? docComment([summary(description)], INDENT) : "";
+    return {
+      name,
+      schema,
+      description,
+      brief,
+      fitsNumber: context.readsInt64AsNumber || fitsNumber(name, schema, instances),
+    };
   });
 }
 
 export function returnedMembers(object: SourceObject, members: readonly Member[], context: ModuleContext): string {
-  const lines = members.map(({ name, schema, brief }) => {
-    const mark = object.required?.includes(name) ? "" : "?";
-    return `${brief}  ${memberName(name)}${mark}: ${returnedType(schema, context)};\n`;
+  const lines = members.map((member) => {
+    const { name, schema, brief } = member;
+    const present = object.required?.includes(name) || (context.showsDefaults && schema.default !== undefined);
+    return `${brief}  ${memberName(name)}${present ? "" : "?"}: ${returnedType(schema, member, context)};\n`;
   });
   return lines.join("") + indexSignature(object);
 }
 
+/** A config's name where it is declared, and where a setter takes it. */
+export function configNames(
+  config: string,
+  object: SourceObject,
+  openEnums: boolean,
+): { declared: string; accepted: string } {
+  return {
+    declared: openEnums ? `${config}<${OTHER_TEXT} = never>` : config,
+    accepted: acceptedConfig(config, object, openEnums ? ANY_TEXT : undefined),
+  };
+}
+
 export function configMembers(object: SourceObject, members: readonly Member[], context: ModuleContext): string {
-  const lines = members.map(({ name, schema, brief }) => {
+  const lines = members.map((member) => {
+    const { name, brief } = member;
     const inherited = INHERITED.test(name) ? ` | $.Inherited[${quote(name)}]` : "";
-    return `${brief}  ${memberName(name)}?: ${orUndefined(configType(schema, context))}${inherited};\n`;
+    return `${brief}  ${memberName(name)}?: ${orUndefined(configType(member, context))}${inherited};\n`;
   });
   return lines.join("") + indexSignature(object);
 }
@@ -49,47 +77,39 @@ function indexSignature(object: SourceObject): string {
   return object.open ? "  [field: string]: unknown;\n" : "";
 }
 
-/** `names` comes from every field that has a setter at run time, since they decide each other's names. */
+/** The setters, for a builder of any name: a type's aliases have the same ones. */
 export function setters(
   object: SourceObject,
   members: readonly Member[],
-  names: ReadonlyMap<string, string>,
-  builder: string,
+  plan: SetterPlan,
   context: ModuleContext,
-): string {
+): (builder: string) => string {
   const link = referenceLink(object);
-  let text = "";
-  for (const { name, schema, description } of members) {
+  const heads: string[] = [];
+  for (const member of members) {
+    const { name, schema, description } = member;
+    const setter = plan.own.get(name);
+    if (setter === undefined) continue;
     const facts = fieldFacts(schema);
     const paragraphs = description
       ? [description, facts]
       : [`Sets ${code(name)}.${facts && ` ${facts}`}${link ? `\n${link}` : ""}`];
     const comment = docComment(paragraphs, INDENT);
-    for (const parameter of setterParameters(schema, context)) {
-      text += `${comment}  ${memberName(names.get(name) as string)}(${parameter}): ${builder};\n`;
-    }
+    for (const signature of setterSignatures(member, context))
+      heads.push(`${comment}  ${memberName(setter)}${signature}`);
   }
-  return text;
+  return (builder) => heads.map((head) => `${head}: ${builder};\n`).join("");
 }
 
-export function setterNamesOf(members: readonly Member[]): Map<string, string> {
-  return setterNames(members.map(({ name }) => name));
-}
-
-/** What a builder inherits beside the common methods. Its own fields win a clash with the shortcuts to metadata. */
-export function mixins(
-  object: SourceObject,
-  members: readonly Member[],
-  builder: string,
-  hidden: string[] = [],
-): string[] {
+/** What a builder inherits beside the common methods. `hidden` are fields of metadata that it cannot have. */
+export function mixins(object: SourceObject, plan: SetterPlan, builder: string, hidden: string[] = []): string[] {
   const bases = object.open ? [`$.OpenSetter<${builder}>`] : [];
   if (!hasObjectMeta(object)) return bases;
-  const own = new Set([...members.map(({ name }) => plainSetterName(name)), ...hidden]);
+  const lacking = [...METADATA_SETTERS].filter(([field]) => !plan.metadata.has(field) || hidden.includes(field));
   return [
     except(
       `$.MetadataSetters<${builder}>`,
-      METADATA_SETTERS.filter((name) => own.has(name)),
+      lacking.map(([, setter]) => setter),
     ),
     ...bases,
   ];

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { pascalCase } from "../model/names.js";
+import { fieldWord, pascalCase } from "../model/names.js";
 import type { NestedType, SourceObject, TypeModule, TypeNames } from "../model/type-model.js";
 import { prose } from "./comments.js";
 import { quote } from "./literals.js";
@@ -31,10 +31,26 @@ export class ModuleContext {
     return this.#module.typeOf(schema);
   }
 
-  /** How this module spells one of a type's names. */
-  refer(schema: SourceObject, name: keyof TypeNames): string {
-    const { module, names } = this.typeOf(schema);
-    return module === this.#module.path ? names[name] : `${this.#aliasOf(module)}.${names[name]}`;
+  /** How this module spells one of a type's names, where `field` holds that type. */
+  refer(schema: SourceObject, name: keyof TypeNames, field?: string): string {
+    const { module, names, aliases } = this.typeOf(schema);
+    const alias = field !== undefined && aliases.size > 0 ? aliases.get(fieldWord(field)) : undefined;
+    const spelled = (alias?.names ?? names)[name];
+    return module === this.#module.path ? spelled : `${this.#aliasOf(module)}.${spelled}`;
+  }
+
+  /** A built-in enum gains values from release to release, and a CRD that embeds its type mostly leaves it out. */
+  get opensEnums(): boolean {
+    return !this.#module.custom;
+  }
+
+  /** Whether a reply's type has a field that the server fills in. A built-in default depends on more than the schema. */
+  get showsDefaults(): boolean {
+    return this.#module.custom && this.#options.defaults === "present";
+  }
+
+  get readsInt64AsNumber(): boolean {
+    return this.#options.int64 === "number";
   }
 
   /** A description, made safe; undefined if there is none or they are turned off. */

@@ -1,3 +1,5 @@
+import { builtInOneOfs } from "../../schema/built-in-one-ofs.js";
+import { fieldOfChoice, type OneOf } from "../../schema/one-of.js";
 import { runtimeType } from "../model/nested-objects.js";
 import type { SourceObject, SourceSchema } from "../model/type-model.js";
 import type { Block } from "./declarations.js";
@@ -9,11 +11,23 @@ const RUNTIME_TABLES = { ObjectMeta: "$.objectMeta", OwnerReference: "$.ownerRef
 /** The constant that describes an object type to the runtime. `declaration` is its `const` and name. */
 export function tableOf(declaration: string, schema: SourceObject, atomic: boolean, context: ModuleContext): Block {
   const traits = { ...(schema.open && { open: true }), ...(atomic && { atomic }) };
+  const rows = Array.from(schema.fields(), ([name, field]) => `${objectKey(name)}: ${entry(field, context)}`);
+  const before = "/*@__PURE__*/ $.object(() => (";
+  const after = `)${schema.open || atomic ? `, ${literal(traits)}` : ""})`;
+  const oneOfs = oneOfsOf(schema);
+  if (oneOfs.length === 0) return { before: `${declaration}: $.ObjectSchema = ${before}`, rows, after: `${after};` };
   return {
-    before: `${declaration}: $.ObjectSchema = /*@__PURE__*/ $.object(() => (`,
-    rows: Array.from(schema.fields(), ([name, field]) => `${objectKey(name)}: ${entry(field, context)}`),
-    after: `)${schema.open || atomic ? `, ${literal(traits)}` : ""});`,
+    before: `${declaration}: $.ObjectSchema = /*@__PURE__*/ $.oneOf(${before}`,
+    rows,
+    after: `${after}, ${oneOfs.map(literal).join(", ")});`,
   };
+}
+
+/** Each version of a type has only some of the choices. */
+function oneOfsOf(schema: SourceObject): OneOf[] {
+  const oneOfs = builtInOneOfs(schema.name ?? "") ?? [];
+  const exists = (choice: string): boolean => schema.fields().has(fieldOfChoice(choice));
+  return oneOfs.map((choices) => choices.filter(exists)).filter((choices) => choices.length > 1);
 }
 
 function entry(schema: SourceSchema, context: ModuleContext): string {

@@ -2,7 +2,7 @@ import type { SourceKind, SourceObject } from "../../openapi/source-schema.js";
 import { groupBy } from "./group-by.js";
 import { indexModulePath, kindModulePath, packageModulePath, splitDefinitionName } from "./module-paths.js";
 import { compareText, pascalCase, Scope } from "./names.js";
-import { nestedObjects } from "./nested-objects.js";
+import { innermost, nestedObjects, textChoices } from "./nested-objects.js";
 import type { IndexedKind, IndexModule, NestedType } from "./type-model.js";
 
 interface Found {
@@ -22,6 +22,7 @@ export function indexModules(builtIns: readonly SourceKind[], customs: readonly 
   const kindsIn = groupBy(kinds, (kind) => indexModulePath(kind.apiVersion));
   const customsIn = groupBy(inOrder(customs), (kind) => indexModulePath(kind.apiVersion));
   const foundIn = groupBy(found, (type) => type.module);
+  const holdsEnum = enumHolders(found.map(({ schema }) => schema));
   const types = new Map<unknown, NestedType>();
   const typeOf = (schema: SourceObject): NestedType => types.get(identity(schema)) as NestedType;
 
@@ -30,6 +31,7 @@ export function indexModules(builtIns: readonly SourceKind[], customs: readonly 
     const scope = new Scope([...own, ...passedOn]);
     return {
       path,
+      custom: false,
       typeOf,
       kinds: own.map((kind) => ({ kind, names: scope.nameKind(kind) })),
       reexports: passedOn.map((kind) => ({
@@ -38,7 +40,16 @@ export function indexModules(builtIns: readonly SourceKind[], customs: readonly 
         exported: scope.nameKind(kind),
       })),
       types: (foundIn.get(path) ?? []).map(({ wanted, schema, shared }) => {
-        const type = { names: scope.nameType(wanted), module: path, schema, shared, atomic: schema.atomic === true };
+        const type: NestedType = {
+          names: scope.nameType(wanted),
+          module: path,
+          schema,
+          shared,
+          atomic: schema.atomic === true,
+          openEnums: holdsEnum(schema),
+          instances: [schema],
+          aliases: new Map(),
+        };
         types.set(identity(schema), type);
         return type;
       }),
@@ -76,6 +87,22 @@ function findTypes(kinds: readonly SourceKind[]): Map<unknown, Found> {
     }
   }
   return found;
+}
+
+/** Tells which of the objects hold an enum of strings, at any depth. Types may be recursive, so it works upwards. */
+function enumHolders(objects: readonly SourceObject[]): (schema: SourceObject) => boolean {
+  const holders = new Set<unknown>();
+  const parents = new Map<unknown, unknown[]>();
+  for (const object of objects) {
+    for (const field of object.fields().values()) if (textChoices(innermost(field))) holders.add(identity(object));
+    for (const [, held] of nestedObjects(object)) {
+      if (!parents.has(identity(held))) parents.set(identity(held), []);
+      parents.get(identity(held))?.push(identity(object));
+    }
+  }
+  // A set's iterator also visits what is added on the way.
+  for (const holder of holders) for (const parent of parents.get(holder) ?? []) holders.add(parent);
+  return (schema) => holders.has(identity(schema));
 }
 
 function inOrder<Item extends Pick<IndexedKind, "apiVersion" | "kind">>(kinds: readonly Item[]): Item[] {

@@ -1,9 +1,9 @@
 import type { SourceKind, SourceObject } from "../../openapi/source-schema.js";
 import { kindModulePath } from "./module-paths.js";
-import { pascalCase, Scope } from "./names.js";
+import { fieldWord, Scope } from "./names.js";
 import { nestedObjects } from "./nested-objects.js";
 import { Shapes } from "./shapes.js";
-import type { NestedType, TypeModule, TypeNames } from "./type-model.js";
+import type { Alias, NestedType, TypeModule, TypeNames } from "./type-model.js";
 
 interface Site {
   readonly schema: SourceObject;
@@ -17,39 +17,50 @@ export function kindModule(kind: SourceKind): TypeModule {
   const scope = new Scope([kind]);
   const names = scope.nameKind(kind);
   const shapes = new Shapes();
-  const types = new Map<number, NestedType>();
-  const sites = firstSites({ schema: kind.schema, words: [names.object] }, shapes);
-  const named = nameBySuffix(sites, scope);
-  for (const site of sites) {
+  const { first, further } = findSites({ schema: kind.schema, words: [names.object] }, shapes);
+  const types = new Map<number, NestedType & { readonly aliases: Map<string, Alias> }>();
+  const typeNames = nameBySuffix(first, scope);
+  for (const site of first) {
     const { schema } = site;
     types.set(shapes.of(schema), {
-      names: named.get(site) as TypeNames,
+      names: typeNames.get(site) as TypeNames,
       module: path,
       schema,
       atomic: false,
       shared: false,
+      openEnums: false,
+      instances: shapes.instancesOf(schema),
+      aliases: new Map(),
     });
+  }
+  // Aliases are named last, so that they never take a name from a type.
+  for (const [{ schema, words }, aliasNames] of nameBySuffix(further, scope)) {
+    types.get(shapes.of(schema))?.aliases.set(words.at(-1) ?? "", { names: aliasNames, schema });
   }
   return {
     path,
+    custom: true,
     kinds: [{ kind, names }],
     types: [...types.values()],
     typeOf: (schema) => types.get(shapes.of(schema)) as NestedType,
   };
 }
 
-/** Where each distinct shape stands nearest to the root. */
-function firstSites(root: Site, shapes: Shapes): Site[] {
-  const sites = [root];
-  const seen = new Set<number>();
-  for (const parent of sites) {
+/** Where each distinct shape stands nearest to the root, and where it first stands under each other field name. */
+function findSites(root: Site, shapes: Shapes): { first: Site[]; further: Site[] } {
+  const first = [root];
+  const further: Site[] = [];
+  const wordsByShape = new Map<number, Set<string>>();
+  for (const parent of first) {
     for (const [field, schema] of nestedObjects(parent.schema)) {
-      if (seen.has(shapes.of(schema))) continue;
-      seen.add(shapes.of(schema));
-      sites.push({ schema, words: [...parent.words.slice(-100), pascalCase(field) || "Field"] });
+      const word = fieldWord(field);
+      const words = wordsByShape.get(shapes.of(schema));
+      if (words?.has(word)) continue;
+      (words ? further : first).push({ schema, words: [...parent.words.slice(-100), word] });
+      wordsByShape.set(shapes.of(schema), (words ?? new Set<string>()).add(word));
     }
   }
-  return sites.slice(1);
+  return { first: first.slice(1), further };
 }
 
 /** Names each site by the shortest end of its path that no other site shares. */

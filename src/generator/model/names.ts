@@ -5,6 +5,11 @@ export function pascalCase(text: string): string {
   return (text.match(/[A-Za-z0-9]+/g) ?? []).map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
 }
 
+/** A field's part in the name of its type. */
+export function fieldWord(field: string): string {
+  return pascalCase(field) || "Field";
+}
+
 /** Orders text the same way on every machine, which `localeCompare` does not. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);

@@ -1,3 +1,4 @@
+import type { Json } from "../../base/json.js";
 import type { SourceObject, SourceSchema } from "../../openapi/source-schema.js";
 import { ownerReferenceSchema } from "../../schema/object-meta.js";
 
@@ -12,9 +13,19 @@ export function runtimeType(schema: SourceObject): "ObjectMeta" | "OwnerReferenc
 export function nestedObjects(parent: SourceObject): [field: string, schema: SourceObject][] {
   const found: [string, SourceObject][] = [];
   for (const [field, schema] of parent.fields()) {
-    let inner: SourceSchema = schema;
-    while (inner.type === "list" || inner.type === "map") inner = inner.type === "list" ? inner.items : inner.values;
+    const inner = innermost(schema);
     if (inner.type === "object" && !runtimeType(inner)) found.push([field, inner]);
   }
   return found;
+}
+
+/** What a field holds inside its lists and maps. */
+export function innermost(schema: SourceSchema): SourceSchema {
+  if (schema.type === "list") return innermost(schema.items);
+  return schema.type === "map" ? innermost(schema.values) : schema;
+}
+
+/** The literals of an enum of strings. */
+export function textChoices(schema: SourceSchema): readonly Json[] | undefined {
+  return schema.type === "string" ? schema.enum : undefined;
 }

@@ -9,14 +9,21 @@ import { runtimeType } from "./nested-objects.js";
 export class Shapes {
   readonly #numbers = new Map<string, number>();
   readonly #known = new Map<SourceObject["fields"], number>();
+  readonly #instances: SourceObject[][] = [];
 
   of(schema: SourceObject): number {
     let shape = this.#known.get(schema.fields);
     if (shape === undefined) {
       shape = this.#number(runtimeType(schema) ?? this.#spellFields(schema));
       this.#known.set(schema.fields, shape);
+      (this.#instances[shape] ??= []).push(schema);
     }
     return shape;
+  }
+
+  /** The objects seen so far that have this one's shape. */
+  instancesOf(schema: SourceObject): readonly SourceObject[] {
+    return this.#instances[this.of(schema)] ?? [];
   }
 
   #spellFields(schema: SourceObject): string {

@@ -21,6 +21,18 @@ export interface NestedType {
   readonly atomic: boolean;
   /** Its table is used by another module. */
   readonly shared: boolean;
+  /** Its config takes a type parameter, for text beyond the literals of the enums in it. Only a built-in type's does. */
+  readonly openEnums: boolean;
+  /** Every object that has this type. They may differ in what a shape leaves out, such as bounds. */
+  readonly instances: readonly SourceObject[];
+  /** The type's names for the fields that hold it but are not called as its first field is, by field in Pascal case. */
+  readonly aliases: ReadonlyMap<string, Alias>;
+}
+
+/** A further name of a type. It shares the type's table. */
+export interface Alias {
+  readonly names: TypeNames;
+  readonly schema: SourceObject;
 }
 
 export interface KindType {
@@ -37,6 +49,8 @@ export interface KindNames extends TypeNames {
 export interface TypeModule {
   /** From the output folder, without an extension. */
   readonly path: string;
+  /** It holds a CRD's kind, and not built-in types. */
+  readonly custom: boolean;
   readonly kinds: readonly KindType[];
   readonly types: readonly NestedType[];
   /** The type of an object that this module's fields hold, unless the runtime supplies it (see `runtimeType`). */
