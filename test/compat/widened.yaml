@@ -3,3 +3,9 @@
 # The compiler still checks that today's declaration can stand in for the released one.
 GenerateOptions.sources: Also takes pinned URLs.
 GenerateOptions.emit: Also takes "cjs".
+Builder: Gains a type parameter, with a default, for what merge takes.
+ResourceBuilder: Gains the same type parameter.
+NestedItem: The same union, spelled so that the compiler names a missing key.
+MetadataSetters.withFinalizers: Also takes an array, and passes over false.
+MetadataSetters.withOwnerReferences: Also takes an array, and passes over false.
+kindConstructor: Exported as `kind`, as before, from a declaration that is named generatedKind.
