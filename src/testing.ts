@@ -1,5 +1,5 @@
-export { createFakeCluster } from "./testing/fake-cluster.js";
-export type { FakeCluster, FakeClusterOptions, MergePatch } from "./testing/fake-cluster-types.js";
-export type { RecordedRequest } from "./testing/recorded-request.js";
+export { createFakeCluster } from "./testing/fake/fake-cluster.js";
+export type { FakeCluster, FakeClusterOptions, MergePatch } from "./testing/fake/fake-cluster-types.js";
+export type { RecordedRequest } from "./testing/fake/recorded-request.js";
 export { startTestCluster } from "./testing/real/test-cluster.js";
 export type { TestCluster, TestClusterOptions } from "./testing/real/test-cluster.js";

@@ -1,0 +1,169 @@
+import { isObject, jsonEqual, listMember, member, type Json, type JsonObject } from "../../../base/json.js";
+import { stringifyJson } from "../../../base/json-text.js";
+import type { Kind } from "../../../schema/kind.js";
+import { forbiddenChange, invalidValue, type Cause } from "../refusal.js";
+import { convertEvent } from "./events.js";
+
+/** Finds the forbidden changes from `old` to `object`. */
+type Rule = (object: JsonObject, old: JsonObject) => Cause[];
+
+const IMMUTABLE = "field is immutable";
+
+const STATEFUL_SET_MUTABLE = [
+  ...["replicas", "ordinals", "template", "updateStrategy", "revisionHistoryLimit"],
+  ...["persistentVolumeClaimRetentionPolicy", "minReadySeconds"],
+];
+
+/** A suspended Job that never started may still be told where to run. */
+const SCHEDULING = ["affinity", "nodeSelector", "tolerations", "schedulingGates"];
+
+/** By the name of a built-in kind. */
+const RULES = new Map<string, readonly Rule[]>([
+  ["ClusterRoleBinding", [roleRef]],
+  ["ConfigMap", [frozen("data", "binaryData")]],
+  ["CustomResourceDefinition", [fixed("spec.scope"), fixed("spec.names.kind")]],
+  ["DaemonSet", [fixedOnceSet("spec.selector")]],
+  ["Deployment", [fixedOnceSet("spec.selector")]],
+  ["Event", [event]],
+  ["IngressClass", [fixedOnceSet("spec.controller")]],
+  [
+    "Job",
+    [
+      jobTemplate,
+      jobCompletions,
+      fixedOnceSet("spec.selector"),
+      fixed("spec.completionMode", "NonIndexed"),
+      ...["podFailurePolicy", "successPolicy", "backoffLimitPerIndex", "managedBy"].map((key) => fixed(`spec.${key}`)),
+    ],
+  ],
+  ["PersistentVolumeClaim", [claimSpec]],
+  ["Pod", [podSpec]],
+  ["PriorityClass", [forbiddenToChange("value", 0, "may not be changed in an update.")]],
+  ["ReplicaSet", [fixedOnceSet("spec.selector")]],
+  ["RoleBinding", [roleRef]],
+  ["RuntimeClass", [fixedOnceSet("handler")]],
+  ["Secret", [fixed("type"), frozen("data")]],
+  ["Service", [clusterIp]],
+  ["StatefulSet", [statefulSetSpec]],
+  [
+    "StorageClass",
+    [
+      forbiddenToChange("parameters", {}, "updates to parameters are forbidden."),
+      forbiddenToChange("provisioner", "", "updates to provisioner are forbidden."),
+      forbiddenToChange("reclaimPolicy", "Delete", "updates to reclaimPolicy are forbidden."),
+      fixed("volumeBindingMode", "Immediate"),
+    ],
+  ],
+]);
+
+/** The changes that the code of a built-in kind forbids. */
+export function immutableFaults(kind: Kind, object: JsonObject, old: JsonObject): Cause[] {
+  const rules = kind.custom ? undefined : RULES.get(kind.kind);
+  return rules?.flatMap((rule) => rule(object, old)) ?? [];
+}
+
+function valueAt(object: Json | undefined, path: string): Json | undefined {
+  return path.split(".").reduce<Json | undefined>(member, object);
+}
+
+function without(value: Json | undefined, keys: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(isObject(value) ? value : {}).filter(([key]) => !keys.includes(key)));
+}
+
+/** `absent` is the default that a server would have filled in. */
+function fixed(path: string, absent: Json = null): Rule {
+  return (object, old) => {
+    const value = valueAt(object, path) ?? absent;
+    return jsonEqual(value, valueAt(old, path) ?? absent) ? [] : [invalidValue(path, stringifyJson(value), IMMUTABLE)];
+  };
+}
+
+/** For a field that a server requires or allocates: a test may leave it out at first. */
+function fixedOnceSet(path: string): Rule {
+  return (object, old) => (valueAt(old, path) === undefined ? [] : fixed(path)(object, old));
+}
+
+function forbiddenToChange(path: string, absent: Json, problem: string): Rule {
+  return (object, old) => fixed(path, absent)(object, old).map(() => forbiddenChange(path, problem));
+}
+
+function frozen(...fields: string[]): Rule {
+  return (object, old) => {
+    if (old.immutable !== true) return [];
+    return ["immutable", ...fields]
+      .filter((field) => !jsonEqual(object[field], old[field]))
+      .map((field) => forbiddenChange(field, "field is immutable when `immutable` is set"));
+  };
+}
+
+function roleRef(object: JsonObject, old: JsonObject): Cause[] {
+  const isSame = ["kind", "name"].every((key) => member(object.roleRef, key) === member(old.roleRef, key));
+  if (isSame || old.roleRef === undefined) return [];
+  return [invalidValue("roleRef", stringifyJson(object.roleRef ?? {}), "cannot change roleRef")];
+}
+
+/** The fake allocates no address, so a test may fill one in. `None` cannot take the place of one. */
+function clusterIp(object: JsonObject, old: JsonObject): Cause[] {
+  if ([object, old].some(({ spec }) => member(spec, "type") === "ExternalName")) return [];
+  const [address, former] = [member(object.spec, "clusterIP"), member(old.spec, "clusterIP")];
+  if (!address || address === former || (!former && address !== "None")) return [];
+  return [invalidValue("spec.clusterIPs[0]", stringifyJson([address]), "may not change once set")];
+}
+
+function statefulSetSpec(object: JsonObject, old: JsonObject): Cause[] {
+  const fixedPart = ({ spec }: JsonObject): Json => ({
+    podManagementPolicy: "OrderedReady",
+    ...without(spec, STATEFUL_SET_MUTABLE),
+  });
+  if (jsonEqual(fixedPart(object), fixedPart(old))) return [];
+  const names = STATEFUL_SET_MUTABLE.map((name) => `'${name}'`);
+  const mutable = `${names.slice(0, -1).join(", ")} and ${names.at(-1)}`;
+  return [forbiddenChange("spec", `updates to statefulset spec for fields other than ${mutable} are forbidden`)];
+}
+
+function jobTemplate(object: JsonObject, old: JsonObject): Cause[] {
+  const isUnstarted = member(old.spec, "suspend") === true && member(old.status, "startTime") === undefined;
+  const podOf = (job: JsonObject): Json => without(valueAt(job, "spec.template.spec"), SCHEDULING);
+  return isUnstarted && jsonEqual(podOf(object), podOf(old)) ? [] : fixed("spec.template")(object, old);
+}
+
+function jobCompletions(object: JsonObject, old: JsonObject): Cause[] {
+  return member(old.spec, "completionMode") === "Indexed" ? [] : fixed("spec.completions", 1)(object, old);
+}
+
+function claimSpec(object: JsonObject, old: JsonObject): Cause[] {
+  const unset = ["volumeName", "storageClassName"].filter((key) => member(old.spec, key) === undefined);
+  const whileBound = member(old.status, "phase") === "Bound" ? ["resources", "volumeAttributesClassName"] : [];
+  const fixedPart = ({ spec }: JsonObject): Json => ({
+    volumeMode: "Filesystem",
+    ...without(spec, [...unset, ...whileBound]),
+  });
+  if (jsonEqual(fixedPart(object), fixedPart(old))) return [];
+  const problem =
+    "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims";
+  return [forbiddenChange("spec", problem)];
+}
+
+/** A test may also play the scheduler, and name a node. */
+function podSpec(object: JsonObject, old: JsonObject): Cause[] {
+  const mutable = ["activeDeadlineSeconds", "tolerations", "terminationGracePeriodSeconds", "schedulingGates"];
+  if (member(old.spec, "nodeName") === undefined) mutable.push("nodeName");
+  const fixedPart = ({ spec }: JsonObject): Json => ({
+    ...without(spec, mutable),
+    containers: listMember(spec, "containers").map((container) => without(container, ["image"])),
+    initContainers: listMember(spec, "initContainers").map((container) => without(container, ["image"])),
+  });
+  if (jsonEqual(fixedPart(object), fixedPart(old))) return [];
+  const problem =
+    "pod updates may not change fields other than `spec.containers[*].image`,`spec.initContainers[*].image`," +
+    "`spec.activeDeadlineSeconds`,`spec.tolerations` (only additions to existing tolerations)";
+  return [forbiddenChange("spec", problem)];
+}
+
+/** Through events.k8s.io, only the series of an Event can change. Messages use the core group's names. */
+function event(object: JsonObject, old: JsonObject): Cause[] {
+  if (object.apiVersion === "v1") return [];
+  const [after, before] = [convertEvent(object, "v1"), convertEvent(old, "v1")];
+  const fields = Object.keys(without({ ...before, ...after }, ["metadata", "series"]));
+  return fields.flatMap((field) => fixed(field)(after, before));
+}

@@ -1,0 +1,83 @@
+import { fillDefaults } from "../../../merge/defaults.js";
+import { canonicalQuantity } from "../../../base/quantity.js";
+import { isEmpty, isList, isObject, putMember, type Json, type JsonObject } from "../../../base/json.js";
+import type { Kind } from "../../../schema/kind.js";
+import { memberSchema, type Schema } from "../../../schema/schema.js";
+import { withBuiltInDefaults } from "./built-ins.js";
+
+/** Receives the path of each field that is dropped because the schema does not have it. */
+export type OnUnknown = (path: string) => void;
+
+/** What a server makes of an object that it reads, from a request or from storage. Wrong types are left in place. */
+export function decode(kind: Kind, object: JsonObject, onUnknown?: OnUnknown): JsonObject {
+  const decoded = decodeValue(kind.schema, kind.custom ? object : fillDefaults(kind.schema, object), "", {
+    typed: !kind.custom,
+    onUnknown,
+  }) as JsonObject;
+  return kind.custom ? (fillDefaults(kind.schema, decoded) as JsonObject) : withBuiltInDefaults(kind, decoded);
+}
+
+/** What a `null` item of a list becomes in a Go type. */
+const ZERO_VALUES: Partial<Record<Schema["type"], Json>> = { object: {}, integer: 0, int32: 0 };
+
+interface Context {
+  /** The value passes through a Go type, which has no place for `null` or for an empty map or list. */
+  readonly typed: boolean;
+  readonly onUnknown: OnUnknown | undefined;
+}
+
+function decodeValue(schema: Schema, value: Json, path: string, outer: Context): Json {
+  const context = schema.type === "object" && schema.objectMeta ? { ...outer, typed: true } : outer;
+  if (schema.type === "list" && isList(value)) {
+    const zero = context.typed ? ZERO_VALUES[schema.items.type] : undefined;
+    return value.map((item, index) => decodeValue(schema.items, item ?? zero ?? null, `${path}[${index}]`, context));
+  }
+  if ((schema.type !== "object" && schema.type !== "map") || !isObject(value)) {
+    return context.typed ? respell(schema, value) : value;
+  }
+  const result: Record<string, Json> = context.typed && isContainer(schema) ? { resources: {} } : {};
+  for (const [key, child] of Object.entries(value)) {
+    const childPath = path ? `${path}.${key}` : key;
+    const childSchema = memberSchema(schema, key);
+    if (!childSchema) context.onUnknown?.(childPath);
+    else if (!isDropped(schema, childSchema, child, context.typed)) {
+      putMember(result, key, decodeValue(childSchema, child, childPath, context));
+    }
+  }
+  return context.typed && isPodSpec(schema) ? withAccountTwins(result) : result;
+}
+
+function isPodSpec(schema: Schema): boolean {
+  return schema.type === "object" && schema.fields().has("serviceAccount") && schema.fields().has("containers");
+}
+
+/** `serviceAccount` is the old name of `serviceAccountName`. Each fills the other in, and the new one wins. */
+function withAccountTwins(pod: JsonObject): JsonObject {
+  const account = pod.serviceAccountName || pod.serviceAccount;
+  return account ? { ...pod, serviceAccountName: account, serviceAccount: account } : pod;
+}
+
+/** A container is written out with its `resources`, even if it has none. */
+function isContainer(schema: Schema): boolean {
+  return schema.type === "object" && schema.fields().has("imagePullPolicy") && schema.fields().has("resources");
+}
+
+function isDropped(parent: Schema, schema: Schema, value: Json, typed: boolean): boolean {
+  if (!typed) return value === null && !schema.nullable && schema.default === undefined;
+  if (parent.type === "map") return false;
+  if (value === null) return !schema.nullable;
+  // A table keeps a zero as a default only where the field is optional, and so is not written out.
+  if (!value && value === schema.default) return true;
+  return isEmpty(value) && schema.type === (isList(value) ? "list" : "map");
+}
+
+function respell(schema: Schema, value: Json): Json {
+  if (schema.type === "string") return value ?? "";
+  if (schema.type === "quantity" && typeof value !== "boolean" && (value === null || typeof value !== "object")) {
+    return String(canonicalQuantity(value ?? 0));
+  }
+  if (schema.type === "time" && typeof value === "string" && !Number.isNaN(Date.parse(value))) {
+    return new Date(value).toISOString().replace(/\.\d+Z/, "Z");
+  }
+  return value;
+}

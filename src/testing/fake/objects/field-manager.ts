@@ -1,0 +1,99 @@
+// The step of a write in which a server works out the new object and its owners.
+import { BEFORE_FIRST_APPLY, readEntries, type Entry } from "../../../merge/managed-fields.js";
+import { applyIntent, recordUpdate, type Owned, type Writer } from "../../../merge/ownership.js";
+import { isEmpty, isList, isObject, member, type Json, type JsonObject } from "../../../base/json.js";
+import type { Kind } from "../../../schema/kind.js";
+import { badRequest, internalError } from "../refusal.js";
+import { blankObject } from "./built-ins.js";
+import { intentFaults } from "./check-mergeable.js";
+import { fieldConflicts } from "./conflicts.js";
+import { asMerged } from "./merge-schema.js";
+import { metaText, withMetadata } from "./metadata.js";
+
+export interface Tracking {
+  readonly kind: Kind;
+  /** Undefined if the write creates the object. */
+  readonly live: Owned | undefined;
+  readonly writer: Writer;
+  /** Whether the object can be converted to the version at which an entry was recorded. */
+  readonly converts: (apiVersion: string) => boolean;
+}
+
+/** A server-side apply. The object is as merged: not yet defaulted, and with a `null` where a container was emptied. */
+export function trackApply(tracking: Tracking, intent: JsonObject, force: boolean): Owned {
+  const { live, writer, converts } = tracking;
+  const kind = asMerged(tracking.kind);
+  checkIntent(kind, intent);
+  const faults = storedFaults(kind, live?.object);
+  if (live && faults.length > 0) {
+    throw internalError(`failed to create typed live object ${goIdentity(live.object)}: ${summarise(faults)}`);
+  }
+  const blank = { object: blankObject(kind), entries: [] };
+  let before = live ?? blank;
+  if (live?.entries.length === 0) {
+    before = { ...live, entries: recordUpdate(kind, blank, live.object, { ...writer, manager: BEFORE_FIRST_APPLY }) };
+  }
+  const lost = before.entries.find((entry) => !converts(entry.apiVersion));
+  if (lost) throw internalError(`request to convert CR to an invalid group/version: ${lost.apiVersion}`);
+
+  const { conflicts, ...result } = applyIntent(kind, before, intent, writer, "null");
+  if (conflicts.length > 0 && !force) throw fieldConflicts(conflicts);
+  return result;
+}
+
+function checkIntent(kind: Kind, intent: JsonObject): void {
+  if (intent.apiVersion !== kind.apiVersion || intent.kind !== kind.kind) {
+    throw badRequest(`invalid object type: ${goTypeName(intent)}`);
+  }
+  if (isList(member(intent.metadata, "managedFields"))) throw badRequest("metadata.managedFields must be nil");
+  const faults = intentFaults(kind.schema, intent);
+  if (faults.length === 0) return;
+  throw internalError(`failed to create typed patch object ${goIdentity(intent)}: ${summarise(faults)}`);
+}
+
+function summarise(faults: readonly string[]): string {
+  return (faults.length === 1 ? faults : ["errors:", ...faults]).join("\n  ");
+}
+
+/** Why a stored object cannot be merged, as when it holds a set of objects. Duplicate keys are no obstacle there. */
+function storedFaults(kind: Kind, object: JsonObject | undefined): string[] {
+  return intentFaults(kind.schema, object ?? null).filter((fault) => !fault.includes(": duplicate entries for key "));
+}
+
+function goTypeName({ apiVersion, kind }: JsonObject): string {
+  const text = (value: Json | undefined): string => (typeof value === "string" ? value : "");
+  return `${text(apiVersion).includes("/") ? "" : "/"}${text(apiVersion)}, Kind=${text(kind)}`;
+}
+
+/** How a server's messages about merging name an object. */
+export function goIdentity(object: JsonObject): string {
+  return `(${metaText(object, "namespace")}/${metaText(object, "name")}; ${goTypeName(object)})`;
+}
+
+/** Any other write. `sent` is the `managedFields` of the request, which replace the stored ones if they are valid. */
+export function trackUpdate(tracking: Tracking, decoded: JsonObject, sent?: Json): Owned {
+  const { live, writer, converts } = tracking;
+  const kind = asMerged(tracking.kind);
+  const object = withMetadata(decoded, { managedFields: undefined });
+  const stored = live?.entries ?? [];
+  const entries = (writer.subresource === undefined ? replacementEntries(sent) : undefined) ?? stored;
+  // An object that has no owners stays untracked until its first apply.
+  if (live && entries.length === 0) return { object, entries };
+  // A server that cannot work out the owners writes the object all the same.
+  const mergeable = [object, live?.object].every((version) => storedFaults(kind, version).length === 0);
+  if (!mergeable || !entries.every((entry) => converts(entry.apiVersion))) return { object, entries: stored };
+  return {
+    object,
+    entries: recordUpdate(kind, { object: live?.object ?? blankObject(kind), entries }, object, writer),
+  };
+}
+
+function replacementEntries(managedFields: Json | undefined): Entry[] | undefined {
+  if (!isList(managedFields)) return undefined;
+  if (managedFields.length === 1 && isObject(managedFields[0]) && isEmpty(managedFields[0])) return [];
+  try {
+    return readEntries({ metadata: { managedFields } });
+  } catch {
+    return undefined;
+  }
+}

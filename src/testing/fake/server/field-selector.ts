@@ -1,0 +1,61 @@
+import { member, type Json, type JsonObject } from "../../../base/json.js";
+import type { Kind } from "../../../schema/kind.js";
+import type { Catalog } from "../catalog/catalog.js";
+import { badRequest, notModelled } from "../refusal.js";
+
+export interface FieldRequirement {
+  readonly field: string;
+  readonly equals: boolean;
+  readonly value: string;
+}
+
+const REFERENCE = ["kind", "namespace", "name", "uid", "apiVersion", "resourceVersion", "fieldPath"];
+
+/** Beside the name and the namespace, which every kind has. */
+const BUILT_IN_FIELDS = new Map<string, readonly string[]>([
+  ["v1 Event", ["reason", "type", "reportingComponent", ...REFERENCE.map((key) => `involvedObject.${key}`)]],
+  ["events.k8s.io/v1 Event", ["reason", "type", "reportingController", ...REFERENCE.map((key) => `regarding.${key}`)]],
+  ["v1 Namespace", ["status.phase"]],
+  [
+    "v1 Pod",
+    [
+      ...["spec.nodeName", "spec.restartPolicy", "spec.schedulerName", "spec.serviceAccountName"],
+      ...["status.phase", "status.podIP", "status.nominatedNodeName"],
+    ],
+  ],
+  ["v1 Secret", ["type"]],
+  ["v1 Service", ["spec.clusterIP", "spec.type"]],
+  ["certificates.k8s.io/v1 CertificateSigningRequest", ["spec.signerName"]],
+]);
+
+/** Built-in kinds that have selectable fields beyond the table's, which are not simply paths. */
+const PARTLY_MODELLED = ["Event", "Job", "Node", "Pod", "ReplicaSet", "ReplicationController"];
+
+const TERM = /(?:\\.|[^,])+/gs;
+const REQUIREMENT = /^(.*?)(!=|==|=)(.*)$/s;
+
+/** Reads a selector such as `metadata.name=web,type!=Opaque`. */
+export function readFieldSelector(catalog: Catalog, kind: Kind, selector: string): FieldRequirement[] {
+  return (selector.match(TERM) ?? []).map((term) => {
+    const [, field, operator, value = ""] = REQUIREMENT.exec(term) ?? [];
+    if (field === undefined) throw badRequest(`invalid selector: '${selector}'; can't understand '${term}'`);
+    checkSelectable(catalog, kind, field);
+    return { field, equals: operator !== "!=", value: value.replace(/\\(.)/gs, "$1") };
+  });
+}
+
+export function meetsRequirement(object: JsonObject, { field, equals, value }: FieldRequirement): boolean {
+  const actual = field.split(".").reduce<Json | undefined>(member, object) ?? "";
+  return (typeof actual !== "object" && String(actual) === value) === equals;
+}
+
+function checkSelectable(catalog: Catalog, kind: Kind, field: string): void {
+  if (field === "metadata.name" || field === "metadata.namespace") return;
+  const fields = kind.custom
+    ? catalog.resourceOf(kind)?.selectableFields?.get(kind.apiVersion)
+    : BUILT_IN_FIELDS.get(`${kind.apiVersion} ${kind.kind}`);
+  if (fields?.includes(field)) return;
+  if (kind.custom && !fields) throw notModelled(`selecting a ${kind.kind} by ${field} unless its CRD is applied`);
+  if (!kind.custom && PARTLY_MODELLED.includes(kind.kind)) throw notModelled(`selecting a ${kind.kind} by ${field}`);
+  throw badRequest(`field label not supported: ${field}`);
+}

@@ -1,0 +1,159 @@
+import type { JsonObject } from "../../../base/json.js";
+import { stringifyJson } from "../../../base/json-text.js";
+import { asPartialMetadata, withManagedFields, withMetadata } from "../objects/metadata.js";
+import { badRequest, expired, Refusal } from "../refusal.js";
+import { readAs, type Change, type Stored } from "../store/store.js";
+import { isSet, type Call } from "./call.js";
+import { readSelection, select, type Selection } from "./selection.js";
+import type { ServerState } from "./state.js";
+
+/** As on a server. It also tells a client that a quiet connection is alive. */
+const BOOKMARK_INTERVAL = 60_000;
+const CHUNK_CHARACTERS = 65_536;
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+interface WatchEvent {
+  readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK" | "ERROR";
+  readonly object: JsonObject;
+}
+
+/** Events are worked out as they are read, so a write never pays for a watch, nor fails because of one. */
+type Pending = () => WatchEvent | undefined;
+
+/** The body of one watch. It holds every change from the moment it is made, however late it is read. */
+export class Watch implements AsyncIterable<Uint8Array> {
+  readonly #state: ServerState;
+  readonly #call: Call;
+  readonly #selection: Selection;
+  readonly #signal: AbortSignal | undefined;
+  readonly #cleanUps: (() => void)[] = [];
+  #pending: Pending[] = [];
+  #ended = false;
+  #wake: (() => void) | undefined;
+
+  constructor(state: ServerState, call: Call, signal: AbortSignal | undefined) {
+    this.#state = state;
+    this.#call = call;
+    this.#selection = readSelection(state.catalog, call);
+    this.#signal = signal;
+    const version = call.query.get("resourceVersion") ?? "";
+    if (!/^\d*$/.test(version)) throw badRequest(`invalid resource version ${JSON.stringify(version)}`);
+    this.#follow();
+    if (Number(version) === 0 || isSet(call.query, "sendInitialEvents")) this.#startWithObjects();
+    else this.#startAfter(Number(version));
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Uint8Array> {
+    try {
+      while (!this.#signal?.aborted) {
+        if (this.#pending.length === 0) {
+          if (this.#ended) return;
+          await new Promise<void>((resolve) => (this.#wake = resolve));
+        }
+        for (const chunk of chunksOf(this.#pending.splice(0))) {
+          if (this.#signal?.aborted) return;
+          yield chunk;
+        }
+      }
+    } finally {
+      this.#end();
+    }
+  }
+
+  /** Subscribes to all that adds an event or ends the watch. No timer keeps the process alive. */
+  #follow(): void {
+    const unsubscribe = this.#state.history.subscribe(this.#selection.scope, {
+      onChange: (change) => this.#add(() => this.#eventOf(change)),
+      onExpiry: () => this.#fail(expired("The resourceVersion for the provided watch is too old.")),
+      onRedefinition: () => this.#end(),
+    });
+    const end = (): void => this.#end();
+    this.#signal?.addEventListener("abort", end);
+    const bookmarks = setInterval(() => this.#addBookmark(), BOOKMARK_INTERVAL).unref();
+    const seconds = Number(this.#call.query.get("timeoutSeconds"));
+    const timeOut = (): void => {
+      this.#addBookmark();
+      this.#end();
+    };
+    const timeout = seconds > 0 ? setTimeout(timeOut, Math.min(seconds * 1000, LONGEST_TIMER)).unref() : undefined;
+    this.#cleanUps.push(unsubscribe, () => {
+      this.#signal?.removeEventListener("abort", end);
+      clearInterval(bookmarks);
+      clearTimeout(timeout);
+    });
+  }
+
+  #startWithObjects(): void {
+    for (const stored of select(this.#state.store, this.#selection)) this.#add(() => this.#event("ADDED", stored));
+    if (isSet(this.#call.query, "sendInitialEvents")) this.#addBookmark({ "k8s.io/initial-events-end": "true" });
+  }
+
+  #startAfter(revision: number): void {
+    try {
+      const changes = this.#state.history.changesAfter(revision, this.#selection.scope);
+      for (const change of changes) this.#add(() => this.#eventOf(change));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.#fail(error);
+    }
+  }
+
+  /** An object that leaves the selection is deleted as far as this watch knows, and is shown as it last matched. */
+  #eventOf({ before, after, revision }: Change): WatchEvent | undefined {
+    const matched = before && this.#selection.matches(before);
+    if (after && this.#selection.matches(after)) return this.#event(matched ? "MODIFIED" : "ADDED", after);
+    if (!matched) return undefined;
+    const object = withMetadata(before.object, { resourceVersion: String(revision) });
+    return this.#event("DELETED", { ...before, object });
+  }
+
+  #event(type: WatchEvent["type"], stored: Stored): WatchEvent {
+    const object = withManagedFields(readAs(this.#call.kind, stored));
+    return { type, object: this.#call.metadataOnly ? asPartialMetadata(object) : object };
+  }
+
+  #addBookmark(annotations?: JsonObject): void {
+    const { kind, query, metadataOnly } = this.#call;
+    if (!isSet(query, "allowWatchBookmarks")) return;
+    const resourceVersion = String(this.#state.store.revision);
+    const object = withMetadata({ kind: kind.kind, apiVersion: kind.apiVersion }, { resourceVersion, annotations });
+    this.#add(() => ({ type: "BOOKMARK", object: metadataOnly ? asPartialMetadata(object) : object }));
+  }
+
+  #fail(refusal: Refusal): void {
+    this.#add(() => ({ type: "ERROR", object: refusal.toStatus() }));
+    this.#end();
+  }
+
+  #add(event: Pending): void {
+    this.#pending.push(event);
+    this.#wake?.();
+  }
+
+  #end(): void {
+    this.#ended = true;
+    for (const cleanUp of this.#cleanUps.splice(0)) cleanUp();
+    this.#wake?.();
+  }
+}
+
+function* chunksOf(events: readonly Pending[]): Generator<Uint8Array> {
+  let text = "";
+  for (const pending of events) {
+    const event = resolve(pending);
+    if (event) text += `${stringifyJson({ type: event.type, object: event.object })}\n`;
+    if (text.length < CHUNK_CHARACTERS) continue;
+    yield Buffer.from(text);
+    text = "";
+  }
+  if (text) yield Buffer.from(text);
+}
+
+function resolve(pending: Pending): WatchEvent | undefined {
+  try {
+    return pending();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { type: "ERROR", object: error.toStatus() };
+  }
+}
