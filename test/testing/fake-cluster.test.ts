@@ -3,13 +3,16 @@ import { resolve } from "node:path";
 import { build } from "esbuild";
 import { ApiError, createApplier, InvalidConfigError, unstructured } from "gen-applyconfig";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
-import { ConfigMap, Namespace, Secret } from "gen-applyconfig/k8s/core/v1";
+import { Lease } from "gen-applyconfig/k8s/coordination.k8s.io/v1";
+import { ConfigMap, Event as CoreEvent, Namespace, Secret } from "gen-applyconfig/k8s/core/v1";
+import { Event } from "gen-applyconfig/k8s/events.k8s.io/v1";
 import { createFakeCluster } from "gen-applyconfig/testing";
 import { describe, expect, test } from "vitest";
 import type { KindConstructor } from "../../src/builder/resource-types.js";
 import { readOpenApiDocument } from "../../src/openapi/read-document.js";
 import type { Kind } from "../../src/schema/kind.js";
 import type { Schema } from "../../src/schema/schema.js";
+import { STANDARD_KINDS } from "../../src/testing/fake/catalog/standard-kinds.js";
 import { customSubjects } from "../differential/custom-subjects.js";
 import { widget } from "./scenario.js";
 import { ownersOf, sendTo } from "./servers.js";
@@ -111,12 +114,20 @@ describe("playing other clients", () => {
     expect(() => cluster.update(seeded, { spec: { replicas: -1 } })).toThrow(/greater than or equal to 0/);
     expect(() => cluster.update(seeded, { spec: { replica: 1 } } as never)).toThrow(/unknown field "spec.replica"/);
     expect(() => createFakeCluster({ kinds: [web as never] })).toThrow(InvalidConfigError);
+    expect(() => createFakeCluster({ kind: [Deployment] } as never)).toThrow('Did you mean "kinds"?');
+    expect(() => createFakeCluster({ requireNamespaces: "false" } as never)).toThrow("expected true or false");
+    expect(() => cluster.get(Deployment, undefined as never)).toThrow(/^name: expected a string/);
+    expect(() => cluster.list(undefined as never)).toThrow(/^kind: /);
+    expect(() => cluster.update(seeded, {}, { fieldmanager: "a" } as never)).toThrow('Did you mean "fieldManager"?');
+    expect(() => cluster.delete(seeded, { propagationPolicy: "orphan" as never })).toThrow('Did you mean "Orphan"?');
+    expect(() => cluster.delete(undefined as never)).toThrow("object: expected an object");
+    expect(cluster.list(Deployment)).toEqual([seeded]);
   });
 });
 
 test.each([
-  ["GET", "/apis/apps/v1/deployments?watch=true", undefined, "watches"],
-  ["GET", "/apis/apps/v1/deployments?fieldSelector=a%3Db", undefined, "field selectors"],
+  ["GET", "/apis/apps/v1/deployments?watch=true", undefined, "watches through request(), which cannot stream"],
+  ["GET", "/api/v1/events?fieldSelector=source%3Db", undefined, "selecting Event objects by source"],
   ["DELETE", "/apis/apps/v1/namespaces/prod/deployments", undefined, "deleting a collection"],
   ["PUT", "/api/v1/namespaces/prod/finalize", undefined, 'the subresource "finalize"'],
   [
@@ -164,6 +175,15 @@ function outline(schema: Schema, above: readonly unknown[] = []): unknown {
   return { ...traits, open: schema.open, meta: schema.objectMeta, fields: Object.fromEntries(fields) };
 }
 
+test.each([Lease, CoreEvent, Event, Secret, Namespace])(
+  "its own table of $apiVersion $kind is the generated one",
+  (constructor) => {
+    const { apiVersion, kind, schema } = constructor["~kind"];
+    const own = STANDARD_KINDS.find((table) => table.apiVersion === apiVersion && table.kind === kind)!;
+    expect(outline(own.schema)).toEqual(outline(schema));
+  },
+);
+
 test("its OpenAPI documents give back every built-in kind, and CRDs of every shape", async () => {
   const indexes = readdirSync("generated", { recursive: true, encoding: "utf8" }).filter((file) =>
     file.endsWith("index.ts"),
@@ -190,12 +210,12 @@ test("its OpenAPI documents give back every built-in kind, and CRDs of every sha
   );
 });
 
-test("it loads no package, no built-in kind and no network module", async () => {
+test("it loads no package, and no built-in kind", async () => {
   const options = { bundle: true, write: false, metafile: true, platform: "node", packages: "external" } as const;
-  const { inputs } = (await build({ entryPoints: ["src/testing.ts"], ...options })).metafile;
+  const { inputs } = (await build({ entryPoints: ["src/testing/fake/fake-cluster.ts"], ...options })).metafile;
   const external = Object.values(inputs).flatMap(({ imports }) =>
     imports.filter((it) => it.external && !it.path.startsWith(".")),
   );
-  expect([...new Set(external.map(({ path }) => path))]).toEqual(["node:crypto"]);
+  expect([...new Set(external.map(({ path }) => path))].sort()).toEqual(["node:crypto", "node:stream"]);
   expect(Object.keys(inputs).filter((file) => !file.startsWith("src/"))).toEqual([]);
 });

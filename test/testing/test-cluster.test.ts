@@ -31,10 +31,13 @@ test("a program that exits is reported with the end of its log", async () => {
   await expect(startTestCluster()).rejects.toThrow(/etcd exited:\ndisk is full/);
 });
 
-test("crds that hold no CRD are refused before anything starts", async () => {
+test("slips, and crds that hold no CRD, are refused before anything starts", async () => {
   const file = tempFiles({ "a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}" });
   setEnv({ KUBEBUILDER_ASSETS: undefined, PATH: "" });
   await expect(startTestCluster({ crds: [file("a.yaml")] })).rejects.toThrow(/crds\[0\]: .*a\.yaml holds no Custom/);
+  await expect(startTestCluster({ crds: "config/crd" as never })).rejects.toThrow("crds: expected an array");
+  await expect(startTestCluster({ controller: true } as never)).rejects.toThrow('Did you mean "controllers"?');
+  await expect(startTestCluster({ install: "false" as never })).rejects.toThrow("install: expected true or false");
   await expect(startTestCluster({ crds: [file("b.yaml")] })).rejects.toThrow("b.yaml");
   await expect(startTestCluster({ crds: [ConfigMap("a")] })).rejects.toThrow(InvalidConfigError);
 });
@@ -43,7 +46,11 @@ describe.skipIf(process.env.CI !== "true" && missingBinaries())("with the real p
   test("it serves CRDs from a folder, collects garbage, streams, and leaves nothing when stopped", async () => {
     const { folder } = await findBinaries();
     setEnv({ KUBEBUILDER_ASSETS: folder });
-    const file = tempFiles({ "crd/bases/widget.yaml": stringify(widget.crd) });
+    const file = tempFiles({
+      "crd/bases/widget.yaml": stringify(widget.crd),
+      "crd/kustomization.yaml": "resources: [bases/widget.yaml]",
+      "crd/patches/webhook.yaml": stringify({ ...widget.crd, spec: { conversion: { strategy: "Webhook" } } }),
+    });
     const cluster = await startTestCluster({ crds: [file("crd")], controllers: true });
     onTestFinished(() => cluster.stop());
     await createApplier({ fieldManager: "other", transport: cluster }).close();

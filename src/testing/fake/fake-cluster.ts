@@ -1,11 +1,18 @@
 import { Readable } from "node:stream";
+import { flag, listOf, optionsOf } from "../../base/arguments.js";
 import type { TransportRequest } from "../../http/transport.js";
 import { kindOf } from "../../runtime/kind-of.js";
+import type { Kind } from "../../schema/kind.js";
 import { createControlPlane } from "./control-plane.js";
 import { directAccess } from "./direct-access.js";
 import type { FakeCluster, FakeClusterOptions } from "./fake-cluster-types.js";
 import { record, type RecordedRequest } from "./recorded-request.js";
 import type { Served } from "./server/serve.js";
+
+const checkOptions = optionsOf<{ kinds?: Kind[]; requireNamespaces?: boolean }>(
+  { kinds: listOf(kindOf, "an array of kinds, as in [Deployment]"), requireNamespaces: flag },
+  { refused: { crds: "Give the generated kinds as kinds, or seed the CRDs." } },
+);
 
 /**
  * An API server in memory, for unit tests. It merges, tracks owners, reports conflicts, serves watches and collects
@@ -15,9 +22,9 @@ import type { Served } from "./server/serve.js";
  * const cluster = createFakeCluster({ kinds: [Deployment] });
  * const applier = createApplier({ fieldManager: "test", transport: cluster });
  */
-export function createFakeCluster({ kinds = [], requireNamespaces = false }: FakeClusterOptions = {}): FakeCluster {
-  const tables = kinds.map((kind, index) => kindOf(kind, `kinds[${index}]`));
-  const plane = createControlPlane(tables, requireNamespaces);
+export function createFakeCluster(options: FakeClusterOptions = {}): FakeCluster {
+  const { kinds = [], requireNamespaces = false } = checkOptions(options, "");
+  const plane = createControlPlane(kinds, requireNamespaces);
   let requests: RecordedRequest[] = [];
 
   async function receive(request: TransportRequest, canStream: boolean): Promise<Served> {

@@ -1,3 +1,4 @@
+import { checkThat, flag, isRecord, listOf, optionsOf } from "../../base/arguments.js";
 import type { JsonObject } from "../../base/json.js";
 import type { Transport, TransportRequest, TransportStream } from "../../http/transport.js";
 import { ControlPlane } from "./control-plane.js";
@@ -24,6 +25,22 @@ export interface TestCluster extends Transport {
   stop(): Promise<void>;
 }
 
+const crdSource = checkThat(
+  "a path or a CRD",
+  (value) => isRecord(value) || (typeof value === "string" && value !== ""),
+);
+
+const checkOptions = optionsOf<TestClusterOptions>(
+  { crds: listOf(crdSource, 'an array, as in ["config/crd"]'), controllers: flag, install: flag },
+  {
+    refused: {
+      kinds: "A real server has the built-in kinds. Give the files of the others as crds.",
+      crdDirectoryPaths: "Write crds.",
+      kubeconfig: "It starts a cluster of its own, whose kubeconfig is on the result.",
+    },
+  },
+);
+
 /**
  * Starts etcd and kube-apiserver, from `KUBEBUILDER_ASSETS` or `PATH`, and resolves once the CRDs are served.
  *
@@ -32,11 +49,9 @@ export interface TestCluster extends Transport {
  * const applier = createApplier({ fieldManager: "test", transport: cluster });
  */
 export async function startTestCluster(options?: TestClusterOptions): Promise<TestCluster> {
-  const crds = await readCrds(options?.crds ?? []);
-  const programs = await findPrograms({
-    controllers: options?.controllers ?? false,
-    install: options?.install ?? false,
-  });
+  const { crds: sources = [], controllers = false, install = false } = checkOptions(options, "");
+  const crds = await readCrds(sources);
+  const programs = await findPrograms({ controllers, install });
   return (await launchTestCluster(programs, crds)).cluster;
 }
 

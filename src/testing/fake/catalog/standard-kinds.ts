@@ -1,4 +1,16 @@
-import { atomic, boolean, freeForm, int32, keyed, list, map, microTime, object, string, time } from "../../../builder/table.js";
+import {
+  atomic,
+  boolean,
+  freeForm,
+  int32,
+  keyed,
+  list,
+  map,
+  microTime,
+  object,
+  string,
+  time,
+} from "../../../builder/table.js";
 import type { Kind } from "../../../schema/kind.js";
 import { resourceFields } from "../../../schema/object-meta.js";
 import type { ObjectSchema, Schema } from "../../../schema/schema.js";
@@ -62,26 +74,26 @@ export const NAMESPACE: Kind = {
 };
 
 export const CRD: Kind = {
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    plural: "customresourcedefinitions",
-    namespaced: false,
-    status: true,
-    schema: resource({
-      spec: object(() => ({
-        conversion: object(() => ({ strategy: string, webhook: freeForm })),
-        group: string,
-        names,
-        preserveUnknownFields: boolean,
-        scope: string,
-        versions: list(atomic(freeForm)),
-      })),
-      status: object(() => ({
-        acceptedNames: names,
-        conditions: keyed(condition, "type"),
-        storedVersions: list(string),
-      })),
-    }),
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  plural: "customresourcedefinitions",
+  namespaced: false,
+  status: true,
+  schema: resource({
+    spec: object(() => ({
+      conversion: object(() => ({ strategy: string, webhook: freeForm })),
+      group: string,
+      names,
+      preserveUnknownFields: boolean,
+      scope: string,
+      versions: list(atomic(freeForm)),
+    })),
+    status: object(() => ({
+      acceptedNames: names,
+      conditions: keyed(condition, "type"),
+      storedVersions: list(string),
+    })),
+  }),
 };
 
 /** The kinds that an applier or an operator itself needs, so that every fake cluster serves them. */
@@ -124,7 +136,8 @@ export const STANDARD_KINDS: readonly Kind[] = [
       involvedObject: reference,
       lastTimestamp: time,
       message: string,
-      reportingComponent: string,
+      reportingComponent: { ...string, default: "" },
+      reportingInstance: { ...string, default: "" },
       source: eventSource,
     }),
   },

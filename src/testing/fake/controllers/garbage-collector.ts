@@ -82,7 +82,8 @@ export class GarbageCollector implements Controller {
   #isBlocked(owner: Stored): boolean {
     const uid = metaText(owner.object, "uid");
     for (const dependent of this.#dependentsOf(owner)) {
-      if (referencesOf(dependent).some((reference) => member(reference, "uid") === uid && blocks(reference))) return true;
+      if (referencesOf(dependent).some((reference) => member(reference, "uid") === uid && blocks(reference)))
+        return true;
     }
     return false;
   }

@@ -97,9 +97,7 @@ function itemPlace({ dotted, bracketed }: Place, index: number): Place {
 }
 
 function missing(names: readonly string[], object: JsonObject, parent: string): Cause[] {
-  return names
-    .filter((name) => member(object, name) === undefined)
-    .map((name) => required(`${parent}.${name}`));
+  return names.filter((name) => member(object, name) === undefined).map((name) => required(`${parent}.${name}`));
 }
 
 function typeOf(value: Json): string {

@@ -1,3 +1,4 @@
+import { storedForNull, type Decoding } from "../../../merge/decoding.js";
 import { fillDefaults } from "../../../merge/defaults.js";
 import { canonicalQuantity } from "../../../base/quantity.js";
 import { isEmpty, isList, isObject, putMember, type Json, type JsonObject } from "../../../base/json.js";
@@ -17,8 +18,7 @@ export function decode(kind: Kind, object: JsonObject, onUnknown?: OnUnknown): J
   return kind.custom ? (fillDefaults(kind.schema, decoded) as JsonObject) : withBuiltInDefaults(kind, decoded);
 }
 
-/** What a `null` item of a list becomes in a Go type. */
-const ZERO_VALUES: Partial<Record<Schema["type"], Json>> = { object: {}, integer: 0, int32: 0 };
+const GO_TYPE: Decoding = { typed: true, onPruned: () => {} };
 
 interface Context {
   /** The value passes through a Go type, which has no place for `null` or for an empty map or list. */
@@ -26,11 +26,11 @@ interface Context {
   readonly onUnknown: OnUnknown | undefined;
 }
 
-function decodeValue(schema: Schema, value: Json, path: string, outer: Context): Json {
+function decodeValue(schema: Schema, given: Json, path: string, outer: Context): Json {
   const context = schema.type === "object" && schema.objectMeta ? { ...outer, typed: true } : outer;
+  const value = given === null && outer.typed && !schema.nullable ? (storedForNull(schema, GO_TYPE) ?? null) : given;
   if (schema.type === "list" && isList(value)) {
-    const zero = context.typed ? ZERO_VALUES[schema.items.type] : undefined;
-    return value.map((item, index) => decodeValue(schema.items, item ?? zero ?? null, `${path}[${index}]`, context));
+    return value.map((item, index) => decodeValue(schema.items, item, `${path}[${index}]`, context));
   }
   if ((schema.type !== "object" && schema.type !== "map") || !isObject(value)) {
     return context.typed ? respell(schema, value) : value;
@@ -54,7 +54,9 @@ function isPodSpec(schema: Schema): boolean {
 /** `serviceAccount` is the old name of `serviceAccountName`. Each fills the other in, and the new one wins. */
 function withAccountTwins(pod: JsonObject): JsonObject {
   const account = pod.serviceAccountName || pod.serviceAccount;
-  return account ? { ...pod, serviceAccountName: account, serviceAccount: account } : pod;
+  if (account) return { ...pod, serviceAccountName: account, serviceAccount: account };
+  const { serviceAccountName, serviceAccount, ...rest } = pod;
+  return rest;
 }
 
 /** A container is written out with its `resources`, even if it has none. */
@@ -72,9 +74,8 @@ function isDropped(parent: Schema, schema: Schema, value: Json, typed: boolean):
 }
 
 function respell(schema: Schema, value: Json): Json {
-  if (schema.type === "string") return value ?? "";
-  if (schema.type === "quantity" && typeof value !== "boolean" && (value === null || typeof value !== "object")) {
-    return String(canonicalQuantity(value ?? 0));
+  if (schema.type === "quantity" && typeof value !== "boolean" && typeof value !== "object") {
+    return String(canonicalQuantity(value));
   }
   if (schema.type === "time" && typeof value === "string" && !Number.isNaN(Date.parse(value))) {
     return new Date(value).toISOString().replace(/\.\d+Z/, "Z");

@@ -1,7 +1,15 @@
 import { writeEntries } from "../../../merge/managed-fields.js";
 import { metaList } from "../../../merge/metadata.js";
 import type { Owned } from "../../../merge/ownership.js";
-import { canonicalJson, isObject, member, textMember, withMember, type Json, type JsonObject } from "../../../base/json.js";
+import {
+  canonicalJson,
+  isObject,
+  member,
+  textMember,
+  withMember,
+  type Json,
+  type JsonObject,
+} from "../../../base/json.js";
 
 /** A string of the object's metadata; empty if it is absent, as in Go. */
 export function metaText(object: Json | undefined, key: string): string {

@@ -20,7 +20,8 @@ export function prepareCreate(kind: Kind, object: JsonObject): JsonObject {
 
 export function prepareUpdate(kind: Kind, sent: JsonObject, old: JsonObject, subresource?: string): JsonObject {
   const stored = (key: string): JsonObject[string] | undefined => member(old.metadata, key);
-  const object = subresource === "status" ? statusOnly(kind, sent, old) : withoutStatus(kind, withServerSpec(kind, sent, old), old);
+  const object =
+    subresource === "status" ? statusOnly(kind, sent, old) : withoutStatus(kind, withServerSpec(kind, sent, old), old);
   const changed = subresource !== "status" && !jsonEqual(desiredState(kind, object), desiredState(kind, old));
   return withMetadata(object, {
     uid: metaText(object, "uid") || stored("uid"),

@@ -55,7 +55,9 @@ function checkSelectable(catalog: Catalog, kind: Kind, field: string): void {
     ? catalog.resourceOf(kind)?.selectableFields?.get(kind.apiVersion)
     : BUILT_IN_FIELDS.get(`${kind.apiVersion} ${kind.kind}`);
   if (fields?.includes(field)) return;
-  if (kind.custom && !fields) throw notModelled(`selecting a ${kind.kind} by ${field} unless its CRD is applied`);
-  if (!kind.custom && PARTLY_MODELLED.includes(kind.kind)) throw notModelled(`selecting a ${kind.kind} by ${field}`);
+  if (kind.custom && !fields)
+    throw notModelled(`selecting ${kind.kind} objects by ${field} unless their CRD is applied`);
+  if (!kind.custom && PARTLY_MODELLED.includes(kind.kind))
+    throw notModelled(`selecting ${kind.kind} objects by ${field}`);
   throw badRequest(`field label not supported: ${field}`);
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../base/json.js";
 import { stringifyJson } from "../../../base/json-text.js";
 import { asPartialMetadata, withManagedFields, withMetadata } from "../objects/metadata.js";
-import { badRequest, expired, Refusal } from "../refusal.js";
+import { badRequest, expired, notModelled, Refusal } from "../refusal.js";
 import { readAs, type Change, type Stored } from "../store/store.js";
 import { isSet, type Call } from "./call.js";
 import { readSelection, select, type Selection } from "./selection.js";
@@ -38,8 +38,9 @@ export class Watch implements AsyncIterable<Uint8Array> {
     this.#signal = signal;
     const version = call.query.get("resourceVersion") ?? "";
     if (!/^\d*$/.test(version)) throw badRequest(`invalid resource version ${JSON.stringify(version)}`);
+    if (isSet(call.query, "sendInitialEvents")) throw notModelled("streaming lists");
     this.#follow();
-    if (Number(version) === 0 || isSet(call.query, "sendInitialEvents")) this.#startWithObjects();
+    if (Number(version) === 0) this.#startWithObjects();
     else this.#startAfter(Number(version));
   }
 
@@ -85,7 +86,6 @@ export class Watch implements AsyncIterable<Uint8Array> {
 
   #startWithObjects(): void {
     for (const stored of select(this.#state.store, this.#selection)) this.#add(() => this.#event("ADDED", stored));
-    if (isSet(this.#call.query, "sendInitialEvents")) this.#addBookmark({ "k8s.io/initial-events-end": "true" });
   }
 
   #startAfter(revision: number): void {
@@ -112,11 +112,11 @@ export class Watch implements AsyncIterable<Uint8Array> {
     return { type, object: this.#call.metadataOnly ? asPartialMetadata(object) : object };
   }
 
-  #addBookmark(annotations?: JsonObject): void {
+  #addBookmark(): void {
     const { kind, query, metadataOnly } = this.#call;
     if (!isSet(query, "allowWatchBookmarks")) return;
     const resourceVersion = String(this.#state.store.revision);
-    const object = withMetadata({ kind: kind.kind, apiVersion: kind.apiVersion }, { resourceVersion, annotations });
+    const object = { kind: kind.kind, apiVersion: kind.apiVersion, metadata: { resourceVersion } };
     this.#add(() => ({ type: "BOOKMARK", object: metadataOnly ? asPartialMetadata(object) : object }));
   }
 

@@ -5,7 +5,15 @@ import { blankObject } from "../objects/built-ins.js";
 import { metaText, withManagedFields, withMetadata } from "../objects/metadata.js";
 import { fromScale, SCALE, toScale } from "../objects/scale.js";
 import { goIdentity } from "../objects/field-manager.js";
-import { badRequest, failedPrecondition, internalError, invalid, invalidValue, notFound, subjectOf } from "../refusal.js";
+import {
+  badRequest,
+  failedPrecondition,
+  internalError,
+  invalid,
+  invalidValue,
+  notFound,
+  subjectOf,
+} from "../refusal.js";
 import type { Call } from "./call.js";
 import { commit } from "./commit.js";
 import { requestedObject, type Warn } from "./requested-object.js";
@@ -28,12 +36,16 @@ export function writeObject(state: ServerState, given: Call, warn: Warn): Writte
 
   if (live && call.subresource === "scale") {
     const scale = toScale(kind, live);
-    const next = inRequestNamespace(call, requestedObject(call, { kind: SCALE, live: scale, writer, converts: () => true }, warn));
+    const next = inRequestNamespace(
+      call,
+      requestedObject(call, { kind: SCALE, live: scale, writer, converts: () => true }, warn),
+    );
     checkScale(call, scale, next.object);
     return { created: false, body: toScale(kind, commit(state, call, live, fromScale(kind, live, next))).object };
   }
 
-  const converts = (apiVersion: string): boolean => !kind.custom || state.catalog.resourceOf(kind)?.apiVersions.includes(apiVersion) === true;
+  const converts = (apiVersion: string): boolean =>
+    !kind.custom || state.catalog.resourceOf(kind)?.apiVersions.includes(apiVersion) === true;
   const next = inRequestNamespace(call, requestedObject(call, { kind, live, writer, converts }, warn));
   if (!live) checkCreation(call, next.object);
   return { created: !live, body: withManagedFields(commit(state, call, live, next)) };
