@@ -90,9 +90,8 @@ export class TestNamespace {
     const request = { method: "GET", path, headers: { accept }, signal: controller.signal } as const;
     const { status, body } = await this.transport.stream(request);
     expect(status).toBe(200);
-    const lines = createInterface(Readable.from(body))
-      .on("error", () => {})
-      [Symbol.asyncIterator]();
+    const reader = createInterface(Readable.from(body)).on("error", () => {});
+    const lines = reader[Symbol.asyncIterator]();
     const next = async () => JSON.parse((await lines.next()).value ?? "null") ?? undefined;
     const take = async (count: number) => {
       const events = [];

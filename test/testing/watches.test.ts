@@ -96,10 +96,11 @@ onBothServers({ kinds: [ConfigMap], crds: [crd!] }, (newNamespace) => {
     const ns = await newNamespace();
     const from = (await ns.create(ConfigMap, "a")).metadata.resourceVersion;
     const query = "allowWatchBookmarks=true&labelSelector=tier";
-    const unseen = await ns.create(ConfigMap, "unseen");
+    let unseen = await ns.create(ConfigMap, "unseen");
     // A loaded server may miss the moment for its bookmark.
     const bookmark = await waitFor("a bookmark", async () => {
       const watch = await ns.watch(ConfigMap, `${query}&resourceVersion=${from}&timeoutSeconds=4`);
+      unseen = await ns.patch(ConfigMap, "unseen", { data: { after: unseen.metadata.resourceVersion } });
       let last;
       for (let event = await watch.next(); event; event = await watch.next()) last = event;
       return last;
