@@ -73,7 +73,7 @@ export function wholeNumber(least: number): Check<number> {
 }
 
 /** Beyond this, `setTimeout` fires at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
+export const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** A span of time. One that no timer can hold, such as `Infinity`, becomes the longest that one can. */
 export function milliseconds(least = 1): Check<number> {

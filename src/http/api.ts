@@ -1,15 +1,20 @@
+import { LONGEST_TIMER } from "../base/arguments.js";
+import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { onAbort, pause } from "./abort.js";
 import { ApiError } from "./api-error.js";
-import { transportChannel, type Channel, type Outgoing } from "./channel.js";
+import type { Channel, Exchange, Incoming, Outgoing } from "./channel.js";
 import type { ApplierEvent } from "./events.js";
 import { redirectPath, retryAfter, warnings } from "./headers.js";
-import { HttpChannel } from "./http-channel.js";
-import { checkOptions, milliseconds, type ApiOptions } from "./options.js";
+import { httpChannel } from "./http-channel.js";
+import { closed } from "./no-reply.js";
+import type { ApiOptions } from "./options.js";
+import { readStream } from "./read-stream.js";
 import { readReply, type ApiReply } from "./reply.js";
 import { Reporter } from "./reporter.js";
 import { queryString } from "./resource-path.js";
 import { RetryPolicy, type Attempts } from "./retry-policy.js";
-import type { TransportRequest, TransportResponse } from "./transport.js";
+import { transportChannel } from "./transport-channel.js";
+import type { TransportRequest } from "./transport.js";
 
 export type { ApiOptions, ConnectionOptions } from "./options.js";
 export type { ApiReply } from "./reply.js";
@@ -32,8 +37,21 @@ export interface ApiCall {
   readonly maxReplyBytes?: number | undefined;
 }
 
+/** One try at a request. It has no outcome if its signal aborted. */
+interface Attempt {
+  readonly exchange: Exchange;
+  readonly outcome: Incoming | ApiError | undefined;
+}
+
+/** Makes a call's result of a response, or the error that the response stands for. */
+type Read<T> = (label: string, response: Incoming, exchange: Exchange) => T | ApiError;
+
 const JSON_TYPE = "application/json";
+const DEFAULT_TIMEOUT = 30_000;
+const MAX_REPLY_BYTES = 128 * 2 ** 20;
 const MAX_REDIRECTS = 5;
+/** A stream may be silent for this many timeouts: by default 75 s, where a server sends a bookmark each minute. */
+const SILENT_TIMEOUTS = 2.5;
 
 /** Sends calls to an API server, with timeouts, retries, redirects, warnings and events. */
 export class Api {
@@ -42,55 +60,48 @@ export class Api {
   readonly #policy: RetryPolicy;
   readonly #reporter: Reporter;
   readonly #closing = new AbortController();
-  readonly #inFlight = new Set<Promise<unknown>>();
+  #closed: Promise<void> | undefined;
+  #inFlight = 0;
+  #onIdle: (() => void) | undefined;
 
   constructor(options: ApiOptions) {
-    checkOptions(options);
-    this.#channel = options.transport ? transportChannel(options.transport) : new HttpChannel(options);
-    this.#timeout = milliseconds("timeout", options.timeout, 30_000);
+    if (options.transport && options.kubeConfig) {
+      throw new InvalidConfigError("transport", "takes the place of kubeConfig. Give one or the other.");
+    }
+    this.#channel = options.transport ? transportChannel(options.transport) : httpChannel(options);
+    this.#timeout = options.timeout ?? DEFAULT_TIMEOUT;
     this.#policy = new RetryPolicy(options.retry);
     this.#reporter = new Reporter(options);
   }
 
+  /** False for a transport that has no `stream`. */
+  get canStream(): boolean {
+    return this.#channel.canStream;
+  }
+
   /** Resolves with a 2xx reply. Rejects with an `ApiError`, or with the reason of the call's signal. */
-  async send(call: ApiCall): Promise<ApiReply> {
-    const { method, signal } = call;
-    const path = call.path.split("?", 1)[0] ?? "";
-    let request = outgoing(call, `${method} ${path}`);
-    const attempts: Attempts = { startedAt: performance.now(), retries: 0 };
-    for (let redirects = 0; ;) {
-      signal?.throwIfAborted();
-      if (this.#closing.signal.aborted) {
-        throw new ApiError(`The applier is closed. (${request.label})`, { status: 0, reason: "Closed" });
-      }
-      const attempt = attempts.retries + 1;
-      const sentAt = performance.now();
-      const response = await this.#attempt(request, signal);
-      const status = response?.status ?? 0;
-      this.report({ type: "request", method, path, status, duration: performance.now() - sentAt, attempt });
-      if (!response) throw signal?.reason;
-      this.#policy.observe(status);
+  send(call: ApiCall): Promise<ApiReply> {
+    return this.#call(call, false, readReply);
+  }
 
-      let error: ApiError;
-      let wait: number | undefined;
-      if (response instanceof ApiError) error = response;
-      else {
-        for (const text of warnings(response)) (call.onWarning ?? this.warn)(text);
-        const target = method === "GET" ? redirectPath(response) : undefined;
-        if (target && redirects++ < MAX_REDIRECTS) {
-          request = { ...request, path: target };
-          continue;
-        }
-        const reply = readReply(request.label, response);
-        if (!(reply instanceof ApiError)) return reply;
-        [error, wait] = [reply, retryAfter(response)];
-      }
+  /**
+   * As `send`, but resolves once a success has begun, with its body. That fails with an `ApiError` if the connection
+   * breaks or falls silent, or on `close`. The connection is held until the body is read or left, or the signal aborts.
+   */
+  stream(call: ApiCall): Promise<AsyncIterable<Uint8Array>> {
+    const silence = Math.min(this.#timeout * SILENT_TIMEOUTS, LONGEST_TIMER);
+    const limits = { silence, signal: call.signal, closing: this.#closing.signal };
+    return this.#call(call, true, (label, response, exchange) => {
+      if (response.chunks) return readStream(label, response.chunks, exchange, limits);
+      const reply = readReply(label, response);
+      if (reply instanceof ApiError) return reply;
+      return new ApiError(`${label}: the transport cannot stream.`, { status: reply.status, reason: "InvalidReply" });
+    });
+  }
 
-      const delay = this.#policy.nextDelay(error, attempts, wait);
-      if (delay === undefined) throw error;
-      this.report({ type: "retry", method, path, status, reason: error.reason, attempt, delay });
-      await pause(delay, [signal, this.#closing.signal]);
-    }
+  /** Waits between calls. The signal, or `close`, ends the wait, and the next call then rejects. */
+  pause(duration: number, signal: AbortSignal | undefined): Promise<void> {
+    return pause(duration, [signal, this.#closing.signal]);
   }
 
   /** The namespace of objects that name none. */
@@ -98,44 +109,100 @@ export class Api {
     return this.#channel.defaultNamespace();
   }
 
-  readonly warn = (message: string): void => this.#reporter.warning(message);
-
   report(event: ApplierEvent): void {
     this.#reporter.event(event);
   }
 
-  /** Lets attempts that are on the wire finish, refuses all others, and releases the connections. */
-  async close(): Promise<void> {
+  readonly warn = (message: string): void => this.#reporter.warning(message);
+
+  /** Lets attempts that have been started finish, refuses all others, ends streams, and releases the connections. */
+  close(): Promise<void> {
+    this.#closed ??= new Promise<void>((resolve) => {
+      if (this.#inFlight === 0) resolve();
+      else this.#onIdle = resolve;
+    }).then(() => this.#channel.close());
     this.#closing.abort();
-    await Promise.all(this.#inFlight);
-    await this.#channel.close();
+    return this.#closed;
   }
 
-  /** Resolves with undefined if the signal aborts. It keeps to the timeout even if a transport ignores being cancelled. */
-  #attempt(request: Outgoing, signal: AbortSignal | undefined): Promise<TransportResponse | ApiError | undefined> {
-    const attempt = new Promise<TransportResponse | ApiError | undefined>((resolve) => {
-      const exchange = this.#channel.start(request);
-      const finish = (outcome: TransportResponse | ApiError | undefined): void => {
+  async #call<T>(call: ApiCall, streaming: boolean, read: Read<T>): Promise<T> {
+    const { method, signal } = call;
+    const path = withoutQuery(call.path);
+    let request = outgoing(call, `${method} ${path}`, streaming);
+    let sentAt = performance.now();
+    const attempts: Attempts = { startedAt: sentAt, retries: 0 };
+    for (let redirects = 0; ; sentAt = performance.now()) {
+      signal?.throwIfAborted();
+      if (this.#closed) throw closed(request.label);
+      const attempt = attempts.retries + 1;
+      const { exchange, outcome } = await this.#attempt(request, signal, sentAt);
+      const queued = exchange.timeQueued();
+      const status = outcome?.status ?? 0;
+      this.report({ type: "request", method, path, status, duration: performance.now() - sentAt - queued, attempt });
+      if (!outcome) throw signal?.reason;
+      this.#policy.observe(status);
+      attempts.startedAt += queued;
+
+      let error: ApiError;
+      let wait: number | undefined;
+      if (outcome instanceof ApiError) error = outcome;
+      else {
+        for (const text of warnings(outcome)) (call.onWarning ?? this.warn)(text);
+        const target = method === "GET" ? redirectPath(outcome) : undefined;
+        if (target && redirects++ < MAX_REDIRECTS) {
+          request = { ...request, path: target };
+          continue;
+        }
+        const result = read(request.label, outcome, exchange);
+        if (!(result instanceof ApiError)) return result;
+        error = result;
+        wait = retryAfter(outcome);
+      }
+
+      const delay = this.#policy.nextDelay(error, attempts, wait);
+      if (delay === undefined) throw error;
+      this.report({ type: "retry", method, path, status, reason: error.reason, attempt, delay });
+      await this.pause(delay, signal);
+    }
+  }
+
+  /** It keeps to the timeout and the signal even if a transport ignores being cancelled. */
+  #attempt(request: Outgoing, signal: AbortSignal | undefined, startedAt: number): Promise<Attempt> {
+    return new Promise((resolve) => {
+      let settled = false;
+      const settle = (outcome: Attempt["outcome"]): void => {
+        if (settled) return;
+        settled = true;
         clearTimeout(timer);
         stopListening();
-        this.#inFlight.delete(attempt);
-        resolve(outcome);
+        resolve({ exchange, outcome });
+        if (--this.#inFlight === 0) this.#onIdle?.();
       };
       const giveUp = (error?: ApiError): void => {
-        finish(error);
+        settle(error);
         exchange.cancel();
       };
-      const timer = setTimeout(() => giveUp(exchange.timeoutError(this.#timeout)), this.#timeout);
+      const checkTime = (): void => {
+        const queued = exchange.timeQueued();
+        const left = queued > 0 ? startedAt + queued + this.#timeout - performance.now() : 0;
+        if (left > 0) timer = setTimeout(checkTime, Math.ceil(left));
+        else giveUp(exchange.timeoutError(this.#timeout));
+      };
+      this.#inFlight++;
+      const exchange = this.#channel.start(request, settle);
+      let timer = setTimeout(checkTime, this.#timeout);
       const stopListening = onAbort(signal, giveUp);
-      exchange.response.then(finish, finish);
     });
-    this.#inFlight.add(attempt);
-    return attempt;
   }
 }
 
-function outgoing(call: ApiCall, label: string): Outgoing {
-  const { method, body, accept = JSON_TYPE, contentType = JSON_TYPE, maxReplyBytes = 128 * 2 ** 20 } = call;
-  const headers = body === undefined ? { accept } : { accept, "content-type": contentType };
-  return { method, path: call.path + queryString(call.query), headers, body, label, maxReplyBytes };
+function withoutQuery(path: string): string {
+  const start = path.indexOf("?");
+  return start < 0 ? path : path.slice(0, start);
+}
+
+function outgoing(call: ApiCall, label: string, streaming: boolean): Outgoing {
+  const { method, body, accept = JSON_TYPE, contentType = JSON_TYPE, maxReplyBytes = MAX_REPLY_BYTES } = call;
+  const path = call.path + queryString(call.query);
+  return { method, path, accept, contentType, body, streaming, label, maxReplyBytes };
 }

@@ -1,53 +1,47 @@
 import type { ApiError } from "./api-error.js";
-import { noReply, timedOut } from "./no-reply.js";
-import { oversizedReply } from "./reply.js";
-import type { Transport, TransportRequest, TransportResponse } from "./transport.js";
+import type { TransportRequest, TransportResponse } from "./transport.js";
 
 /** One request, as `Api` hands it to a channel. */
-export interface Outgoing extends Omit<TransportRequest, "signal"> {
+export interface Outgoing {
+  readonly method: TransportRequest["method"];
+  /** With its query. */
+  readonly path: string;
+  readonly accept: string;
+  readonly contentType: string;
+  readonly body: string | undefined;
+  /** Whether the body of a success is wanted as it arrives. */
+  readonly streaming: boolean;
   /** Names the request in errors. */
   readonly label: string;
   readonly maxReplyBytes: number;
 }
 
+export interface Incoming extends TransportResponse {
+  /** In place of the body, for a streaming request that succeeded. */
+  readonly chunks?: AsyncIterable<Uint8Array>;
+}
+
+/** Takes the outcome of an exchange. Only its first call counts, and that never comes before `start` has returned. */
+export type Settle = (outcome: Incoming | ApiError) => void;
+
 /** A request on its way. */
 export interface Exchange {
-  /** Rejects with an `ApiError`. */
-  readonly response: Promise<TransportResponse>;
+  /** Milliseconds that it waited for a free connection, while the server was answering others. */
+  timeQueued(): number;
   /** Says what it was still waiting for. */
   timeoutError(timeout: number): ApiError;
+  /** Drops the request, or the stream that it opened. */
   cancel(): void;
 }
 
 /** What `Api` sends through. Unlike a `Transport` it needs no `AbortSignal`, which is dear to make for each request. */
 export interface Channel {
-  start(request: Outgoing): Exchange;
+  readonly canStream: boolean;
+  start(request: Outgoing, settle: Settle): Exchange;
   defaultNamespace(): Promise<string>;
   close(): Promise<void>;
 }
 
-/** The channel of a user's transport. */
-export function transportChannel(transport: Transport): Channel {
-  const peer = "the transport";
-  async function send({ label, maxReplyBytes, ...request }: Outgoing, signal: AbortSignal): Promise<TransportResponse> {
-    try {
-      const response = await transport.request({ ...request, signal });
-      if (Buffer.byteLength(response.body) > maxReplyBytes) throw oversizedReply(label, response.status, maxReplyBytes);
-      return response;
-    } catch (error) {
-      throw noReply(label, peer, error);
-    }
-  }
-  return {
-    start(request) {
-      const controller = new AbortController();
-      return {
-        response: send(request, controller.signal),
-        timeoutError: (timeout) => timedOut(request.label, peer, timeout),
-        cancel: () => controller.abort(),
-      };
-    },
-    defaultNamespace: async () => (await transport.defaultNamespace?.()) ?? "default",
-    close: async () => transport.close?.(),
-  };
+export function isSuccess(status: number): boolean {
+  return status >= 200 && status < 300;
 }

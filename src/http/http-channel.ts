@@ -1,122 +1,154 @@
-import { request as httpRequest, type ClientRequest } from "node:http";
+import { request as httpRequest, type ClientRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
-import type { Channel, Exchange, Outgoing } from "./channel.js";
-import { loadTarget, type Target } from "./kubeconfig/target.js";
-import { credentialsFailed } from "./credentials/credentials-failed.js";
-import { noReply, timedOut } from "./no-reply.js";
-import type { ApiOptions } from "./options.js";
+import { TLSSocket } from "node:tls";
+import type { ApiError } from "./api-error.js";
+import { isSuccess, type Channel, type Exchange, type Incoming, type Outgoing, type Settle } from "./channel.js";
+import { ConnectionLimit, type Claimant } from "./connection-limit.js";
+import type { Target, TargetChoice } from "./kubeconfig/target.js";
+import { credentialsFailed, noReply, timedOut, timedOutUnsent } from "./no-reply.js";
 import { readResponse } from "./read-response.js";
 import { Sessions, type Session } from "./sessions.js";
-import type { TransportResponse } from "./transport.js";
-import { Turnstile } from "./turnstile.js";
 
-/**
- * More requests than this wait, which is cheaper for both ends than a handshake each. An agent's `maxSockets` would
- * not do: it does not count tunnels that are being opened, and a request's token could expire in its queue.
- */
+/** More requests than this wait, which is cheaper for both ends than a handshake each. Streams do not count. */
 const MAX_CONNECTIONS = 64;
 
 /** The built-in way to a server: Node's HTTP client, set up from a kubeconfig on first use. */
-export class HttpChannel implements Channel {
-  #peer = "the API server";
-  #runsPlugin = false;
-  readonly #options: ApiOptions;
-  readonly #sessions = new Sessions(() => this.#loadTarget());
-  readonly #turnstile = new Turnstile(MAX_CONNECTIONS);
-  #target: Promise<Target> | undefined;
+export function httpChannel(choice: TargetChoice): Channel {
+  const sessions = new Sessions(choice);
+  const limit = new ConnectionLimit(MAX_CONNECTIONS);
+  return {
+    canStream: true,
+    start: (request, settle) => new HttpExchange(request, settle, sessions, request.streaming ? undefined : limit),
+    defaultNamespace: async () => (await sessions.loadTarget()).namespace,
+    close: () => Promise.resolve(sessions.close()),
+  };
+}
 
-  constructor(options: ApiOptions) {
-    this.#options = options;
+/** One request, from its wait for a connection and for credentials to the last byte of its reply. */
+class HttpExchange implements Exchange, Claimant {
+  readonly #request: Outgoing;
+  readonly #settle: Settle;
+  readonly #sessions: Sessions;
+  readonly #limit: ConnectionLimit | undefined;
+  #queuedAt: number | undefined;
+  #begunAt: number | undefined;
+  #begun = false;
+  #renewal: Promise<Session> | undefined;
+  #sent: ClientRequest | undefined;
+  #over = false;
+
+  constructor(request: Outgoing, settle: Settle, sessions: Sessions, limit: ConnectionLimit | undefined) {
+    this.#request = request;
+    this.#settle = settle;
+    this.#sessions = sessions;
+    this.#limit = limit;
+    if (limit) limit.claim(this);
+    else this.begin();
+    if (!this.#begun) this.#queuedAt = performance.now();
   }
 
-  start(request: Outgoing): Exchange {
-    let session: Promise<Session> | undefined;
-    let sent: ClientRequest | undefined;
-    let cancelled = false;
-    let begin!: () => void;
-    const response = new Promise<TransportResponse>((resolve, reject) => {
-      const fail = (error: unknown): void => reject(noReply(request.label, this.#peer, error));
-      const send = (current: Session): void => {
-        if (!cancelled) sent = this.#send(current, request, resolve, fail);
-      };
-      begin = () => void (session = this.#sessions.current()).then(send).catch(fail);
-    });
-    const leave = (): void => this.#turnstile.leave(begin);
-    this.#turnstile.enter(begin);
-    response.then(leave, leave);
+  begin(): void {
+    if (this.#over) return;
+    this.#begun = true;
+    if (this.#queuedAt !== undefined) this.#begunAt = performance.now();
+    const session = this.#sessions.usable();
+    if (session) return this.#send(session);
+    this.#renewal = this.#sessions.renew();
+    this.#renewal.then((renewed) => this.#send(renewed), this.#fail);
+  }
 
-    return {
-      response,
-      timeoutError: (timeout) =>
-        session && !sent && this.#runsPlugin
-          ? credentialsFailed(`The kubeconfig's credential plugin gave no credentials within ${timeout} ms.`)
-          : timedOut(request.label, this.#peer, timeout),
-      cancel: () => {
-        cancelled = true;
-        if (sent) sent.destroy();
-        else if (session) this.#sessions.stopWaiting(session);
-        leave();
-      },
+  timeQueued(): number {
+    if (this.#queuedAt === undefined) return 0;
+    // A queue behind a server that has stopped answering is that server's time after all.
+    return Math.max((this.#begunAt ?? this.#limit?.lastAnsweredAt ?? 0) - this.#queuedAt, 0);
+  }
+
+  timeoutError(timeout: number): ApiError {
+    const { label } = this.#request;
+    const peer = describe(this.#sessions.target);
+    if (!this.#begun) {
+      return timedOutUnsent(label, `All ${MAX_CONNECTIONS} connections to ${peer} had no reply for ${timeout} ms.`);
+    }
+    if (!this.#sent) {
+      const source = this.#sessions.target?.user.exec ? "The kubeconfig's credential plugin" : "The kubeconfig's user";
+      return credentialsFailed(`${source} gave no credentials within ${timeout} ms.`);
+    }
+    if (isConnected(this.#sent)) return timedOut(label, peer, timeout);
+    return timedOutUnsent(label, `No connection to ${peer} within ${timeout} ms.`);
+  }
+
+  cancel(): void {
+    if (this.#sent) this.#sent.destroy();
+    else if (this.#renewal && !this.#over) this.#sessions.stopWaiting(this.#renewal);
+    this.#end(false);
+  }
+
+  #send(session: Session): void {
+    if (this.#over) return;
+    try {
+      this.#sent = writeRequest(session, this.#request);
+    } catch (error) {
+      return queueMicrotask(() => this.#fail(error));
+    }
+    this.#sent.on("error", this.#fail).on("response", (message) => this.#receive(message, session));
+  }
+
+  #receive(message: IncomingMessage, session: Session): void {
+    const { statusCode: status = 0, headers } = message;
+    if (status === 401) this.#sessions.markRefused(session);
+    if (headers.location) headers.location = fromApiRoot(headers.location, session.target);
+    if (this.#request.streaming && isSuccess(status)) {
+      return this.#settle({ status, headers, body: "", chunks: message });
+    }
+    const succeed = (response: Incoming): void => {
+      this.#settle(isSuccess(status) ? response : withoutCredentials(response, session));
+      this.#end(true);
     };
+    readResponse(message, this.#request, succeed, this.#fail);
   }
 
-  async defaultNamespace(): Promise<string> {
-    return (await this.#loadTarget()).namespace;
-  }
+  readonly #fail = (error: unknown): void => {
+    this.#settle(noReply(this.#request.label, describe(this.#sessions.target), error));
+    this.#end(false);
+  };
 
-  close(): Promise<void> {
-    this.#sessions.close();
-    return Promise.resolve();
-  }
-
-  #send(
-    session: Session,
-    request: Outgoing,
-    resolve: (response: TransportResponse) => void,
-    fail: (error: unknown) => void,
-  ): ClientRequest {
-    const sent = open(session, request).on("error", fail);
-    sent.on("response", (message) => {
-      const { statusCode, headers } = message;
-      if (statusCode === 401) this.#sessions.reject(session);
-      if (headers.location) headers.location = fromApiRoot(headers.location, session.target);
-      readResponse(message, request, (reply) => resolve(withoutCredentials(reply, session)), fail);
-    });
-    return sent.end(request.body);
-  }
-
-  /** A failure is not remembered, so a kubeconfig that appears later is found. */
-  #loadTarget(): Promise<Target> {
-    return (this.#target ??= loadTarget(this.#options).then(
-      (target) => {
-        this.#peer =
-          target.url.origin + target.prefix + (target.proxy ? ` through the proxy ${target.proxy.host}` : "");
-        this.#runsPlugin = Boolean(target.user.exec);
-        return target;
-      },
-      (error: unknown) => {
-        this.#target = undefined;
-        throw error;
-      },
-    ));
+  #end(answered: boolean): void {
+    if (this.#over) return;
+    this.#over = true;
+    this.#limit?.release(this, answered);
   }
 }
 
-function open({ target, agent, headerList }: Session, { method, path, body, headers: own }: Outgoing): ClientRequest {
+function writeRequest(
+  session: Session,
+  { method, path, accept, contentType, body, streaming }: Outgoing,
+): ClientRequest {
+  const { host, port, secure, prefix, cluster } = session.target;
   // Given as a list, headers go straight to the wire.
-  const headers = headerList.slice();
-  for (const name in own) headers.push(name, own[name] as string);
-  if (body !== undefined) headers.push("content-length", String(Buffer.byteLength(body)));
-  if (method === "GET") headers.push("accept-encoding", "gzip");
-  const { host, port, secure, prefix } = target;
-  return (secure ? httpsRequest : httpRequest)({ agent, host, port, method, path: prefix + path, headers });
+  const headers = [...session.headerList, "accept", accept];
+  if (body !== undefined) headers.push("content-type", contentType, "content-length", String(Buffer.byteLength(body)));
+  if (method === "GET" && !streaming && !cluster.disableCompression) headers.push("accept-encoding", "gzip");
+  const agent = streaming ? session.pools.streams : session.pools.requests;
+  const request = (secure ? httpsRequest : httpRequest)({ agent, host, port, method, path: prefix + path, headers });
+  // Node joins the headers to a body that is a string, which saves a write but encodes their bytes a second time.
+  return request.end(body === undefined || session.headersAreAscii ? body : Buffer.from(body));
+}
+
+function isConnected({ socket }: ClientRequest): boolean {
+  if (!socket || socket.connecting) return false;
+  return !(socket instanceof TLSSocket) || socket.getPeerFinished() !== undefined;
+}
+
+function describe(target: Target | undefined): string {
+  if (!target) return "the API server";
+  return target.url.origin + target.prefix + (target.proxy ? ` through the proxy ${target.proxy.host}` : "");
 }
 
 /** A gateway's error page may echo the request's headers, and error pages end up in messages. */
-function withoutCredentials(response: TransportResponse, { headers }: Session): TransportResponse {
-  const secret = response.status >= 300 ? String(headers.authorization).split(" ")[1] : undefined;
+function withoutCredentials(response: Incoming, { headers }: Session): Incoming {
+  const [, secret = ""] = String(headers.authorization).split(" ");
   // A toy token such as "test" would match ordinary words.
-  return secret && secret.length >= 12 ? { ...response, body: response.body.replaceAll(secret, "***") } : response;
+  return secret.length >= 12 ? { ...response, body: response.body.replaceAll(secret, "***") } : response;
 }
 
 /** Spells a redirect within the server as a request's path is spelled. Any other stays absolute, and is not followed. */

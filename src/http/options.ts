@@ -1,5 +1,4 @@
-import { InvalidConfigError } from "../base/invalid-config-error.js";
-import { isObject } from "../base/json.js";
+import { callback, checkThat, isRecord, milliseconds, optionsOf, refuseArgument, type Check } from "../base/arguments.js";
 import type { ApplierEvent } from "./events.js";
 import type { KubeConfigLike } from "./kubeconfig/kube-config-like.js";
 import type { Transport } from "./transport.js";
@@ -37,30 +36,28 @@ export interface ApiOptions extends ConnectionOptions {
   readonly context?: string | undefined;
 }
 
-export function checkOptions({ transport, kubeConfig, retry }: ConnectionOptions): void {
-  if (transport && kubeConfig) {
-    throw new InvalidConfigError("transport", "takes the place of kubeConfig. Give one or the other.");
-  }
-  if (transport !== undefined && typeof transport?.request !== "function") {
-    throw new InvalidConfigError("transport", "must have a request method.");
-  }
-  if (kubeConfig !== undefined && typeof kubeConfig?.getCurrentCluster !== "function") {
-    throw new InvalidConfigError(
-      "kubeConfig",
-      "must be a KubeConfig of @kubernetes/client-node, not a file's name or contents.",
-    );
-  }
-  if (retry !== undefined && retry !== false && !isObject(retry)) {
-    throw new InvalidConfigError("retry", "must be false, or an object such as { deadline: 10_000 }.");
-  }
+const retryOptions = optionsOf<RetryOptions>({
+  deadline: milliseconds(0),
+  initialDelay: milliseconds(),
+  maxDelay: milliseconds(),
+});
+
+const retry: Check<RetryOptions | false> = (value, path, context) => {
+  if (value === false) return false;
+  if (!isRecord(value)) refuseArgument(path, "false, or an object such as { deadline: 10_000 }", value);
+  return retryOptions(value, path, context);
+};
+
+function withMethod(name: string, expected: string): Check<unknown> {
+  return checkThat(expected, (value) => isRecord(value) && typeof value[name] === "function");
 }
 
-/** Beyond this, `setTimeout` fires at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
-
-/** Checks an option that is a span of time. */
-export function milliseconds(name: string, value: unknown, fallback: number, least = 1): number {
-  if (value === undefined) return fallback;
-  if (typeof value === "number" && value >= least) return Math.min(value, LONGEST_TIMER);
-  throw new InvalidConfigError(name, `must be a number of milliseconds, at least ${least}.`);
-}
+/** For the public edge. `Api` takes its options as checked. */
+export const connectionChecks: Readonly<Record<keyof ConnectionOptions, Check<unknown>>> = {
+  kubeConfig: withMethod("getCurrentCluster", "a KubeConfig of @kubernetes/client-node, not a file's name or contents"),
+  transport: withMethod("request", "an object with a request method"),
+  timeout: milliseconds(),
+  retry,
+  onWarning: callback,
+  onEvent: callback,
+};

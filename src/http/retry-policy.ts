@@ -1,8 +1,8 @@
 import type { ApiError } from "./api-error.js";
-import { milliseconds, type RetryOptions } from "./options.js";
+import type { RetryOptions } from "./options.js";
 
 /** A fault that may as well be a wrong set-up gets this many retries: about a second's worth. */
-const FEW = 4;
+const FEW_RETRIES = 4;
 /** Until a server has answered once, nothing is retried after this long. */
 const FIRST_CONTACT = 5000;
 /** For this long after an outage, the server may still be loading who is allowed what. */
@@ -11,11 +11,12 @@ const NOT_AUTHORISED = /\bcannot \w+ (resource|path)\b|not yet ready to handle r
 
 /** One request's course so far. */
 export interface Attempts {
-  readonly startedAt: number;
+  /** When the first began, moved on by any time spent waiting for a free connection. */
+  startedAt: number;
   /** Retries of any kind. */
   retries: number;
   /** Retries of faults that get only a few, by status. */
-  doubtful?: Map<number, number>;
+  limitedRetries?: Map<number, number>;
 }
 
 /** Decides whether to try again and when, from the fault and from what the server has done lately. */
@@ -23,23 +24,23 @@ export class RetryPolicy {
   readonly #deadline: number;
   readonly #initialDelay: number;
   readonly #maxDelay: number;
-  #reached = false;
+  #everAnswered = false;
   #down = false;
-  #backAt = -Infinity;
+  #recoveredAt = -Infinity;
 
   constructor(options: RetryOptions | false = {}) {
-    const { deadline, initialDelay, maxDelay } = options === false ? ({ deadline: 0 } as RetryOptions) : options;
-    this.#deadline = milliseconds("retry.deadline", deadline, 60_000, 0);
-    this.#initialDelay = milliseconds("retry.initialDelay", initialDelay, 100);
-    this.#maxDelay = milliseconds("retry.maxDelay", maxDelay, 5000);
+    const { deadline, initialDelay, maxDelay }: RetryOptions = options === false ? { deadline: 0 } : options;
+    this.#deadline = deadline ?? 60_000;
+    this.#initialDelay = initialDelay ?? 100;
+    this.#maxDelay = maxDelay ?? 5000;
   }
 
   /** Takes note of every attempt's HTTP status, 0 for no reply. */
   observe(status: number): void {
     const down = status === 0 || status === 502 || status === 503;
-    if (this.#down && !down) this.#backAt = performance.now();
+    if (this.#down && !down) this.#recoveredAt = performance.now();
     this.#down = down;
-    this.#reached ||= status !== 0;
+    this.#everAnswered ||= status !== 0;
   }
 
   /** Milliseconds to wait before the next attempt, which this counts; undefined to give up. */
@@ -47,13 +48,13 @@ export class RetryPolicy {
     const allowance = this.#allowance(error);
     let step = attempts.retries;
     if (allowance !== Infinity) {
-      step = attempts.doubtful?.get(error.status) ?? 0;
+      step = attempts.limitedRetries?.get(error.status) ?? 0;
       if (step >= allowance) return undefined;
-      (attempts.doubtful ??= new Map()).set(error.status, step + 1);
+      (attempts.limitedRetries ??= new Map()).set(error.status, step + 1);
     }
     const backoff = Math.min(this.#initialDelay * 2 ** step, this.#maxDelay);
     const delay = Math.ceil(retryAfter + backoff * (0.5 + Math.random() / 2));
-    const deadline = this.#reached ? this.#deadline : Math.min(this.#deadline, FIRST_CONTACT);
+    const deadline = this.#everAnswered ? this.#deadline : Math.min(this.#deadline, FIRST_CONTACT);
     if (performance.now() + delay - attempts.startedAt > deadline) return undefined;
     attempts.retries++;
     return delay;
@@ -65,10 +66,10 @@ export class RetryPolicy {
     if (status === 403) {
       // A server that has just started refuses everyone, in the words of a real refusal. Quotas and webhooks use others.
       if (!NOT_AUTHORISED.test(message)) return 0;
-      return performance.now() - this.#backAt < WARM_UP ? Infinity : FEW;
+      return performance.now() - this.#recoveredAt < WARM_UP ? Infinity : FEW_RETRIES;
     }
     if (!retryable) return 0;
-    const doubtful = !this.#reached || reason === "TruncatedReply" || status === 500;
-    return doubtful ? FEW : Infinity;
+    const mayBePermanent = !this.#everAnswered || reason === "TruncatedReply" || status === 500;
+    return mayBePermanent ? FEW_RETRIES : Infinity;
   }
 }

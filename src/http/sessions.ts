@@ -1,15 +1,22 @@
 import type { Agent } from "node:http";
 import { isDeepStrictEqual } from "node:util";
-import { createAgent, retireAgent } from "./agent.js";
 import { fetchCredentials, type Credentials } from "./credentials/credentials.js";
-import type { Target } from "./kubeconfig/target.js";
+import { loadTarget, type Target, type TargetChoice } from "./kubeconfig/target.js";
+import { createAgent, retireAgent, tlsOptions } from "./network/agent.js";
+
+/** Streams stay open for minutes, so they have a pool of their own. */
+interface Pools {
+  readonly requests: Agent;
+  readonly streams: Agent;
+}
 
 /** All that a request needs, for as long as the credentials last. */
 export interface Session extends Credentials {
   readonly target: Target;
-  readonly agent: Agent;
-  /** The headers of every request: a name, its value, the next name. */
+  readonly pools: Pools;
+  /** The headers of every request: a name, its value, the next name. Each character of a value stands for a byte. */
   readonly headerList: readonly string[];
+  readonly headersAreAscii: boolean;
 }
 
 interface Renewal {
@@ -21,20 +28,41 @@ interface Renewal {
 /** After a failed renewal, credentials that the server has not refused serve for this much longer. */
 const GRACE = 5000;
 
-/** Renews credentials when they expire or are refused, once for all the requests that are waiting. */
+/** Reads the kubeconfig, and renews credentials when they expire or are refused, once for all who are waiting. */
 export class Sessions {
-  readonly #loadTarget: () => Promise<Target>;
+  readonly #choice: TargetChoice;
+  #loading: Promise<Target> | undefined;
+  #target: Target | undefined;
   #latest: Session | undefined;
   #refused = false;
   #renewAt = 0;
   #renewal: Renewal | undefined;
 
-  constructor(loadTarget: () => Promise<Target>) {
-    this.#loadTarget = loadTarget;
+  constructor(choice: TargetChoice) {
+    this.#choice = choice;
   }
 
-  current(): Promise<Session> {
-    if (this.#latest && !this.#refused && Date.now() < this.#renewAt) return Promise.resolve(this.#latest);
+  /** Undefined until the kubeconfig has been read. */
+  get target(): Target | undefined {
+    return this.#target;
+  }
+
+  async loadTarget(): Promise<Target> {
+    try {
+      return (this.#target = await (this.#loading ??= loadTarget(this.#choice)));
+    } catch (error) {
+      // A failure is not remembered, so a kubeconfig that appears later is found.
+      this.#loading = undefined;
+      throw error;
+    }
+  }
+
+  /** The latest session, unless it needs renewing. */
+  usable(): Session | undefined {
+    return !this.#refused && Date.now() < this.#renewAt ? this.#latest : undefined;
+  }
+
+  renew(): Promise<Session> {
     this.#renewal ??= this.#startRenewal();
     this.#renewal.waiting++;
     return this.#renewal.session;
@@ -48,17 +76,18 @@ export class Sessions {
   }
 
   /** The server refused this session's credentials. Late news of an older session changes nothing. */
-  reject(session: Session): void {
+  markRefused(session: Session): void {
     if (session === this.#latest) this.#refused = true;
   }
 
   close(): void {
-    this.#latest?.agent.destroy();
+    this.#latest?.pools.requests.destroy();
+    this.#latest?.pools.streams.destroy();
   }
 
   #startRenewal(): Renewal {
     const controller = new AbortController();
-    const session = this.#renew(controller.signal)
+    const session = this.#open(controller.signal)
       .catch((error: unknown) => {
         // Files are briefly absent or half written while they rotate.
         if (!this.#latest || this.#refused) throw error;
@@ -71,20 +100,29 @@ export class Sessions {
     return { session, controller, waiting: 0 };
   }
 
-  async #renew(signal: AbortSignal): Promise<Session> {
-    const target = await this.#loadTarget();
+  async #open(signal: AbortSignal): Promise<Session> {
+    const target = await this.loadTarget();
     const credentials = await fetchCredentials(target, signal);
-    const previous = this.#latest;
-    // A connection keeps the certificate that it was opened with, but outlives any number of tokens.
-    const reusable = previous && isDeepStrictEqual(previous.identity, credentials.identity);
-    const agent = reusable ? previous.agent : await createAgent(target, credentials.identity);
-    if (previous && !reusable) retireAgent(previous.agent);
-    this.#renewAt = credentials.renewAt;
-    this.#refused = false;
+    const pools = this.#poolsFor(target, credentials);
     const headers = { host: target.url.host, "user-agent": "gen-applyconfig", ...credentials.headers };
     const headerList = Object.entries(headers).flatMap(([name, values]) =>
-      [values].flat().flatMap((value) => [name, value]),
+      [values].flat().flatMap((value) => [name, Buffer.from(String(value)).toString("latin1")]),
     );
-    return (this.#latest = { ...credentials, target, agent, headerList });
+    const headersAreAscii = !/[\x80-\xff]/.test(headerList.join(""));
+    this.#renewAt = credentials.renewAt;
+    this.#refused = false;
+    return (this.#latest = { ...credentials, target, pools, headerList, headersAreAscii });
+  }
+
+  /** A connection keeps the certificate that it was opened with, but outlives any number of tokens. */
+  #poolsFor(target: Target, { identity }: Credentials): Pools {
+    const previous = this.#latest;
+    if (previous && isDeepStrictEqual(previous.identity, identity)) return previous.pools;
+    const tls = tlsOptions(target, identity, target.cluster);
+    if (previous) {
+      retireAgent(previous.pools.requests);
+      retireAgent(previous.pools.streams);
+    }
+    return { requests: createAgent(target, tls), streams: createAgent(target, tls) };
   }
 }

@@ -1,5 +1,7 @@
 import { getEventListeners } from "node:events";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { optionsOf } from "../../src/base/arguments.js";
+import { connectionChecks } from "../../src/http/options.js";
 import { Api, type ApiOptions } from "../../src/http/api.js";
 import type { ApplierEvent } from "../../src/http/events.js";
 import type { TransportRequest, TransportResponse } from "../../src/http/transport.js";
@@ -119,10 +121,15 @@ describe("what is retried", () => {
     [{ timeout: "5s" }, "timeout"],
     [{ retry: { deadline: -1 } }, "retry.deadline"],
     [{ retry: 3 }, "retry"],
-    [{ kubeConfig: {} }, "transport"],
+    [{ retry: { dedline: 1 } }, "retry.dedline"],
+    [{ kubeConfig: "~/.kube/config" }, "kubeConfig"],
     [{ transport: {} }, "transport"],
   ])("refuses the options %j", (options, path) => {
-    expect(() => scripted([], options as ApiOptions)).toThrow(expect.objectContaining({ path }));
+    expect(() => optionsOf(connectionChecks)(options, "")).toThrow(expect.objectContaining({ path }));
+  });
+
+  test("refuses a transport beside a kubeConfig", () => {
+    expect(() => scripted([], { kubeConfig: {} } as ApiOptions)).toThrow("Give one or the other");
   });
 });
 

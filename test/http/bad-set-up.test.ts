@@ -48,7 +48,7 @@ test("with no configuration, the error says so and no address is tried", async (
 
 test.each([
   ["users:\n- user: { token: hunter2\n  a: ]", /config:\d+:\d+: the kubeconfig is not valid YAML/],
-  ["token: *hunter2", /is not a kubeconfig/],
+  ["token: *hunter2", /config:1:\d+: the kubeconfig is not valid YAML/],
   ["hunter2", /is not a kubeconfig/],
   ["contexts: [{ name: a }, { name: b }]", /no current-context. Its contexts are: a, b/],
   ["current-context: c\ncontexts: [{ name: a }]", /no context "c". Its contexts are: a/],

@@ -1,93 +1,109 @@
-import { spawn } from "node:child_process";
-import { listMember, member, type Json } from "../../base/json.js";
-import { textAt } from "../kubeconfig/entries.js";
-import type { KubeConfigCluster } from "../kubeconfig/kube-config-like.js";
-import { errorCode } from "../no-reply.js";
-import { credentialsFailed } from "./credentials-failed.js";
-
-export interface ExecCredential {
-  readonly token: string | undefined;
-  readonly cert: string | undefined;
-  readonly key: string | undefined;
-  readonly renewAt: number;
-}
+import { spawn, type SpawnOptions } from "node:child_process";
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+import { isatty } from "node:tty";
+import { listMember, member } from "../../base/json.js";
+import type { Cluster } from "../kubeconfig/context.js";
+import { flagAt, textAt } from "../kubeconfig/entries.js";
+import { credentialsFailed, errorCode } from "../no-reply.js";
+import { parseSecretJson, renewalTime, type Login } from "./login.js";
 
 const MAX_OUTPUT = 2 ** 20;
-/** A token is renewed this long before it expires, or half way through a shorter life. */
-const MARGIN = 10_000;
-/** With a wrong clock every token looks expired, which must not mean a run for each request. */
-const SHORTEST_LIFE = 1000;
 
-/**
- * Runs a kubeconfig's `exec` plugin. @kubernetes/client-node's runner is not used: it sets no KUBERNETES_EXEC_INFO,
- * keeps a token that the server has refused, and puts the plugin's output in its errors.
- */
-export async function runExecPlugin(
+/** Runs a kubeconfig's `exec` plugin. */
+export async function execLogin(
   exec: unknown,
-  cluster: KubeConfigCluster,
+  cluster: Cluster,
   ca: string | undefined,
   signal: AbortSignal,
-): Promise<ExecCredential> {
+): Promise<Login> {
   const command = textAt(exec, "command");
   if (!command) throw credentialsFailed("The kubeconfig's exec plugin has no command.");
   const plugin = `The credential plugin "${command}"`;
-  const interactive = textAt(exec, "interactiveMode") !== "Never" && process.stdin.isTTY === true;
-  const info = {
-    apiVersion: textAt(exec, "apiVersion") ?? "client.authentication.k8s.io/v1beta1",
-    kind: "ExecCredential",
-    spec: { interactive, cluster: member(exec, "provideClusterInfo") ? clusterInfo(cluster, ca) : undefined },
-  };
-  const env: NodeJS.ProcessEnv = { ...process.env, KUBERNETES_EXEC_INFO: JSON.stringify(info) };
-  for (const variable of listMember(exec, "env")) env[textAt(variable, "name") ?? ""] = textAt(variable, "value") ?? "";
+  const mode = textAt(exec, "interactiveMode");
+  const interactive = mode !== "Never" && isatty(0);
+  if (mode === "Always" && !interactive) {
+    throw credentialsFailed(`${plugin} has interactiveMode Always, but standard input is not a terminal.`);
+  }
 
-  const output = await new Promise<string>((resolve, reject) => {
+  const env = { ...process.env };
+  for (const variable of listMember(exec, "env")) env[textAt(variable, "name") ?? ""] = textAt(variable, "value") ?? "";
+  env.KUBERNETES_EXEC_INFO = JSON.stringify({
+    kind: "ExecCredential",
+    apiVersion: textAt(exec, "apiVersion") ?? "client.authentication.k8s.io/v1beta1",
+    spec: { cluster: flagAt(exec, "provideClusterInfo") ? clusterInfo(cluster, ca) : undefined, interactive },
+  });
+  const args = listMember(exec, "args").map(String);
+  const installHint = textAt(exec, "installHint");
+  const output = await runPlugin(plugin, onOwnPath(command), args, { env, signal, interactive, installHint });
+
+  const status = member(output, "status");
+  const token = textAt(status, "token");
+  const cert = textAt(status, "clientCertificateData");
+  const key = textAt(status, "clientKeyData");
+  if (!token && !(cert && key)) {
+    throw credentialsFailed(`${plugin} did not print an ExecCredential with a token, or with a certificate and a key.`);
+  }
+  return { token, cert, key, renewAt: renewalTime(Date.parse(textAt(status, "expirationTimestamp") ?? "")) };
+}
+
+interface PluginOptions extends Pick<SpawnOptions, "env" | "signal" | "shell"> {
+  readonly interactive?: boolean;
+  readonly installHint?: string | undefined;
+}
+
+/** Resolves with the JSON that the program prints, if it is JSON. `plugin` names it in errors. */
+export function runPlugin(
+  plugin: string,
+  command: string,
+  args: readonly string[],
+  { interactive, installHint = "", ...options }: PluginOptions,
+): Promise<unknown> {
+  return new Promise((resolve, reject) => {
     const fail = (problem: string): void => reject(credentialsFailed(`${plugin} ${problem}`.trim()));
     // As with kubectl, the plugin talks to the user through standard error: that is where login prompts appear.
-    const stdio = [interactive ? "inherit" : "ignore", "pipe", "inherit"] as const;
-    const child = spawn(command, listMember(exec, "args").map(String), { env, stdio: [...stdio], signal });
-    let text = "";
+    const child = spawn(command, args, { ...options, stdio: [interactive ? "inherit" : "ignore", "pipe", "inherit"] });
+    let output = "";
     child.stdout?.setEncoding("utf8").on("data", (chunk: string) => {
-      text += chunk;
-      if (text.length > MAX_OUTPUT) child.stdout?.destroy();
+      output += chunk;
+      if (output.length > MAX_OUTPUT) child.stdout?.destroy();
     });
     child.on("error", (error) => {
       child.stdout?.destroy();
-      fail(`could not be run (${errorCode(error)}). ${textAt(exec, "installHint")?.replace(/\s+/g, " ") ?? ""}`);
+      fail(`could not be run (${errorCode(error)}). ${installHint.replace(/\s+/g, " ")}`);
     });
-    child.on("close", (code, killer) => {
-      if (code === 0) resolve(text);
-      else fail(`failed (${killer ?? `exit code ${code}`}). Its own messages are on standard error.`);
+    child.on("close", (code, killedBy) => {
+      if (code === 0) resolve(parseSecretJson(output));
+      else fail(`failed (${killedBy ?? `exit code ${code}`}). Its own messages are on standard error.`);
     });
   });
-
-  const credential = readCredential(output);
-  if (credential.token || (credential.cert && credential.key)) return credential;
-  throw credentialsFailed(`${plugin} did not print an ExecCredential with a token, or with a certificate and a key.`);
 }
 
-function readCredential(output: string): ExecCredential {
-  let status: Json | undefined;
+/** kubectl looks for a bare command on its own PATH. Node would look on the PATH that the plugin is given. */
+function onOwnPath(command: string): string {
+  if (/[/\\]/.test(command)) return command;
+  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  const file = process.platform === "win32" && !command.includes(".") ? `${command}.exe` : command;
+  return folders.map((folder) => join(folder, file)).find(isProgram) ?? command;
+}
+
+function isProgram(file: string): boolean {
   try {
-    status = member(JSON.parse(output), "status");
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
   } catch {
-    // The parser's error would quote the output.
+    return false;
   }
-  const life = Date.parse(textAt(status, "expirationTimestamp") ?? "") - Date.now();
-  return {
-    token: textAt(status, "token"),
-    cert: textAt(status, "clientCertificateData"),
-    key: textAt(status, "clientKeyData"),
-    // With no expiry, a credential lasts until the server refuses it.
-    renewAt: Number.isNaN(life) ? Infinity : Date.now() + Math.max(life - MARGIN, life / 2, SHORTEST_LIFE),
-  };
 }
 
-function clusterInfo(cluster: KubeConfigCluster, ca: string | undefined): object {
+function clusterInfo(cluster: Cluster, ca: string | undefined): object {
   return {
     server: cluster.server,
     "tls-server-name": cluster.tlsServerName,
-    "insecure-skip-tls-verify": cluster.skipTLSVerify,
+    "insecure-skip-tls-verify": cluster.skipTLSVerify || undefined,
     "certificate-authority-data": ca && Buffer.from(ca).toString("base64"),
     "proxy-url": cluster.proxyUrl,
+    "disable-compression": cluster.disableCompression || undefined,
+    config: cluster.execExtension ?? null,
   };
 }

@@ -1,31 +1,35 @@
-import { resolve } from "node:path";
-import { isList, isObject, member, type Json } from "../../base/json.js";
-import type { User } from "./context.js";
-import type { KubeConfigCluster } from "./kube-config-like.js";
+import { dirname, resolve } from "node:path";
+import { isList, isObject, listMember, member, type Json } from "../../base/json.js";
+import type { Cluster, User } from "./context.js";
 
 /** A named cluster, user or context of a kubeconfig file. */
 export interface Entry {
   readonly name: string;
   readonly fields: Json;
-  /** Relative paths start here. */
-  readonly folder: string;
+  /** Relative paths start at its folder. */
+  readonly file: string;
 }
 
-export function readCluster(entry: Entry): KubeConfigCluster {
+const EXEC_EXTENSION = "client.authentication.k8s.io/exec";
+
+export function readCluster(entry: Entry): Cluster {
   const { name, fields } = entry;
+  const forPlugin = listMember(fields, "extensions").find((item) => member(item, "name") === EXEC_EXTENSION);
   return {
     name,
     server: textAt(fields, "server") ?? "",
     caData: textAt(fields, "certificate-authority-data"),
     caFile: pathAt(entry, "certificate-authority"),
-    skipTLSVerify: member(fields, "insecure-skip-tls-verify") === true,
+    skipTLSVerify: flagAt(fields, "insecure-skip-tls-verify"),
     tlsServerName: textAt(fields, "tls-server-name"),
     proxyUrl: textAt(fields, "proxy-url"),
+    disableCompression: flagAt(fields, "disable-compression"),
+    execExtension: member(forPlugin, "extension"),
   };
 }
 
 export function readUser(entry: Entry): User {
-  const { name, fields, folder } = entry;
+  const { name, fields, file } = entry;
   const exec = member(fields, "exec");
   const command = textAt(exec, "command") ?? "";
   return {
@@ -39,28 +43,25 @@ export function readUser(entry: Entry): User {
     username: textAt(fields, "username"),
     password: textAt(fields, "password"),
     impersonateUser: textAt(fields, "as"),
-    impersonation: impersonation(fields),
+    impersonation: impersonationHeaders(fields),
     // A bare command is looked up on PATH.
-    exec: isObject(exec) && /[/\\]/.test(command) ? { ...exec, command: resolve(folder, command) } : exec,
+    exec: isObject(exec) && /[/\\]/.test(command) ? { ...exec, command: resolve(dirname(file), command) } : exec,
     authProvider: member(fields, "auth-provider"),
   };
 }
 
-function impersonation(fields: Json): Record<string, string[]> {
+function impersonationHeaders(fields: Json): Record<string, string[]> {
+  const headers: Record<string, string[]> = {};
+  const add = (name: string, value: Json | undefined): void => {
+    if (value) headers[`impersonate-${name}`] = (isList(value) ? value : [value]).map(String);
+  };
+  add("uid", member(fields, "as-uid"));
+  add("group", member(fields, "as-groups"));
   const extra = member(fields, "as-user-extra");
-  const headers: [string, Json | undefined][] = [
-    ["uid", member(fields, "as-uid")],
-    ["group", member(fields, "as-groups")],
-    ...Object.entries(isObject(extra) ? extra : {}).map(([key, values]): [string, Json] => [
-      `extra-${encodeURIComponent(key).replaceAll("(", "%28").replaceAll(")", "%29")}`,
-      values,
-    ]),
-  ];
-  return Object.fromEntries(
-    headers.flatMap(([name, value]) =>
-      value ? [[`impersonate-${name}`, (isList(value) ? value : [value]).map(String)]] : [],
-    ),
-  );
+  for (const [key, values] of Object.entries(isObject(extra) ? extra : {})) {
+    add(`extra-${encodeURIComponent(key).replaceAll("(", "%28").replaceAll(")", "%29")}`, values);
+  }
+  return headers;
 }
 
 /** An empty string counts as unset, as it does for kubectl. */
@@ -69,7 +70,12 @@ export function textAt(object: unknown, key: string): string | undefined {
   return (typeof value === "string" && value !== "") || typeof value === "number" ? String(value) : undefined;
 }
 
-function pathAt({ fields, folder }: Entry, key: string): string | undefined {
+/** kubectl reads YAML 1.1, which has more words for true. */
+export function flagAt(object: unknown, key: string): boolean {
+  return member(object, key) === true || /^(y|yes|on)$/i.test(textAt(object, key) ?? "");
+}
+
+function pathAt({ fields, file }: Entry, key: string): string | undefined {
   const path = textAt(fields, key);
-  return path && resolve(folder, path);
+  return path && resolve(dirname(file), path);
 }

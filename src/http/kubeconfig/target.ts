@@ -1,51 +1,44 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { isIPv6 } from "node:net";
 import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
-import type { ApiOptions } from "../options.js";
-import { badKubeConfig } from "./bad-kube-config.js";
+import { delimiter, join, resolve } from "node:path";
+import { routeTo, type Route } from "../network/route.js";
+import { badKubeConfig } from "../no-reply.js";
 import type { Context } from "./context.js";
-import { environmentProxy } from "./environment-proxy.js";
-import { inClusterContext } from "./in-cluster.js";
 import type { KubeConfigLike } from "./kube-config-like.js";
 
 /** A context, with its addresses parsed. */
-export interface Target extends Context {
-  readonly url: URL;
-  readonly secure: boolean;
-  readonly host: string;
-  readonly port: number;
+export interface Target extends Context, Route {
   /** The path of the server's URL, with no slash at its end. */
   readonly prefix: string;
-  readonly proxy: URL | undefined;
   readonly namespace: string;
 }
 
-const NO_CONFIGURATION = "No Kubernetes configuration was found";
+/** Which configuration to use. With none of these, it is the one that kubectl would use. */
+export interface TargetChoice {
+  readonly kubeConfig?: KubeConfigLike | undefined;
+  readonly kubeConfigFile?: string | undefined;
+  readonly context?: string | undefined;
+}
 
-export async function loadTarget(options: ApiOptions): Promise<Target> {
-  const context = options.kubeConfig ? givenContext(options.kubeConfig) : await findContext(options);
-  const { server, proxyUrl } = context.cluster;
-  // As for kubectl, an address may leave out its scheme.
-  const url = parseUrl("The kubeconfig's server", server.includes("://") ? server : `https://${server}`, [
-    "https",
-    "http",
-  ]);
-  const secure = url.protocol === "https:";
-  const host = url.hostname.replace(/^\[|\]$/g, "");
-  const port = Number(url.port || (secure ? 443 : 80));
-  const proxy =
-    proxyUrl || (context.proxyFromEnvironment ? environmentProxy(process.env, secure, host, port) : undefined);
-  const proxyKey = proxyUrl ? "The kubeconfig's proxy-url" : `The variable ${secure ? "HTTPS" : "HTTP"}_PROXY`;
-  return {
-    ...context,
-    url,
-    secure,
-    host,
-    port,
-    prefix: url.pathname.replace(/\/+$/, ""),
-    proxy: proxy ? parseUrl(proxyKey, proxy, ["http", "https", "socks5", "socks5h"]) : undefined,
-    namespace: context.namespace?.trim() || "default",
-  };
+const NO_CONFIGURATION = "No Kubernetes configuration was found";
+const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+export async function loadTarget(choice: TargetChoice): Promise<Target> {
+  const context = choice.kubeConfig ? givenContext(choice.kubeConfig) : await findContext(choice);
+  const { cluster, proxyFromEnvironment } = context;
+  const proxyChoice = { proxyUrl: cluster.proxyUrl, proxyFromEnvironment };
+  const route = routeTo("The kubeconfig's server", serverUrl(context), proxyChoice);
+  const prefix = route.url.pathname.replace(/\/+$/, "");
+  return { ...context, ...route, prefix, namespace: context.namespace?.trim() || "default" };
+}
+
+/** To kubectl, an address with no scheme is plain HTTP. Beside TLS settings it can only have been meant as HTTPS. */
+function serverUrl({ cluster, user }: Context): string {
+  if (cluster.server.includes("://")) return cluster.server;
+  const { caData, caFile, skipTLSVerify, tlsServerName } = cluster;
+  const secure = [caData, caFile, skipTLSVerify, tlsServerName, user.certData, user.certFile].some(Boolean);
+  return `${secure ? "https" : "http"}://${cluster.server}`;
 }
 
 function givenContext(kubeConfig: KubeConfigLike): Context {
@@ -60,24 +53,35 @@ function givenContext(kubeConfig: KubeConfigLike): Context {
 }
 
 /** Looks where kubectl does, but never falls back to a default address. */
-async function findContext({ kubeConfigFile, context: name }: ApiOptions): Promise<Context> {
+async function findContext({ kubeConfigFile, context: name }: TargetChoice): Promise<Context> {
   const listed = (process.env.KUBECONFIG ?? "").split(delimiter).filter(Boolean);
   const candidates = listed.length > 0 ? listed : [join(homedir(), ".kube", "config")];
   const files = kubeConfigFile === undefined ? candidates.filter((file) => existsSync(file)) : [kubeConfigFile];
-  const fromFiles = files.length > 0 ? (await import("./files.js")).contextFromFiles(files, name) : undefined;
-  if (fromFiles) return fromFiles;
+  const pod = podContext();
+  if (files.length > 0) {
+    // A pod has no use for the YAML parser.
+    const { contextFromFiles } = await import("./merge-files.js");
+    const paths = files.map((file) => resolve(file));
+    const context = contextFromFiles(paths, name);
+    if (context) return { ...context, namespace: context.namespace ?? pod?.namespace };
+  }
   if (kubeConfigFile !== undefined) throw badKubeConfig(`${NO_CONFIGURATION}: ${kubeConfigFile} is empty.`);
-  const inCluster = name === undefined ? inClusterContext() : undefined;
-  if (inCluster) return inCluster;
+  if (pod && name === undefined) return pod;
   const looked = `${candidates.join(", ")}${listed.length > 0 ? " (from KUBECONFIG)" : ""}`;
   throw badKubeConfig(
     `${NO_CONFIGURATION} in ${looked}, or from a pod's service account. Set KUBECONFIG to a kubeconfig file.`,
   );
 }
 
-/** The text stays out of the message, because a URL can hold a password. */
-function parseUrl(key: string, text: string, schemes: readonly string[]): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url && schemes.includes(url.protocol.slice(0, -1))) return url;
-  throw badKubeConfig(`${key} is not a valid URL with one of the schemes ${schemes.join(", ")}.`);
+/** The pod's service account, if this is a pod that has one. */
+function podContext(): Context | undefined {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port, POD_NAMESPACE } = process.env;
+  const tokenFile = `${SERVICE_ACCOUNT}/token`;
+  const namespaceFile = `${SERVICE_ACCOUNT}/namespace`;
+  if (!host || !port || !existsSync(tokenFile)) return undefined;
+  return {
+    cluster: { server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`, caFile: `${SERVICE_ACCOUNT}/ca.crt` },
+    user: { tokenFile },
+    namespace: POD_NAMESPACE || (existsSync(namespaceFile) ? readFileSync(namespaceFile, "utf8") : undefined),
+  };
 }

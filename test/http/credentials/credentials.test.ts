@@ -1,18 +1,19 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { inspect } from "node:util";
 import { KubeConfig } from "@kubernetes/client-node";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import type { KubeConfigLike } from "../../src/http/kubeconfig/kube-config-like.js";
-import { authority, clientCertificate } from "../support/certificates.js";
-import { kubeConfigText } from "../support/cluster.js";
-import { describeOnCluster } from "../support/describe-cluster.js";
-import { answer, startFaultProxy } from "../support/fault-proxy.js";
-import { accountToken, allowConfigMaps, refusedUser } from "./accounts.js";
-import { closedAfterTest, setEnv, tempFiles } from "../support/for-one-test.js";
-import { failure, QUICKLY, skipTime, useKubeConfig } from "./set-up.js";
-import { connect, stored } from "./writer.js";
+import { Api } from "../../../src/http/api.js";
+import type { KubeConfigLike } from "../../../src/http/kubeconfig/kube-config-like.js";
+import { authority, clientCertificate } from "../../support/certificates.js";
+import { kubeConfigText } from "../../support/cluster.js";
+import { describeOnCluster } from "../../support/describe-cluster.js";
+import { answer, startFaultProxy } from "../../support/fault-proxy.js";
+import { accountToken, allowConfigMaps, refusedUser } from "../accounts.js";
+import { closedAfterTest, setEnv, tempFiles } from "../../support/for-one-test.js";
+import { failure, QUICKLY, skipTime, useKubeConfig } from "../set-up.js";
+import { connect, stored } from "../writer.js";
 
 // A pod's service account has a fixed place, which a test must not touch. Reads of it are sent to a temporary folder.
 const pod = vi.hoisted(() => ({ folder: "/nonexistent" }));
@@ -53,10 +54,15 @@ describeOnCluster("credentials", { apiServerArgs: [`--client-ca-file=${join(caFo
 
   const server = () => ({ server: cluster().url, "certificate-authority": cluster().caFile });
   const whoIs = async (client: ReturnType<typeof connect>) => refusedUser((await failure(client.readSecret())).message);
+  const whoIsKubectl = async (file: (name: string) => string) =>
+    refusedUser((await cluster().kubectl(["--kubeconfig", file("config"), "get", "secret", "a"])).stderr);
 
   test.each<[string, string, () => [object, Record<string, string>?]]>([
     ["a token", "alice", () => [{ token: alice }]],
     ["a token file", "bob", () => [{ tokenFile: "secrets/token" }, { "secrets/token": `${bob}\n` }]],
+    ["a token beside a missing token file", "alice", () => [{ token: alice, tokenFile: "gone" }]],
+    ["a token beside an empty token file", "alice", () => [{ token: alice, tokenFile: "token" }, { token: "\n" }]],
+    ["impersonation of a name that is not ASCII", "zoë-李", () => [{ token: cluster().token, as: "zoë-李" }]],
     ["a token file beside a token", "bob", () => [{ token: alice, tokenFile: "token" }, { token: bob }]],
     [
       "a certificate",
@@ -74,10 +80,9 @@ describeOnCluster("credentials", { apiServerArgs: [`--client-ca-file=${join(caFo
     ["impersonation", "erin", () => [{ token: cluster().token, as: "erin", "as-user-extra": { "a.b/c": ["d"] } }]],
   ])("%s is %s, to kubectl and to us", async (_title, name, user) => {
     const file = useKubeConfig(server(), ...user());
-    const { stderr } = await cluster().kubectl(["--kubeconfig", file("config"), "get", "secret", "a"]);
     const client = connect({ retry: QUICKLY });
     await client.write("who", name);
-    expect([refusedUser(stderr), await whoIs(client), await stored(cluster(), "who")]).toEqual([name, name, name]);
+    expect([await whoIsKubectl(file), await whoIs(client), await stored(cluster(), "who")]).toEqual([name, name, name]);
   });
 
   test("impersonated groups count", async () => {
@@ -85,10 +90,55 @@ describeOnCluster("credentials", { apiServerArgs: [`--client-ca-file=${join(caFo
     await expect(connect().readSecret()).resolves.toBeUndefined();
   });
 
-  test("an oidc auth-provider goes through @kubernetes/client-node", async () => {
-    useKubeConfig(server(), { "auth-provider": { name: "oidc", config: { "id-token": alice } } });
-    expect(await whoIs(connect({ retry: QUICKLY }))).toBe("alice");
+  test("a plugin is looked for on our PATH, not on the one that it is given, as by kubectl", async () => {
+    const folders = (token: string) => tempFiles(pluginFiles({ token }))("");
+    setEnv({ PATH: folders(alice) + delimiter + process.env.PATH });
+    const env = [{ name: "PATH", value: folders(bob) + delimiter + dirname(process.execPath) }];
+    const file = useKubeConfig(server(), { exec: { ...exec, command: "plugin.cjs", env } });
+    expect([await whoIsKubectl(file), await whoIs(connect({ retry: QUICKLY }))]).toEqual(["alice", "alice"]);
   });
+
+  test("a plugin that must have a terminal is not run without one, by kubectl or by us", async () => {
+    const file = useKubeConfig(server(), { exec: { ...exec, interactiveMode: "Always" } }, pluginFiles({ token: bob }));
+    const { stderr } = await cluster().kubectl(["--kubeconfig", file("config"), "get", "secret", "a"]);
+    expect(stderr).toContain("standard input is not a terminal");
+    expect((await failure(connect().readSecret())).message).toContain("standard input is not a terminal");
+    expect(existsSync(file("runs"))).toBe(false);
+  });
+
+  test.each([
+    {},
+    {
+      "tls-server-name": "kubernetes",
+      "disable-compression": true,
+      extensions: [
+        { name: "other", extension: { a: 1 } },
+        { name: "client.authentication.k8s.io/exec", extension: { audience: "ours", list: [1] } },
+      ],
+    },
+  ])("a plugin is told of the cluster what kubectl tells it (%#)", async (more) => {
+    const user = { exec: { ...exec, provideClusterInfo: true } };
+    const file = useKubeConfig({ ...server(), ...more }, user, pluginFiles({ token: bob }));
+    await whoIsKubectl(file);
+    await whoIs(connect({ retry: QUICKLY }));
+    const told = runs(file).map((run) => JSON.parse(run));
+    expect(told.length).toBeGreaterThan(1);
+    expect(told.at(-1)).toEqual(told[0]);
+  });
+
+  test.each(["gcp", "azure"])(
+    "the %s auth-provider's token serves until it expires, then its command",
+    async (name) => {
+      const file = tempFiles({ "my tool": `#!/bin/sh\n[ "$2" = "a b" ] && echo '{"credential":{"token":"${bob}"}}'` });
+      const expiry = new Date(Date.now() + 100_000).toISOString();
+      const command = { "cmd-path": file("my tool"), "cmd-args": "get 'a b'", "token-key": "{.credential.token}" };
+      useKubeConfig(server(), { "auth-provider": { name, config: { "access-token": alice, expiry, ...command } } });
+      const client = connect({ retry: QUICKLY });
+      expect(await whoIs(client)).toBe("alice");
+      skipTime(101_000);
+      expect(await whoIs(client)).toBe("bob");
+    },
+  );
 
   test("a wrong token is refused, and appears nowhere in the error", async () => {
     useKubeConfig(server(), { token: "hunter2" });
@@ -131,6 +181,18 @@ describeOnCluster("credentials", { apiServerArgs: [`--client-ca-file=${join(caFo
     writeFileSync(file("token"), bob);
     skipTime(61_000);
     expect(await whoIs(client)).toBe("bob");
+  });
+
+  test("in a pod, a kubeconfig that names no namespace takes the pod's", async () => {
+    pod.folder = tempFiles({ token: alice, namespace: "pods-own\n" })("");
+    setEnv({ KUBERNETES_SERVICE_HOST: "127.0.0.1", KUBERNETES_SERVICE_PORT: new URL(cluster().url).port });
+    const namespaceFor = (named: string | undefined, POD_NAMESPACE?: string) => {
+      setEnv({ POD_NAMESPACE, KUBECONFIG: tempFiles({ config: kubeConfigText(server(), {}, named) })("config") });
+      return new Api({}).defaultNamespace();
+    };
+    expect(await namespaceFor(undefined)).toBe("pods-own");
+    expect(await namespaceFor(undefined, "told")).toBe("told");
+    expect(await namespaceFor("default", "told")).toBe("default");
   });
 
   describe("renewal", () => {

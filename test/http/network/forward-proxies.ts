@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
+import { createServer as createHttpsServer } from "node:https";
 import { connect, createServer, type Socket } from "node:net";
 import { pipeline, type Duplex } from "node:stream";
-import { listen } from "../support/https-server.js";
+import type { Certificate } from "../../support/certificates.js";
+import { listen } from "../../support/https-server.js";
 
 /** Whatever host a client names, the tunnel leads to this port on loopback. */
 function tunnel(client: Duplex, port: number): void {
@@ -10,18 +12,25 @@ function tunnel(client: Duplex, port: number): void {
 }
 
 /** An HTTP proxy that wants the login `me:p@ss-hunter2`. */
-export async function startConnectProxy(port: number) {
+export async function startConnectProxy(port: number, certificate?: Certificate) {
   const hosts: string[] = [];
-  const server = createHttpServer().on("connect", (request, client) => {
-    if (request.headers["proxy-authorization"] !== `Basic ${btoa("me:p@ss-hunter2")}`) {
-      return void client.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
-    }
-    hosts.push(request.url!.replace(/:\d+$/, ""));
-    client.write("HTTP/1.1 200 OK\r\n\r\n");
-    tunnel(client, port);
-  });
+  const server = (certificate ? createHttpsServer(certificate) : createHttpServer()).on(
+    "connect",
+    (request, client) => {
+      if (request.headers["proxy-authorization"] !== `Basic ${btoa("me:p@ss-hunter2")}`) {
+        return void client.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
+      }
+      hosts.push(request.url!.replace(/:\d+$/, ""));
+      client.write("HTTP/1.1 200 OK\r\n\r\n");
+      tunnel(client, port);
+    },
+  );
   const listener = await listen(server);
-  return { ...listener, hosts, url: `http://me:p%40ss-hunter2@127.0.0.1:${listener.port}` };
+  return {
+    ...listener,
+    hosts,
+    url: `${certificate ? "https" : "http"}://me:p%40ss-hunter2@127.0.0.1:${listener.port}`,
+  };
 }
 
 /** A SOCKS5 proxy with the same login, for clients that give it a host's name. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { environmentProxy } from "../../src/http/kubeconfig/environment-proxy.js";
+import { environmentProxy } from "../../../src/http/network/environment-proxy.js";
 
 test.each([
   ["", "kube.example.com", true],
