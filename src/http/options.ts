@@ -1,4 +1,12 @@
-import { callback, checkThat, isRecord, milliseconds, optionsOf, refuseArgument, type Check } from "../base/arguments.js";
+import {
+  callback,
+  checkThat,
+  isRecord,
+  milliseconds,
+  optionsOf,
+  refuseArgument,
+  type Check,
+} from "../base/arguments.js";
 import type { ApplierEvent } from "./events.js";
 import type { KubeConfigLike } from "./kubeconfig/kube-config-like.js";
 import type { Transport } from "./transport.js";

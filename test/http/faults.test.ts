@@ -142,7 +142,12 @@ describeOnCluster("through a faulty gateway", {}, (cluster) => {
       { name: "v1", served: true, storage: true, schema, deprecated: true, deprecationWarning: 'use "v2", señor' },
     ];
     await cluster().installCrds([
-      { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", metadata: { name: "relics.example.com" }, spec: { group: "example.com", scope: "Cluster", names, versions } },
+      {
+        apiVersion: "apiextensions.k8s.io/v1",
+        kind: "CustomResourceDefinition",
+        metadata: { name: "relics.example.com" },
+        spec: { group: "example.com", scope: "Cluster", names, versions },
+      },
     ]);
     await client.applier.apply(unstructured({ apiVersion: "example.com/v1", kind: "Relic", metadata: { name: "a" } }));
     expect(warnings).toEqual(['use "v2", señor']);

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { milliseconds } from "../../http/options.js";
+import { milliseconds } from "../../base/arguments.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import type { JsonObject } from "../../base/json.js";
 import { metaText } from "../live-object.js";
@@ -53,7 +53,7 @@ export class Memory {
     if (!Number.isSafeInteger(maxEntries) || maxEntries < 1) {
       throw new InvalidConfigError("memory.maxEntries", "must be a whole number, at least 1.");
     }
-    const ttl = Math.ceil(milliseconds("memory.maxAge", maxAge, 3_600_000));
+    const ttl = Math.ceil(milliseconds()(maxAge ?? 3_600_000, "memory.maxAge"));
     // A bound by size allocates nothing in advance, unlike `max`.
     const bound = { maxSize: maxEntries, sizeCalculation: (): number => 1 };
     this.#applies = new LRUCache<string, Deferred>({ ...bound, ttl, ttlResolution: 0 });

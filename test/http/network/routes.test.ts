@@ -81,25 +81,28 @@ describeOnCluster("the way to the server", {}, (cluster) => {
     expect([await kubectlReaches(file), await weReach()]).toEqual([false, false]);
   });
 
-  test.each(["http://ADDRESS", "ADDRESS", "http://me:p%40ss@ADDRESS"])("the plain server %s gets the headers that kubectl sends it", async (address) => {
-    const echo = closedAfterTest(
-      await listen(createServer(({ headers }, response) => response.end(JSON.stringify(headers)))),
-    );
-    const user = {
-      token: "a",
-      as: "erin",
-      "as-uid": "1",
-      "as-groups": ["a", "b"],
-      "as-user-extra": { "c/d e": ["f"] },
-    };
-    const file = useKubeConfig({ server: address.replace("ADDRESS", `127.0.0.1:${echo.port}`) }, user);
-    const { stdout } = await cluster().kubectl(["--kubeconfig", file("config"), "get", "--raw", "/api"]);
-    const ours = (await closedAfterTest(new Api({})).send({ method: "GET", path: "/api" })).text;
-    const relevant = (text: string) =>
-      Object.fromEntries(Object.entries(JSON.parse(text)).filter(([name]) => /^(imp|auth|accept-enc)/.test(name)));
-    expect(relevant(ours)).toEqual(relevant(stdout));
-    expect(relevant(ours)).toMatchObject({ "impersonate-user": "erin" });
-  });
+  test.each(["http://ADDRESS", "ADDRESS", "http://me:p%40ss@ADDRESS"])(
+    "the plain server %s gets the headers that kubectl sends it",
+    async (address) => {
+      const echo = closedAfterTest(
+        await listen(createServer(({ headers }, response) => response.end(JSON.stringify(headers)))),
+      );
+      const user = {
+        token: "a",
+        as: "erin",
+        "as-uid": "1",
+        "as-groups": ["a", "b"],
+        "as-user-extra": { "c/d e": ["f"] },
+      };
+      const file = useKubeConfig({ server: address.replace("ADDRESS", `127.0.0.1:${echo.port}`) }, user);
+      const { stdout } = await cluster().kubectl(["--kubeconfig", file("config"), "get", "--raw", "/api"]);
+      const ours = (await closedAfterTest(new Api({})).send({ method: "GET", path: "/api" })).text;
+      const relevant = (text: string) =>
+        Object.fromEntries(Object.entries(JSON.parse(text)).filter(([name]) => /^(imp|auth|accept-enc)/.test(name)));
+      expect(relevant(ours)).toEqual(relevant(stdout));
+      expect(relevant(ours)).toMatchObject({ "impersonate-user": "erin" });
+    },
+  );
 
   test("a flag may be spelled yes, as for kubectl", async () => {
     const config = `
