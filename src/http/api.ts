@@ -79,6 +79,11 @@ export class Api {
     return this.#channel.canStream;
   }
 
+  /** Whether the server has ever replied, which tells an outage from a wrong address. */
+  get hasAnswered(): boolean {
+    return this.#policy.everAnswered;
+  }
+
   /** Resolves with a 2xx reply. Rejects with an `ApiError`, or with the reason of the call's signal. */
   send(call: ApiCall): Promise<ApiReply> {
     return this.#call(call, false, readReply);

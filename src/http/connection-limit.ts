@@ -41,7 +41,6 @@ export class ConnectionLimit {
     }
     if (answered) this.#lastAnsweredAt = performance.now();
     this.#waiting.delete(next);
-    // Node puts a connection back in its pool a tick after the reply ends.
-    process.nextTick(() => next.begin());
+    next.begin();
   }
 }

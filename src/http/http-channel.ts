@@ -48,13 +48,11 @@ class HttpExchange implements Exchange, Claimant {
   }
 
   begin(): void {
-    if (this.#over) return;
     this.#begun = true;
-    if (this.#queuedAt !== undefined) this.#begunAt = performance.now();
-    const session = this.#sessions.usable();
-    if (session) return this.#send(session);
-    this.#renewal = this.#sessions.renew();
-    this.#renewal.then((renewed) => this.#send(renewed), this.#fail);
+    if (this.#queuedAt === undefined) return this.#logInAndSend();
+    this.#begunAt = performance.now();
+    // Node puts a connection back in its pool a tick after the reply ends.
+    process.nextTick(() => this.#logInAndSend());
   }
 
   timeQueued(): number {
@@ -81,6 +79,14 @@ class HttpExchange implements Exchange, Claimant {
     if (this.#sent) this.#sent.destroy();
     else if (this.#renewal && !this.#over) this.#sessions.stopWaiting(this.#renewal);
     this.#end(false);
+  }
+
+  #logInAndSend(): void {
+    if (this.#over) return;
+    const session = this.#sessions.usable();
+    if (session) return this.#send(session);
+    this.#renewal = this.#sessions.renew();
+    this.#renewal.then((renewed) => this.#send(renewed), this.#fail);
   }
 
   #send(session: Session): void {

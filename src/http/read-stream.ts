@@ -2,6 +2,7 @@ import { onAbort } from "./abort.js";
 import { ApiError } from "./api-error.js";
 import type { Exchange } from "./channel.js";
 import { closed } from "./no-reply.js";
+import { oversizedReply } from "./reply.js";
 
 export interface StreamLimits {
   /** Milliseconds to wait for a chunk. The time that the reader takes between chunks does not count. */
@@ -58,4 +59,27 @@ export function readStream(
       stop(undefined);
     }
   })();
+}
+
+const NEWLINE = 0x0a;
+/** Many times the largest object that a server stores. */
+const MAX_LINE_BYTES = 64 * 2 ** 20;
+
+/** The lines that are whole and not blank. `node:readline` would queue them without limit, and pass on half a last one. */
+export async function* readLines(label: string, body: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  let parts: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      const line = Buffer.concat([...parts, chunk.subarray(start, end)]).toString();
+      parts = [];
+      size = 0;
+      start = end + 1;
+      if (line.trim()) yield line;
+    }
+    parts.push(chunk.subarray(start));
+    size += chunk.length - start;
+    if (size > MAX_LINE_BYTES) throw oversizedReply(label, 200, MAX_LINE_BYTES);
+  }
 }

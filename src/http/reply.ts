@@ -59,7 +59,7 @@ export function oversizedReply(label: string, status: number, limit: number): Ap
   return new ApiError(message, { status, reason: "OversizedReply" });
 }
 
-function refusal(label: string, response: TransportResponse, body: Json | undefined): ApiError {
+export function refusal(label: string, response: TransportResponse, body: Json | undefined): ApiError {
   const { status } = response;
   const reason = printable(textMember(body, "reason")) || (REASONS[status] ?? "Unknown");
   const said = printable(textMember(body, "message").replaceAll("\n", " ")) || excerpt(response.body);

@@ -35,6 +35,10 @@ export class RetryPolicy {
     this.#maxDelay = maxDelay ?? 5000;
   }
 
+  get everAnswered(): boolean {
+    return this.#everAnswered;
+  }
+
   /** Takes note of every attempt's HTTP status, 0 for no reply. */
   observe(status: number): void {
     const down = status === 0 || status === 502 || status === 503;
