@@ -23,6 +23,11 @@ export type { Change, ValueChange } from "./runtime/plan/changes.js";
 export type { OwnershipChange } from "./runtime/plan/ownership-changes.js";
 export type { DiffOptions } from "./runtime/plan/diff.js";
 
+export { readiness, type Readiness } from "./runtime/readiness/readiness.js";
+export { NotReadyError } from "./runtime/readiness/not-ready-error.js";
+export type { WatchEvent, WatchOptions } from "./cluster/watch.js";
+export { compareQuantities } from "./base/quantity.js";
+
 export { controllerRef } from "./runtime/helpers/controller-ref.js";
 export { setCondition, type ConditionInput } from "./runtime/helpers/set-condition.js";
 export { toJson, toYaml } from "./runtime/helpers/serialize.js";
