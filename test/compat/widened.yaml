@@ -11,3 +11,4 @@ MetadataSetters.withOwnerReferences: Also takes an array, and passes over false.
 kindConstructor: Exported as `kind`, as before, from a declaration that is named generatedKind.
 createFakeCluster: Only the name of its parameter differs.
 FakeCluster.delete: Also takes a propagation policy.
+Identity: The same members, two of them now inherited.
