@@ -1,6 +1,6 @@
 import { InputError } from "../reader/input-error.js";
 import { isFixable, type Finding } from "../tools/lint/finding.js";
-import { lint, type LintResult } from "../tools/lint/lint.js";
+import { lint, type LintOptions, type LintResult } from "../tools/lint/lint.js";
 import { RULES } from "../tools/lint/rules.js";
 import { configFile } from "../generator/config/config.js";
 import { resolveTargets, type Target } from "../generator/config/targets.js";
@@ -23,7 +23,7 @@ export async function lintCommand(sources: string[], { fix, json, all, ...flags 
   // The config's filters choose among the config's sources, and would match nothing in others.
   const filters = sources.length > 0 ? { include: [], exclude: [] } : {};
   const targets = await resolveTargets({ ...filters, ...flags, sources, config: configFile(flags.config) });
-  const result = await lintTargets(targets, fix === true);
+  const result = await lint(...lintOptions(targets, fix === true));
 
   const { kinds, findings, fixed } = result;
   if (json) printJson({ kinds, findings: findings.map(explained), fixed: fixed.map(explained) });
@@ -40,28 +40,20 @@ export async function lintCommand(sources: string[], { fix, json, all, ...flags 
 }
 
 /** Among several targets, a fix passes over those that read a URL or a cluster, and they are only checked. */
-async function lintTargets(targets: readonly Target[], fix: boolean): Promise<LintResult> {
+function lintOptions(targets: readonly Target[], fix: boolean): LintOptions[] {
   const readsFiles = ({ cluster, sources = [] }: Target): boolean =>
     !cluster && sources.every((source) => typeof source === "string" && isLocal(source));
-  const toFix = fix ? (targets.some(readsFiles) ? targets.filter(readsFiles) : targets) : [];
-  if (toFix.some(({ cluster }) => cluster)) {
+  const someReadFiles = targets.some(readsFiles);
+  if (fix && !someReadFiles && targets.some(({ cluster }) => cluster)) {
     throw new InputError("--fix rewrites files, and never a cluster. Name the files of the CRDs.");
   }
-  const results: LintResult[] = [];
-  for (const target of targets) {
-    const { kubeconfig, context } = target;
-    const cluster = target.cluster ? { kubeconfig, context } : undefined;
-    results.push(
-      await lint({ ...target, fix: toFix.includes(target), cluster, onWarning: warn, onProgress: progressLine() }),
-    );
-  }
-  const kinds = results.reduce((sum, result) => sum + result.kinds, 0);
-  if (kinds === 0) throw new InputError("Nothing to lint: there are only built-in kinds, and lint checks CRDs.");
-  const findings = results.flatMap((result) => result.findings);
-  // Targets may share a source.
-  const distinct =
-    results.length > 1 ? [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()] : findings;
-  return { kinds, findings: distinct, fixed: results.flatMap(({ fixed }) => fixed) };
+  return targets.map((target) => ({
+    ...target,
+    fix: fix && (readsFiles(target) || !someReadFiles),
+    cluster: target.cluster ? { kubeconfig: target.kubeconfig, context: target.context } : undefined,
+    onWarning: warn,
+    onProgress: progressLine(),
+  }));
 }
 
 function explained(finding: Finding): object {

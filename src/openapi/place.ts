@@ -36,6 +36,12 @@ export function fieldPath(place: Place): string {
   return parent ? `${parent}.${field}` : field;
 }
 
+/** The last field on the way: for the items of `ports`, `ports`. It is empty for the root. */
+export function fieldName({ parent, keys }: Place): string {
+  if (!parent) return "";
+  return keys[0] === "properties" ? String(keys[1]) : fieldName(parent);
+}
+
 /** The kind or definition that holds the place. */
 export function ownerName(place: Place): string {
   return place.parent ? ownerName(place.parent) : (place.name ?? "");

@@ -1,7 +1,7 @@
 import { ts } from "ts-morph";
 import type { State } from "../../builder/state.js";
 import { memberName } from "../../generator/emit/literals.js";
-import { isList, isObject, putMember, type Json, type JsonObject } from "../../base/json.js";
+import { isList, isObject, jsonEqual, putMember, type Json, type JsonObject } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
 import { isAtomic, type ObjectSchema } from "../../schema/schema.js";
 import type { CommentTree } from "./comment-tree.js";
@@ -94,6 +94,7 @@ function isShallow(object: JsonObject): boolean {
 
 /** Undefined unless every field has a setter that says it exactly. */
 function linksFor(schema: ObjectSchema, object: JsonObject, comments: CommentTree): Link[] | undefined {
+  if (holdsRivals(schema, object)) return undefined;
   const links: Link[] = [];
   for (const [field, value] of Object.entries(object)) {
     const shortcuts = field === "metadata" ? metadataLinks(schema, value, comments.at(field)) : [];
@@ -103,6 +104,14 @@ function linksFor(schema: ObjectSchema, object: JsonObject, comments: CommentTre
     else return undefined;
   }
   return links;
+}
+
+/** Of two choices of a one-of, a second setter would drop the first. A literal keeps both, for the server to judge. */
+function holdsRivals({ dropRivals }: ObjectSchema, object: JsonObject): boolean {
+  if (!dropRivals) return false;
+  const kept = { ...object };
+  for (const [field, value] of Object.entries(object)) dropRivals(kept, { [field]: value });
+  return !jsonEqual(kept, object);
 }
 
 /** Empty unless every field has a shortcut, such as `withLabels`. */

@@ -2,8 +2,9 @@ import { setterPlan } from "../../builder/setter-plan.js";
 import { groupBy } from "../../generator/model/group-by.js";
 import { kindModule } from "../../generator/model/kind-module.js";
 import { splitDefinitionName } from "../../generator/model/module-paths.js";
+import { fieldWord } from "../../generator/model/names.js";
 import { nestedObjects, runtimeType } from "../../generator/model/nested-objects.js";
-import { fieldPath } from "../../openapi/place.js";
+import { fieldName, fieldPath } from "../../openapi/place.js";
 import type { SourceKind, SourceObject } from "../../openapi/source-schema.js";
 import { plainSetterName } from "../../schema/setter-names.js";
 import type { Difference, Pair, Verdict } from "./change.js";
@@ -58,7 +59,8 @@ export function compareTypeNames(
   const renamed = new Map<string | undefined, Difference>();
   for (const pair of objects) {
     if (!pair.route.parent || runtimeType(pair.before)) continue;
-    const [was, is] = [oldName(pair.before), runtimeType(pair.after) ?? newName(pair.after)];
+    const field = fieldName(pair.route);
+    const [was, is] = [oldName(pair.before, field), runtimeType(pair.after) ?? newName(pair.after, field)];
     if (was === is) kept.add(was);
     else if (!renamed.has(was)) {
       const verdict: Verdict = ["name-changed", `the generated type was ${was} and is ${is ?? "unnamed"}.`];
@@ -68,8 +70,12 @@ export function compareTypeNames(
   return [...renamed].flatMap(([was, difference]) => (kept.has(was) ? [] : difference));
 }
 
-function namer(kind: SourceKind): (schema: SourceObject) => string | undefined {
+/** Fields of one shape share a type, but each has its own name for it. */
+function namer(kind: SourceKind): (schema: SourceObject, field: string) => string | undefined {
   if (!kind.custom) return ({ name }) => name && splitDefinitionName(name).shortName;
   const { typeOf } = kindModule(kind);
-  return (schema) => typeOf(schema).names.object;
+  return (schema, field) => {
+    const type = typeOf(schema);
+    return (type.aliases.get(fieldWord(field)) ?? type).names.object;
+  };
 }

@@ -6,7 +6,7 @@ import { digest } from "../../reader/digest.js";
 import type { Document } from "../../reader/document.js";
 import { guardFile } from "../../reader/input-error.js";
 import { textOf } from "../../reader/source.js";
-import { insert, type Insertion } from "./mark-lists.js";
+import { inOrder, insert, type Insertion } from "./mark-lists.js";
 
 /** The insertions into one document, with what it takes to know that document again. */
 interface DocumentEdit {
@@ -26,7 +26,9 @@ export class FileEdits {
     const real = guard(name, () => fs.realpathSync(path));
     const file = this.#files.get(real) ?? { name, edits: new Map<number, DocumentEdit>() };
     this.#files.set(real, file);
-    file.edits.set(start, { start, length: text.length, digest: digest(text), insertions });
+    // Two targets may read one document, and choose different kinds or paths in it.
+    const both = [...(file.edits.get(start)?.insertions ?? []), ...insertions];
+    file.edits.set(start, { start, length: text.length, digest: digest(text), insertions: both });
   }
 
   /** Every new file is written in full beside its old one before the first takes its place. */
@@ -57,7 +59,7 @@ function edited(bytes: Buffer, name: string, edits: readonly DocumentEdit[]): Bu
   for (const encoding of ["utf-8", "utf-16le", "utf-16be"] as const) {
     for (const addBOM of [false, true]) {
       const encode = (content: string): Buffer => iconv.encode(content, encoding, { addBOM });
-      if (encode(text).equals(bytes)) return encode(insert(text, insertions));
+      if (encode(text).equals(bytes)) return encode(insert(text, inOrder(insertions)));
     }
   }
   throw new Error("its encoding cannot be kept");

@@ -1,4 +1,4 @@
-import { documentPath, fieldPath, type Place } from "../../openapi/place.js";
+import { documentPath, fieldName, fieldPath, type Place } from "../../openapi/place.js";
 import type { SourceKind, SourceList, SourceSchema } from "../../openapi/source-schema.js";
 import { structuralFaults } from "../../openapi/structural.js";
 import { isAtomic } from "../../schema/schema.js";
@@ -46,9 +46,11 @@ export function lintKind(kind: SourceKind, isOff: IsOff): Site[] {
     }
     const key = isAtomic(list) && !isMarked(list) && !around.sealed ? naturalKey(list) : undefined;
     if (key === undefined) return false;
+    // Its name and not its path, so that findings of one shape read alike and can be grouped.
+    const holder = around.staysAtomic?.place && fieldName(around.staysAtomic.place);
     const reason =
       obstacleToKey(kind, list, items, key, around.parents) ??
-      (around.staysAtomic && `it gains nothing while ${nameOf(around.staysAtomic)}, which holds it, is atomic`);
+      (holder && `it gains nothing while ${holder}, which holds it, is atomic`);
     const remark = { message: `has the natural key ${key} but no list type`, kubebuilder: listMarkers(key), key };
     const site = report(list.place, { rule: "unkeyed-list", ...remark, ...(reason && { reason }) });
     return site !== undefined && isFixable(site);
@@ -102,12 +104,6 @@ function childrenOf(schema: SourceSchema): SourceSchema[] {
 
 function isMarked({ node }: SourceSchema): boolean {
   return Boolean(node?.["x-kubernetes-list-type"] ?? node?.["x-kubernetes-map-type"]);
-}
-
-/** The last field of its path, so that findings of one shape read alike and can be grouped. */
-function nameOf({ place }: SourceSchema): string {
-  while (place?.parent && place.keys[0] !== "properties") place = place.parent;
-  return String(place?.keys.at(-1));
 }
 
 function listMarkers(key: string): string[] {

@@ -27,28 +27,45 @@ export interface LintResult {
   readonly fixed: readonly Finding[];
 }
 
-/** Checks each CRD by itself, so two copies of one may differ. Bad input is thrown before any file is written. */
-export async function lint(options: LintOptions): Promise<LintResult> {
-  const run = new Lint(options);
-  for await (const document of run.load.documents()) await collect(run.load.problems, () => run.check(document));
-  run.load.finish();
-  run.edits.commit();
-  return { kinds: run.kinds, findings: run.findings, fixed: run.fixed };
+/**
+ * Checks each CRD by itself, so two copies of one may differ. Each argument is one target of a config. Bad input in any of
+ * them is thrown before any file is written.
+ */
+export async function lint(...targets: LintOptions[]): Promise<LintResult> {
+  const edits = new FileEdits();
+  const runs = targets.map((options) => new Lint(options, edits));
+  for (const run of runs) {
+    for await (const document of run.load.documents()) await collect(run.load.problems, () => run.check(document));
+    run.load.finish();
+  }
+  const kinds = runs.reduce((sum, run) => sum + run.kinds, 0);
+  if (kinds === 0) throw new InputError("Nothing to lint: there are only built-in kinds, and lint checks CRDs.");
+  edits.commit();
+  return { kinds, findings: merged(runs.map((run) => run.findings)), fixed: merged(runs.map((run) => run.fixed)) };
+}
+
+/** Targets may share a source. */
+function merged(lists: readonly Finding[][]): Finding[] {
+  const all = lists.flat();
+  const keyOf = ({ file, apiVersion, kind, path, rule, message }: Finding): string =>
+    JSON.stringify([file, apiVersion, kind, path, rule, message]);
+  return lists.length > 1 ? [...new Map(all.map((finding) => [keyOf(finding), finding])).values()] : all;
 }
 
 class Lint {
   readonly load: Load;
-  readonly edits = new FileEdits();
   readonly findings: Finding[] = [];
   readonly fixed: Finding[] = [];
   kinds = 0;
+  readonly #edits: FileEdits;
   readonly #fix: boolean;
   readonly #isOff: IsOff;
   /** How many lines the fixes so far have added to each source. */
   readonly #added = new Map<Source, number>();
 
-  constructor(options: LintOptions) {
+  constructor(options: LintOptions, edits: FileEdits) {
     this.load = new Load(options);
+    this.#edits = edits;
     this.#fix = options.fix === true;
     this.#isOff = turnedOff(options.lint ?? {});
   }
@@ -69,7 +86,7 @@ class Lint {
     const fixable = sites.filter(isFixable);
     if (fixable.length === 0) return addFindings(this.findings, document, sites, added);
     const { insertions, sites: cured } = markLists(document, document.parse(), fixable);
-    if (insertions.length > 0) this.edits.add(document, insertions);
+    if (insertions.length > 0) this.#edits.add(document, insertions);
     const newLines = insertions.reduce((sum, { text }) => sum + text.split("\n").length - 1, 0);
     this.#added.set(source, added + newLines);
 

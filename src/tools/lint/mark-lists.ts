@@ -32,10 +32,13 @@ export function markLists(document: Document, value: Json, sites: readonly Site[
     if (!("value" in result) || !differsByMarkers(value, result.value, [], wanted, marked)) return undefined;
     return marked.size > 0 ? { insertions, sites: sites.filter(({ at }) => marked.has(at.join("\0"))) } : undefined;
   };
-  const proposed = sites.flatMap((site) => insertionFor(document, site) ?? []);
-  const distinct = [...new Map(proposed.map((each) => [each.offset, each])).values()];
-  distinct.sort((a, b) => a.offset - b.offset);
+  const distinct = inOrder(sites.flatMap((site) => insertionFor(document, site) ?? []));
   return verify(distinct) ?? verify(distinct.filter((each) => verify([each]))) ?? { insertions: [], sites: [] };
+}
+
+/** One for each offset. */
+export function inOrder(insertions: readonly Insertion[]): Insertion[] {
+  return [...new Map(insertions.map((each) => [each.offset, each])).values()].sort((a, b) => a.offset - b.offset);
 }
 
 /** The insertions must be in order. */

@@ -67,6 +67,14 @@ export const webConfigMap = ConfigMap("web", "prod").withData({
     expect(stdout).toMatch(/hostPID: true,\s+priority: 493,\s+activeDeadlineSeconds: 9007199254740993n/);
   });
 
+  test("keeps both choices of a one-of, which a chain of setters would not", async () => {
+    const spec = { minAvailable: 1, maxUnavailable: 1, selector: { matchLabels: { app: "web" } } };
+    const { stdout } = await convert([
+      { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "a" }, spec },
+    ]);
+    expect(stdout).toMatch(/withSpec\(\{\s+minAvailable: 1,\s+maxUnavailable: 1,/);
+  });
+
   test("gives every export and import a name of its own", async () => {
     const at = (apiVersion: string, kind: string, name: string) => ({
       ...{ apiVersion, kind },

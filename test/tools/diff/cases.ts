@@ -260,6 +260,29 @@ export const CASES: readonly Case[] = [
     ),
     classes: ["name-changed", "field-added"],
   },
+  {
+    ...compiled(
+      field(
+        "a new object takes the name that a field has for a shared type",
+        "name-changed",
+        object({ ca: object({ x: text }), tls: object({ x: text }) }),
+        object({ ca: object({ x: text }), tls: object({ x: text }), z: object({ tls: object({ y: text }) }) }),
+        0,
+      ),
+      'nested.Tls().withX("x")',
+    ),
+    classes: ["name-changed", "field-added"],
+  },
+  compiled(
+    field(
+      "two objects come to share a type",
+      "field-added",
+      object({ ca: object({ x: text, y: text }), tls: object({ x: text }) }),
+      object({ ca: object({ x: text, y: text }), tls: object({ x: text, y: text }) }),
+      0,
+    ),
+    'nested.Tls().withX("x")',
+  ),
   whole(
     "a field takes a shortcut's name",
     ["name-changed", "field-added"],

@@ -48,6 +48,18 @@ test("--fix warns of duplicates and says why it left a list; the config turns th
   expect(await project.cli([])).toMatchObject({ code: 0 });
 });
 
+test("--fix writes nothing while any target is at fault, and fixes a file that targets share once", async () => {
+  const both = widget + "---\n" + yamlOf(sampleCrd("Gadget", { ports: listOf(named) }));
+  const config = (last: string) =>
+    `targets: [{ out: a, sources: [w.yaml], include: [example.com/v1/Gadget] }, { out: b, sources: [${last}] }]`;
+  const project = testProject({ "w.yaml": both, "gen-applyconfig.yaml": config("missing.yaml") });
+  expect(await project.cli(["lint", "--fix"])).toMatchObject({ code: 2 });
+  expect(project.read("w.yaml")).toBe(both);
+  project.write({ "gen-applyconfig.yaml": config("w.yaml") });
+  expect((await project.cli(["lint", "--fix"])).stderr).toContain("Fixed 2 lists.");
+  expect(project.read("w.yaml").match(/list-type: map/g)).toHaveLength(2);
+});
+
 test("many findings of one sort take few lines, unless --all is given", async () => {
   const lists = Object.fromEntries(Array.from({ length: 200 }, (_, index) => [`list${index}\x9b`, listOf(named)]));
   const project = testProject({ "w.json": JSON.stringify(sampleCrd("Widget", lists)) });
