@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { canonicalQuantity } from "../../src/base/quantity.js";
+import { canonicalQuantity, compareQuantities } from "../../src/base/quantity.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 
 test.each<[string | number, string]>([
@@ -17,6 +17,24 @@ test.each<[string | number, string]>([
 
 test.each(["", "lots", "1K", "1 Gi", "9Ei"])("%j is left for the server to judge", (given) => {
   expect(canonicalQuantity(given)).toBe(given);
+});
+
+test.each<[string | number | bigint, string | number | bigint, number]>([
+  ["1Gi", "1024Mi", 0],
+  ["1G", "1Gi", -1],
+  ["0.3", "300m", 0],
+  [0.1, "1e-1", 0],
+  ["9007199254740993", 9007199254740992n, 1],
+  ["8Ei", "9223372036854775807", 1],
+  ["-1", "-999m", -1],
+  ["-0", 0, 0],
+  ["1n", "0", 1],
+])("%s against %s is %i", (a, b, order) => {
+  expect([compareQuantities(a, b), compareQuantities(b, a)]).toEqual([order, -order || 0]);
+});
+
+test.each(["", "1K", "1 Gi", "1GB", NaN, undefined, null, {}, ["1"]])("%j is not compared", (given) => {
+  expect(() => compareQuantities("1", given as string)).toThrow(/^b: expected a quantity/);
 });
 
 describeOnCluster("quantities on a real server", {}, (cluster) => {

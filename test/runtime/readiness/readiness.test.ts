@@ -1,0 +1,196 @@
+import { V1Deployment } from "@kubernetes/client-node";
+import fc from "fast-check";
+import { InvalidConfigError, readiness } from "gen-applyconfig";
+import { Deployment } from "gen-applyconfig/k8s/apps/v1";
+import { expect, test } from "vitest";
+import { BUILT_IN_RULES } from "../../../src/runtime/readiness/built-in-rules.js";
+
+/** `type` is as in `Deployment.apps`. Conditions are as in `Ready=False:Reason:Message`. */
+function object(type: string, spec: unknown, status: object | undefined, ...conditions: string[]) {
+  const [kind, ...group] = type.split(".");
+  const parsed = conditions.map((text) => {
+    const [type, status, reason, message] = text.split(/[=:]/);
+    return { type, status, reason, message };
+  });
+  return {
+    apiVersion: group.length > 0 ? `${group.join(".")}/v1` : "v1",
+    kind,
+    metadata: { name: "a", generation: 2 },
+    spec,
+    status: parsed.length > 0 ? { ...status, conditions: parsed } : status,
+  };
+}
+
+const of =
+  (type: string) =>
+  (...rest: [unknown, object | undefined, ...string[]]) =>
+    object(type, ...rest);
+const [deployment, statefulSet, daemonSet] = [of("Deployment.apps"), of("StatefulSet.apps"), of("DaemonSet.apps")];
+const [pod, job, custom] = [of("Pod"), of("Job.batch"), of("Site.example.com")];
+const [crd, csr] = [
+  of("CustomResourceDefinition.apiextensions.k8s.io"),
+  of("CertificateSigningRequest.certificates.k8s.io"),
+];
+
+const TWO = { replicas: 2, progressDeadlineSeconds: 600 };
+const UP = { observedGeneration: 2, replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2 };
+const DONE = ["Available=True", "Progressing=True:NewReplicaSetAvailable"];
+const ROLLING = { ...UP, updatedReplicas: 1, currentRevision: "a", updateRevision: "b" };
+const ON_NODES = {
+  observedGeneration: 2,
+  desiredNumberScheduled: 2,
+  currentNumberScheduled: 2,
+  updatedNumberScheduled: 2,
+  numberReady: 2,
+  numberAvailable: 2,
+};
+const waiting = (reason: string, more = {}) => [{ name: "app", state: { waiting: { reason } }, ...more }];
+const at = (observedGeneration: unknown, type: string, status = "True") => ({ type, status, observedGeneration });
+
+test.each<[string, string, ReturnType<typeof object>]>([
+  ["ready", "2 of 2 pods are available", deployment(TWO, UP, ...DONE)],
+  ["progressing", "0 of 2 pods are updated. Its controller has not reported", deployment(TWO, {})],
+  ["progressing", "generation 1, not 2", deployment(TWO, { ...UP, observedGeneration: 1 }, ...DONE)],
+  ["progressing", "1 of 2 pods are ready", deployment(TWO, { ...UP, readyReplicas: 1 }, ...DONE)],
+  ["progressing", "1 of 2 pods are available", deployment(TWO, { ...UP, availableReplicas: 1 }, ...DONE)],
+  ["progressing", "1 old pod has yet to stop", deployment(TWO, { ...UP, replicas: 3 }, ...DONE)],
+  ["progressing", "Available is False", deployment(TWO, UP, "Available=False")],
+  ["progressing", "not finished (Updated)", deployment(TWO, UP, "Available=True", "Progressing=True:Updated")],
+  ["ready", "available", deployment({ ...TWO, progressDeadlineSeconds: 2 ** 31 - 1 }, UP, "Available=True")],
+  ["progressing", "paused", deployment({ ...TWO, paused: true }, ROLLING)],
+  ["progressing", "exceeded quota", deployment(TWO, ROLLING, "ReplicaFailure=True:FailedCreate:exceeded quota")],
+  ["failed", "1 of 2 pods are updated", deployment(TWO, ROLLING, "Progressing=False:ProgressDeadlineExceeded")],
+  [
+    "progressing",
+    "generation 1",
+    deployment(TWO, { observedGeneration: 1 }, "Progressing=False:ProgressDeadlineExceeded"),
+  ],
+  ["ready", "2 of 2", statefulSet(TWO, UP)],
+  ["progressing", "0 of 2 pods are created", statefulSet(TWO, { replicas: 0 })],
+  ["progressing", "1 of 2 pods are updated", statefulSet(TWO, ROLLING)],
+  ["ready", "2 of 2", statefulSet({ ...TWO, updateStrategy: { rollingUpdate: { partition: 1 } } }, ROLLING)],
+  ["ready", "deleted", statefulSet({ ...TWO, updateStrategy: { type: "OnDelete" } }, {})],
+  ["ready", "2 of 2", daemonSet({}, ON_NODES)],
+  ["ready", "0 of 0", daemonSet({}, { observedGeneration: 2 })],
+  ["progressing", "not reported", daemonSet({}, { desiredNumberScheduled: 0, numberReady: 0 })],
+  ["progressing", "1 of 2 pods are ready", daemonSet({}, { ...ON_NODES, numberReady: 1 })],
+  [
+    "progressing",
+    "when you delete them",
+    daemonSet({ updateStrategy: { type: "OnDelete" } }, { ...ON_NODES, updatedNumberScheduled: 0 }),
+  ],
+  ["ready", "2 of 2", object("ReplicaSet.apps", TWO, UP)],
+  ["progressing", "cannot be created", object("ReplicaSet.apps", TWO, UP, "ReplicaFailure=True")],
+  ["progressing", "0 of 1 pods are created", object("ReplicationController", {}, { replicas: 0 })],
+  ["ready", "completion", pod({}, { phase: "Succeeded" }, "Ready=False")],
+  ["ready", "running", pod({}, { phase: "Running" }, "Ready=True")],
+  ["progressing", "ContainersNotReady", pod({}, { phase: "Running" }, "Ready=False:ContainersNotReady")],
+  ["progressing", "no node (Unschedulable): 0/3 nodes", pod({}, {}, "PodScheduled=False:Unschedulable:0/3 nodes")],
+  ["progressing", '"app" is waiting (ErrImagePull)', pod({}, { containerStatuses: waiting("ErrImagePull") })],
+  ["failed", "(Evicted): low on memory", pod({}, { phase: "Failed", reason: "Evicted", message: "low on memory" })],
+  [
+    "failed",
+    "It last exited with code 137 (OOMKilled).",
+    pod(
+      {},
+      {
+        initContainerStatuses: waiting("CrashLoopBackOff", {
+          lastState: { terminated: { exitCode: 137, reason: "OOMKilled", message: "its own output" } },
+        }),
+      },
+    ),
+  ],
+  ["ready", "complete", job({}, {}, "Complete=True")],
+  ["progressing", "1 of 3 pods have succeeded, with 2 active", job({ completions: 3 }, { succeeded: 1, active: 2 })],
+  ["progressing", "suspended", job({ suspend: true }, {})],
+  ["failed", "BackoffLimitExceeded", job({}, {}, "Failed=True:BackoffLimitExceeded")],
+  ["ready", "nothing to wait for", object("CronJob.batch", {}, {})],
+  ["ready", "no load balancer", object("Service", { type: "ClusterIP" }, {})],
+  ["progressing", "no address", object("Service", { type: "LoadBalancer" }, { loadBalancer: {} })],
+  ["ready", "an address", object("Service", { type: "LoadBalancer" }, { loadBalancer: { ingress: [{ ip: "a" }] } })],
+  ["ready", "bound", object("PersistentVolumeClaim", {}, { phase: "Bound" })],
+  ["progressing", '"fast" must exist', object("PersistentVolumeClaim", { storageClassName: "fast" }, {})],
+  ["failed", '"v" is lost', object("PersistentVolumeClaim", { volumeName: "v" }, { phase: "Lost" })],
+  ["ready", "Available", object("PersistentVolume", {}, { phase: "Available" })],
+  ["progressing", "claimRef", object("PersistentVolume", {}, { phase: "Released" })],
+  ["failed", "no plugin", object("PersistentVolume", {}, { phase: "Failed", message: "no plugin" })],
+  ["progressing", "busy", object("VolumeAttachment.storage.k8s.io", {}, { attachError: { message: "busy" } })],
+  ["ready", "attached", object("VolumeAttachment.storage.k8s.io", {}, { attached: true })],
+  ["progressing", "no Ready condition", object("Node", {}, {})],
+  ["progressing", "counted pods", object("ResourceQuota", { hard: { cpu: 1, pods: 1 } }, { hard: { cpu: 1 } })],
+  ["progressing", "not allocated", object("ResourceClaim.resource.k8s.io", {}, {})],
+  ["ready", "allocated", object("ResourceClaim.resource.k8s.io", {}, { allocation: {} })],
+  ["progressing", "not reported", object("PodDisruptionBudget.policy", {}, { currentHealthy: 0 })],
+  ["progressing", "SyncFailed", object("PodDisruptionBudget.policy", {}, UP, "DisruptionAllowed=False:SyncFailed")],
+  ["progressing", "GetScale", object("HorizontalPodAutoscaler.autoscaling", {}, {}, "AbleToScale=False:GetScale")],
+  ["ready", "NoMetrics", object("HorizontalPodAutoscaler.autoscaling", {}, {}, "ScalingActive=False:NoMetrics")],
+  ["ready", "Established is True", crd({}, {}, "Established=True")],
+  ["progressing", "no Established condition", crd({}, { conditions: null })],
+  ["failed", "in use", crd({}, {}, "Established=False", "NamesAccepted=False:KindConflict:in use")],
+  ["progressing", "Endpoints", object("APIService.apiregistration.k8s.io", {}, {}, "Available=False:Endpoints")],
+  ["progressing", "Dangling", object("FlowSchema.flowcontrol.apiserver.k8s.io", {}, {}, "Dangling=True")],
+  ["progressing", "not been approved", csr({}, {})],
+  ["progressing", '"a/b" has issued no', csr({ signerName: "a/b" }, {}, "Approved=True")],
+  ["ready", "issued", csr({}, { certificate: "a" }, "Approved=True")],
+  ["failed", "Denied", csr({}, {}, "Denied=True")],
+  ["ready", "Issued", object("PodCertificateRequest.certificates.k8s.io", {}, {}, "Issued=True")],
+  ["failed", "Failed", object("StorageVersionMigration.storagemigration.k8s.io", {}, {}, "Failed=True")],
+  ["progressing", "AllEncoding", object("StorageVersion.internal.apiserver.k8s.io", {}, {})],
+  ["ready", "nothing to wait for", custom({}, undefined)],
+  ["ready", "nothing to wait for", object("Deployment.example.com", TWO, {})],
+  ["progressing", "Ready is False (Issuing): In a while.", custom({}, {}, "Ready=False:Issuing:In a while")],
+  ["progressing", "Reconciling", custom({}, {}, "Ready=True", "Reconciling=True")],
+  ["failed", "Stalled is True (BadUrl)", custom({}, {}, "Reconciling=True", "Stalled=True:BadUrl")],
+  ["progressing", "generation 1", custom({}, { observedGeneration: "1" }, "Ready=True")],
+  ["ready", "Ready", custom({}, { observedGeneration: "5b9c8" }, "Ready=True")],
+  ["progressing", "generation 1", custom({}, { conditions: [at(1, "Ready")] })],
+  ["progressing", "generation 1", custom({}, { conditions: [at(1, "Stalled")] })],
+  ["progressing", "generation 1", custom({}, { conditions: [at(1, "Programmed")] })],
+  ["ready", "Ready", custom({}, { conditions: [at(2, "Ready"), at(1, "Initialized")] })],
+  ["ready", "Ready", custom({}, { conditions: [at(0, "Ready")] })],
+])("%s: %s (%#)", (status, words, live) => {
+  expect(readiness(live)).toEqual({ status, message: expect.stringContaining(words) });
+});
+
+test("an object that is being deleted says what holds it", () => {
+  const namespace = object("Namespace", {}, {}, "NamespaceContentRemaining=True:Some:pods. has 1", "NamespaceX=True");
+  const metadata = { deletionTimestamp: "2026-01-01T00:00:00Z", finalizers: ["a/b"] };
+  expect(readiness({ ...namespace, metadata })).toEqual({
+    status: "terminating",
+    message:
+      "It is being deleted, and waits for the finalizers a/b. NamespaceContentRemaining is True (Some): pods. has 1.",
+  });
+});
+
+test("a model of @kubernetes/client-node is judged like its JSON", () => {
+  expect(readiness(Object.assign(new V1Deployment(), deployment(TWO, UP, ...DONE))).status).toBe("ready");
+});
+
+test("a controller's words are one short line that is safe to print", () => {
+  const { message } = readiness(custom({}, {}, `Ready=False:a:one\ntwo\x1b[2J${"x".repeat(9999)}`));
+  expect(message).toMatch(/^Ready is False \(a\): one two\\u001b\[2Jx{900,1000}…$/);
+});
+
+test("what is absent is progressing, and what cannot be judged is refused", () => {
+  expect(readiness(undefined).status).toBe("progressing");
+  const item = { metadata: { name: "a" }, status: {} };
+  for (const slip of [Deployment("a", "b"), item, { outcome: "created" }, Promise.resolve(item), "a", [item]]) {
+    expect(() => readiness(slip as never)).toThrow(InvalidConfigError);
+  }
+});
+
+test("no status, however odd, makes it throw", () => {
+  const key = fc.constantFrom("conditions", "type", "status", "phase", "containerStatuses", "state", "waiting", "hard");
+  const { odd } = fc.letrec((tie) => ({
+    odd: fc.oneof(
+      { maxDepth: 4 },
+      fc.constantFrom(null, 1, "True", "Ready", "Failed"),
+      fc.array(tie("odd"), { maxLength: 2 }),
+      fc.dictionary(key, tie("odd")),
+    ),
+  }));
+  const judged = fc.property(fc.constantFrom(...BUILT_IN_RULES.keys(), "Site.a"), odd, odd, (type, spec, status) => {
+    expect(readiness(object(type, spec, status as object)).message).toMatch(/\.$/);
+  });
+  fc.assert(judged, { seed: 1, numRuns: 1000 });
+});
