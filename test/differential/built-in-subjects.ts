@@ -81,7 +81,7 @@ function service(extra: Record<string, Menu>, portExtra: Record<string, Menu>): 
 export const builtInSubjects: Subject[] = [
   {
     constructor: Deployment,
-    menu: workload({ spec: {}, pod: {}, container: {} }),
+    menu: workload({ spec: {}, pod: { serviceAccountName: word, serviceAccount: word }, container: {} }),
     defaulted: [
       ...["strategy", "revisionHistoryLimit", "progressDeadlineSeconds", "restartPolicy", "dnsPolicy", "schedulerName"],
       ...["securityContext", "terminationGracePeriodSeconds", "imagePullPolicy", "terminationMessagePath"],

@@ -10,7 +10,7 @@ const nullable = (menu: Menu): Menu => ({ ...menu, nullable: true });
 const pair = struct({ a: integer, b: string });
 const withDefault = struct({ name: string, namespace: defaulted(string, "b") });
 const conditions = keyed(struct({ type: string, status: string, detail: pair }), "type");
-const status = struct({ replicas: integer, conditions, counts: map(integer) });
+export const status = struct({ replicas: integer, conditions, counts: map(integer) });
 const ports = (fields: Record<string, Menu>) =>
   keyed(struct({ port: integer, protocol: defaulted(string, "a"), ...fields }), "port", "protocol");
 
@@ -20,7 +20,7 @@ const embedded: Menu = {
 };
 
 /** Each is small, so that a short sequence comes back to the same fields. */
-const SPECS: Record<string, Menu> = {
+export const SPECS: Record<string, Menu> = {
   Struct: struct({ replicas: integer, size: intOrString, inner: struct({ flag: boolean, deeper: pair }) }),
   Map: struct({ texts: map(string), structs: map(pair), maps: map(map(integer)), sets: map(set(string)) }),
   Keyed: struct({
@@ -54,6 +54,13 @@ const SPECS: Record<string, Menu> = {
     mixed: open(struct({ conditions })),
     values: map(anything),
   }),
+  Lenient: open(
+    struct({
+      inner: struct({ a: integer, stray: anything }),
+      items: keyed(struct({ name: string, stray: integer }), "name"),
+      whole: list(struct({ a: integer, stray: integer })),
+    }),
+  ),
   Embedded: struct({ resource: embedded, whole: atomic(open({ type: "object" })) }),
 };
 
@@ -74,23 +81,27 @@ function randomMenu(random: Random, depth: number): Menu {
   ])();
 }
 
-function randomField(random: Random, depth: number): Menu {
+export function randomField(random: Random, depth: number): Menu {
   const menu = randomMenu(random, depth - random.below(2));
   const value = { string: "a", integer: 1, boolean: true, object: {}, array: [] }[menu.type ?? ""];
   const field = value !== undefined && random.chance(0.25) ? defaulted(menu, value) : menu;
   return random.chance(0.15) ? nullable(field) : field;
 }
 
-/** The schema for the CRD: the values to try are no part of it, and neither is the content of embedded metadata. */
-function published(menu: Menu): unknown {
+/** The schema for the CRD: less the values to try, the content of embedded metadata, and any field called `stray`. */
+export function published(menu: Menu): unknown {
   return JSON.parse(
-    JSON.stringify(menu, (key, value) => (key === "metadata" ? { type: "object" } : value.enum ? string : value)),
+    JSON.stringify(menu, (key, value) => {
+      if (key === "stray") return undefined;
+      if (key === "metadata") return { type: "object" };
+      return value.enum ? string : value;
+    }),
   );
 }
 
-export function customSubject(name: string, spec: Menu, subresources: object): Subject {
+export function customSubject(name: string, spec: Menu, subresources: object, ownStatus = status): Subject {
   const plural = `${name.toLowerCase()}things`;
-  const menu = struct({ metadata, spec, status });
+  const menu = struct({ metadata, spec, status: ownStatus });
   const version = { name: "v1", served: true, storage: true, subresources };
   const crd = {
     apiVersion: "apiextensions.k8s.io/v1",
@@ -114,6 +125,12 @@ export function customSubjects(randomSchemas: number): Subject[] {
   return [
     ...Object.entries(SPECS).map(([name, spec]) =>
       customSubject(name, spec, { status: {}, ...(name === "Struct" && { scale }) }),
+    ),
+    customSubject(
+      "StatusDefault",
+      pair,
+      { status: {} },
+      defaulted(struct({ ...withDefault.properties, conditions }), {}),
     ),
     ...Array.from({ length: randomSchemas }, (_, index) => {
       const spec = struct({ x: randomField(random, 3), y: randomField(random, 2) });

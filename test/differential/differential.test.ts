@@ -1,41 +1,23 @@
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { describeOnCluster } from "../support/describe-cluster.js";
+import { withCachedDocuments } from "./appliers.js";
 import { builtInSubjects, treacherousSubjects } from "./built-in-subjects.js";
 import { customSubjects } from "./custom-subjects.js";
-import { runSequence, type Outcome } from "./run-sequence.js";
+import { API_SERVER_ARGS, runSeeds, sequenceCount } from "./run-seeds.js";
+import { Sequence } from "./sequence.js";
 import type { Subject } from "./subject.js";
 
-/** A failure names its seed. `FIRST_SEED=seed SEQUENCES=1` repeats it. */
-const FIRST_SEED = Number(process.env.FIRST_SEED ?? 0);
-const SEQUENCES = Number(process.env.SEQUENCES ?? (process.env.MODE === "long" ? 10_000 : 300));
-const CONCURRENCY = 16;
+const SEQUENCES = sequenceCount(300, 10_000);
 
 const custom = customSubjects(12);
 const compared = [...custom, ...builtInSubjects, ...builtInSubjects];
-const apiServerArgs = ["--enable-priority-and-fairness=false", "--watch-cache=false"];
+const options = { apiServerArgs: API_SERVER_ARGS, crds: custom.map(({ crd }) => crd!) };
 
-describeOnCluster("random sequences of writes", { apiServerArgs }, (cluster) => {
-  beforeAll(() => cluster().installCrds(custom.map(({ crd }) => crd!)));
-
-  async function run(prefix: string, subjects: readonly Subject[], sequences: number): Promise<Outcome["counts"]> {
-    const totals = { compared: 0, conflicts: 0, notModelled: 0, longLivedSkips: 0, freshSkips: 0 };
-    const failures: unknown[] = [];
-    const seeds = Array.from({ length: sequences }, (_, index) => FIRST_SEED + index).values();
-    const work = async () => {
-      for (const seed of seeds) {
-        const subject = subjects[seed % subjects.length]!;
-        const { counts, failure } = await runSequence(subject, cluster().request, seed, `${prefix}-${seed}`);
-        for (const [name, count] of Object.entries(counts)) totals[name as keyof typeof totals] += count;
-        if (!failure) continue;
-        failures.push(seed);
-        const report = [`Seed ${seed}, ${subject.constructor.kind}:`, ...failure.history, String(failure.error)];
-        process.stderr.write(`${report.join("\n")}\n\n`);
-      }
-    };
-    await Promise.all(Array.from({ length: CONCURRENCY }, work));
-    process.stdout.write(`${JSON.stringify({ sequences, ...totals, failures: failures.length })}\n`);
-    expect(failures, "the seeds that failed").toEqual([]);
-    return totals;
+describeOnCluster("random sequences of writes", options, (cluster) => {
+  function run(prefix: string, subjects: readonly Subject[], sequences: number) {
+    const real = withCachedDocuments(cluster().request);
+    const start = (seed: number) => new Sequence(subjects[seed % subjects.length]!, real, seed, `${prefix}-${seed}`);
+    return runSeeds({ sequences, steps: 7, batchSize: 25, batch: () => ({ title: prefix, start }) });
   }
 
   const timeout = 120_000 + SEQUENCES * 2000;

@@ -1,36 +1,47 @@
-import { APPLY, JSON_PATCH, MERGE_PATCH, ownersOf, type Reply } from "../testing/servers.js";
-import { struct, type Menu } from "./menu.js";
-import type { Random } from "./random.js";
+import type { Send } from "../support/raw-request.js";
+import { APPLY, JSON_PATCH, MERGE_PATCH, ownersOf } from "../testing/servers.js";
+import { Intents } from "./intents.js";
+import { Random } from "./random.js";
+import type { Run } from "./run-seeds.js";
+import { SkipCheck } from "./skip-check.js";
 import type { Subject } from "./subject.js";
-import type { Twins } from "./twins.js";
-import { mutate, randomValue, type Taste } from "./values.js";
+import { Twins } from "./twins.js";
+import { mutate, randomValue } from "./values.js";
 
 const MANAGERS = ["a", "b", "c"];
-type Manifest = Reply["body"];
 
-export interface Intent {
-  readonly manager: string;
-  readonly subresource: "" | "/status";
-  readonly manifest: Manifest;
-}
-
-/** The random writes of three managers to one object. */
-export class Sequence {
-  /** Every apply so far, oldest first. */
-  readonly intents: Intent[] = [];
+/** The random writes of three managers to one object, on a fake and a real server. Appliers reconcile after each. */
+export class Sequence implements Run {
   readonly #subject: Subject;
-  readonly #twins: Twins;
   readonly #random: Random;
+  readonly #twins: Twins;
+  readonly #intents: Intents;
+  readonly #skips: SkipCheck;
 
-  constructor(subject: Subject, twins: Twins, random: Random) {
+  constructor(subject: Subject, real: Send, seed: number, name: string) {
     this.#subject = subject;
-    this.#twins = twins;
-    this.#random = random;
+    this.#random = new Random(seed);
+    this.#twins = new Twins(subject, real, name);
+    this.#intents = new Intents(subject, this.#random, { name, namespace: "default" });
+    this.#skips = new SkipCheck(subject, this.#twins, real, this.#random);
   }
 
-  /** Makes one write. `viaApplier` may send an apply in its own way, and says whether it did. */
-  async step(viaApplier: (intent: Intent, force: boolean) => Promise<boolean>): Promise<unknown> {
-    const [random, twins, kind] = [this.#random, this.#twins, this.#subject.constructor["~kind"]];
+  get history() {
+    return [this.#subject.constructor.kind, ...this.#twins.history];
+  }
+
+  get counts() {
+    return { ...this.#twins.counts, ...this.#skips.counts };
+  }
+
+  async step(): Promise<void> {
+    await this.#write();
+    await this.#skips.reconcile(this.#intents.all);
+  }
+
+  async #write(): Promise<unknown> {
+    const [random, twins, intents] = [this.#random, this.#twins, this.#intents];
+    const kind = this.#subject.constructor["~kind"];
     const manager = random.pick(MANAGERS);
     const subresource = twins.live && kind.status && random.chance(0.18) ? "/status" : "";
     const url = (suffix: string) => `${twins.path}${suffix}?fieldManager=${manager}`;
@@ -41,26 +52,25 @@ export class Sequence {
 
     switch (action) {
       case "apply": {
-        const [intent, force] = [this.#nextIntent(manager, subresource), random.chance(0.6)];
-        this.intents.push(intent);
-        if (random.chance(0.5) && (await viaApplier(intent, force))) return;
+        const [intent, force] = [intents.next(manager, subresource), random.chance(0.6)];
+        if (random.chance(0.5) && (await this.#skips.apply(intent, force))) return;
         return twins.write("PATCH", `${url(subresource)}&force=${force}`, intent.manifest, APPLY);
       }
       case "create": {
-        const body = this.#identified(randomValue(this.#menu(""), loose));
+        const body = intents.identified(randomValue(intents.menu(""), loose));
         return twins.write("POST", url("").replace(/\/[^/]+\?/, "?"), body);
       }
       case "patch":
         return twins.write(
           "PATCH",
           url(subresource),
-          this.#identified(randomValue(this.#menu(subresource), loose)),
+          intents.identified(randomValue(intents.menu(subresource), loose)),
           MERGE_PATCH,
         );
       case "put": {
         const { uid, resourceVersion } = twins.live.metadata;
         const live = twins.withoutDefaults(twins.live);
-        const body = this.#identified(mutate(this.#menu(subresource), live, loose));
+        const body = intents.identified(mutate(intents.menu(subresource), live, loose));
         const metadata = { ...body.metadata, uid, resourceVersion, managedFields: undefined };
         return twins.write("PUT", url(subresource), { ...body, metadata });
       }
@@ -70,7 +80,7 @@ export class Sequence {
           ([owner, fields]) => owner.includes("Update") && fields.includes("spec.replicas"),
         );
         const replicas = random.pick([0, 1, 2].filter((count) => !splits || count !== twins.live.spec?.replicas));
-        const scale = { ...this.#identified({ spec: { replicas } }), apiVersion: "autoscaling/v1", kind: "Scale" };
+        const scale = { ...intents.identified({ spec: { replicas } }), apiVersion: "autoscaling/v1", kind: "Scale" };
         if (random.chance(0.5)) return twins.write("PATCH", url("/scale"), { spec: scale.spec }, MERGE_PATCH);
         return twins.write("PATCH", `${url("/scale")}&force=${random.chance(0.6)}`, scale, APPLY);
       }
@@ -79,37 +89,5 @@ export class Sequence {
       case "delete":
         return twins.write("DELETE", twins.path, {});
     }
-  }
-
-  /** Mostly a small change to what this manager or another applied last. */
-  #nextIntent(manager: string, subresource: Intent["subresource"]): Intent {
-    const random = this.#random;
-    const taste: Taste = { random, nulls: random.chance(0.25) ? 0.1 : 0, duplicates: 0.01 };
-    const menu = this.#menu(subresource);
-    const earlier = this.intents.filter((intent) => intent.subresource === subresource);
-    const own = earlier.findLast((intent) => intent.manager === manager);
-    let manifest = (own && random.chance(0.8) ? own : random.pick([...earlier, undefined]))?.manifest;
-    if (!manifest) manifest = randomValue(menu, taste);
-    else for (let edits = random.pick([0, 1, 1, 1, 2, 3]); edits > 0; edits--) manifest = mutate(menu, manifest, taste);
-    return { manager, subresource, manifest: this.#identified(manifest) };
-  }
-
-  /** Now and then a write holds what its endpoint ignores. */
-  #menu(subresource: Intent["subresource"]): Menu {
-    const { menu, constructor } = this.#subject;
-    const { status, metadata, ...content } = menu.properties!;
-    if (this.#random.chance(0.08)) return menu;
-    if (subresource) return struct({ status: status! }, "status");
-    const others = {
-      ...(this.#random.chance(0.4) && { metadata }),
-      ...(!constructor["~kind"].status && status && { status }),
-    };
-    return struct({ ...content, ...others }, ...(content.spec ? ["spec"] : []));
-  }
-
-  #identified(content: Manifest): Manifest {
-    const { apiVersion, kind } = this.#subject.constructor;
-    const metadata = { ...content.metadata, name: this.#twins.path.split("/").at(-1), namespace: "default" };
-    return { ...content, apiVersion, kind, metadata };
   }
 }

@@ -1,6 +1,7 @@
 import { deepStrictEqual } from "node:assert";
 import { createFakeCluster } from "gen-applyconfig/testing";
-import { contentOf, ownersOf, sendTo, type Reply, type Send } from "../testing/servers.js";
+import { sendTo, type RawReply as Reply, type Send } from "../support/raw-request.js";
+import { contentOf, ownersOf } from "../testing/servers.js";
 import type { Subject } from "./subject.js";
 
 /** One object, kept on a real server and on a fake one. Every write goes to both, and the replies must agree. */

@@ -2,7 +2,7 @@ import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ConfigMap } from "gen-applyconfig/k8s/core/v1";
 import { expect, test } from "vitest";
 import { customSubject } from "../differential/custom-subjects.js";
-import { integer, list, open, string, struct } from "../differential/menu.js";
+import { integer, list, open, string, struct, type Menu } from "../differential/menu.js";
 import type { RawReply } from "../support/raw-request.js";
 import { onBothServers, type AnyKind, type TestNamespace } from "./both-servers.js";
 import { APPLY, ownersOf } from "./servers.js";
@@ -14,11 +14,7 @@ const lenient = customSubject(
   {},
 );
 
-function withStatus(name: string, status: object) {
-  const subject = customSubject(name, pair, { status: {} });
-  (subject.crd as RawReply["body"]).spec.versions[0].schema.openAPIV3Schema.properties.status = status;
-  return subject;
-}
+const withStatus = (name: string, status: Menu) => customSubject(name, pair, { status: {} }, status);
 const phase = struct({ phase: { ...string, default: "Pending" }, count: integer });
 const [defaulted, defaultedWithin] = [withStatus("Defaulted", { ...phase, default: {} }), withStatus("Within", phase)];
 

@@ -15,7 +15,8 @@ import type { Schema } from "../../src/schema/schema.js";
 import { STANDARD_KINDS } from "../../src/testing/fake/catalog/standard-kinds.js";
 import { customSubjects } from "../differential/custom-subjects.js";
 import { widget } from "./scenario.js";
-import { ownersOf, sendTo } from "./servers.js";
+import { sendTo } from "../support/raw-request.js";
+import { ownersOf } from "./servers.js";
 
 const web = Deployment("web", "prod").withSpec({ replicas: 2 });
 

@@ -4,7 +4,8 @@ import { describeOnCluster } from "../support/describe-cluster.js";
 import { lifecycleScenarios } from "./lifecycle-scenarios.js";
 import { mergingScenarios } from "./merging-scenarios.js";
 import { KINDS, runScenario, widget } from "./scenario.js";
-import { APPLY, JSON_PATCH, sendTo, type Send } from "./servers.js";
+import { sendTo, type Send } from "../support/raw-request.js";
+import { APPLY, JSON_PATCH } from "./servers.js";
 
 const scenarios = Object.entries({ ...mergingScenarios, ...lifecycleScenarios });
 

@@ -3,7 +3,8 @@ import { Secret } from "gen-applyconfig/k8s/core/v1";
 import { expect } from "vitest";
 import { customSubject } from "../differential/custom-subjects.js";
 import { atomic, integer, keyed, list, map, open, set, string, struct } from "../differential/menu.js";
-import { APPLY, JSON_PATCH, MERGE_PATCH, ownersOf, type Reply, type Send } from "./servers.js";
+import type { RawReply as Reply, Send } from "../support/raw-request.js";
+import { APPLY, JSON_PATCH, MERGE_PATCH, ownersOf } from "./servers.js";
 
 const pair = struct({ a: integer, b: integer });
 const spec = struct({

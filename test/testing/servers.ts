@@ -1,5 +1,3 @@
-export type { RawReply as Reply, Send } from "../support/raw-request.js";
-export { sendTo } from "../support/raw-request.js";
 import type { RawReply as Reply } from "../support/raw-request.js";
 
 export const APPLY = "application/apply-patch+yaml";
