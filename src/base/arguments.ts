@@ -2,6 +2,7 @@
 // option that is ignored or taken by truthiness can turn a rehearsal into a write.
 import { InvalidConfigError } from "./invalid-config-error.js";
 import { printable } from "./printable.js";
+import { warnOnce } from "./warn.js";
 
 /** Gives back a value that fits, or throws an `InvalidConfigError` that names `path`. */
 export type Check<Value> = (value: unknown, path: string, context?: CheckContext) => Value;
@@ -28,8 +29,8 @@ function describe(value: unknown): string {
   return typeof value === "object" ? "an object" : `a ${typeof value}`;
 }
 
-function isPromise(value: object): boolean {
-  return typeof (value as { then?: unknown }).then === "function";
+export function isPromise(value: unknown): boolean {
+  return typeof (value as { then?: unknown } | null | undefined)?.then === "function";
 }
 
 /** Whether a value is an object of named members: not an array, and not a Promise that was never awaited. */
@@ -168,14 +169,6 @@ function judgeUnknownKey(
   const misplaced = likelyMeant(key, Object.keys(refused));
   if (misplaced) throw new InvalidConfigError(path, `not an option here. ${refused[misplaced]}`);
   warn(`The option "${path}" is unknown, and is ignored. The options are: ${names.join(", ")}.`);
-}
-
-const warned = /*@__PURE__*/ new Set<string>();
-
-function warnOnce(message: string): void {
-  if (warned.has(message)) return;
-  warned.add(message);
-  globalThis.process?.emitWarning(message);
 }
 
 /** The name that differs from a word only in case, separators or a few keystrokes. The longer the name, the more. */

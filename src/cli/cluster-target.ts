@@ -1,7 +1,9 @@
-import { Connection } from "../runtime/connection.js";
+import { Api } from "../http/api.js";
+import { assemble } from "../runtime/assemble.js";
+import type { Parts } from "../runtime/operations/parts.js";
 import type { Resource } from "../cluster/discovery.js";
 import { absent } from "../cluster/refusals.js";
-import { UnsupportedServerError } from "../runtime/server/unsupported-server-error.js";
+import { UnsupportedServerError } from "../runtime/strategy/server-support.js";
 import { ApiError } from "../http/api-error.js";
 import type { ClusterAccess } from "../generator/loader/cluster-api.js";
 import { InputError } from "../reader/input-error.js";
@@ -18,7 +20,7 @@ export interface TargetFlags extends ClusterAccess {
 
 /** What a command's `KIND[/NAME]` and flags point at. */
 export interface Target {
-  readonly connection: Connection;
+  readonly connection: Parts;
   readonly resource: Resource;
   readonly name: string | undefined;
   /** Undefined for all namespaces, and for a cluster-scoped kind. */
@@ -34,15 +36,15 @@ export async function withTarget<Result>(
   const [, kind, name] = /^([^/]+)(?:\/([^/]+))?$/.exec(text) ?? [];
   if (kind === undefined) throw new InputError(`${JSON.stringify(text)} is not KIND or KIND/NAME, as in deploy/web.`);
   const warned = new Set<string>();
-  const connection = new Connection({
-    // Every write names its own manager.
-    fieldManager: "gen-applyconfig",
+  const api = new Api({
     kubeConfigFile: flags.kubeconfig,
     context: flags.context,
     // A person is waiting, so it gives up sooner than an operator would.
     retry: { deadline: 3000, maxDelay: 1000 },
     onWarning: (message) => warned.size < warned.add(message).size && warn(message),
   });
+  // Every write names its own manager.
+  const connection = assemble(api, { fieldManager: "gen-applyconfig" });
   try {
     const resource = findResource(await servedVersions(connection.api), kind);
     const inOne = resource.namespaced && !flags.allNamespaces;
@@ -59,7 +61,7 @@ export async function withTarget<Result>(
 /** The one object that a target names. */
 export async function readTarget({ connection, resource, name = "", namespace }: Target): Promise<JsonObject> {
   const ref = { ...resource, name, namespace };
-  const object = await connection.objects.get(ref, undefined);
+  const object = await connection.reader.get(ref, undefined);
   if (!object) throw absent(ref);
   return object;
 }

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
-import { isSecret } from "../runtime/wire/rewrite.js";
+import { isSecret } from "../cluster/identity.js";
 import type { ClusterAccess } from "../generator/loader/cluster-api.js";
 import { formatProblem, InputError } from "../reader/input-error.js";
-import { identityOf } from "../runtime/live-object.js";
+import { identityOf } from "../runtime/intent/live-object.js";
 import { convert, type Conversion, type ConvertTarget } from "../tools/convert/convert.js";
 import type { SchemaOptions } from "../tools/convert/find-kinds.js";
 import { configFile, readConfig } from "../generator/config/config.js";

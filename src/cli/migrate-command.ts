@@ -1,4 +1,4 @@
-import { checkFieldManager } from "../runtime/field-manager.js";
+import { checkFieldManager } from "../runtime/intent/field-manager.js";
 import { InputError } from "../reader/input-error.js";
 import { collectionPath } from "../http/resource-path.js";
 import { member } from "../base/json.js";
@@ -24,12 +24,12 @@ export function migrateCommand(text: string, flags: MigrateFlags): Promise<numbe
   return withTarget(text, flags, async (target) => {
     const { connection, resource, name, namespace } = target;
     for (const manager of from) checkFieldManager(manager, "--from");
-    const options = { from, dryRun, fieldManager: checkFieldManager(to, "--to") };
+    const options = { migrateFrom: from, force: true, dryRun, fieldManager: checkFieldManager(to, "--to") };
     await connection.support.require(undefined, undefined);
     const kind = await connection.schemas.require(resource, undefined);
     const objects =
       name === undefined
-        ? connection.objects.list({ ...resource, namespace }, { labelSelector: selector })
+        ? connection.reader.list({ ...resource, namespace }, { labelSelector: selector })
         : [await readTarget(target)];
     const report = new MigrateReport(target, flags, name === undefined ? await estimateCount(target, selector) : 1);
     try {

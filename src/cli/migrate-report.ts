@@ -1,4 +1,4 @@
-import { metaText } from "../runtime/live-object.js";
+import { metaText } from "../cluster/identity.js";
 import { BEFORE_FIRST_APPLY } from "../merge/managed-fields.js";
 import { isList, member } from "../base/json.js";
 import { printable } from "../base/printable.js";

@@ -1,4 +1,4 @@
-import { describeObject } from "../runtime/live-object.js";
+import { describeObject } from "../cluster/identity.js";
 import { ApiError } from "../http/api-error.js";
 import { InputError, type Problem } from "../reader/input-error.js";
 import { readManifests } from "../reader/manifests.js";

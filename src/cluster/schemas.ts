@@ -59,10 +59,10 @@ export class Schemas {
     throw new ApiError(printable(message), { status: 404, reason: "NotFound" });
   }
 
-  /** Makes the next look-up ask the server. */
-  forget({ apiVersion, kind }: TypeMeta): void {
-    this.#kinds.delete(`${apiVersion} ${kind}`);
-    this.#documents.delete(apiVersion);
+  /** Makes the next look-up of a kind, at any version, ask the server. */
+  forget({ kind }: TypeMeta): void {
+    for (const key of [...this.#kinds.keys()]) if (key.endsWith(` ${kind}`)) this.#kinds.delete(key);
+    this.#documents.clear();
   }
 
   async #load(apiVersion: string, kind: string, signal: AbortSignal): Promise<Kind | undefined> {

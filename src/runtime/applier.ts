@@ -1,12 +1,23 @@
 import type { Applicable, KindConstructor } from "../builder/resource-types.js";
-import type { ApplyResult } from "./apply/apply.js";
+import type { WatchEvent, WatchOptions } from "../cluster/watch.js";
 import type { UntypedKind } from "./helpers/untyped-kind.js";
-import type { LiveObject } from "./live-object.js";
-import type { ApplyOptions, CallOptions, ManagerOptions } from "./options.js";
-import type { MigrateOptions, MigrateResult } from "./ownership/migrate.js";
-import type { DiffOptions } from "./plan/diff.js";
+import type { LiveObject } from "./intent/live-object.js";
+import type { ApplyOptions, CallOptions, ManagerOptions } from "./intent/options.js";
+import type { ApplyResult } from "./operations/apply.js";
+import type { DiffOptions } from "./operations/diff.js";
+import type { MigrateOptions, MigrateResult } from "./operations/migrate.js";
+import type {
+  ApplyAllOptions,
+  ApplyAllResult,
+  Configs,
+  DeleteSetOptions,
+  DeleteSetResult,
+  DiffAllOptions,
+  PruneOptions,
+  SetPlan,
+} from "./operations/sets/types.js";
+import type { SchemaDifference } from "./operations/verify.js";
 import type { Plan } from "./plan/plan-result.js";
-import type { ApplyAllOptions, ApplyAllResult } from "./sets/types.js";
 
 /** Sends builders to a cluster as one field manager. Calls that write one object take effect in the order of the calls. */
 export interface Applier {
@@ -22,15 +33,21 @@ export interface Applier {
   ): Promise<ApplyResult<Config["~result"]>>;
 
   /**
-   * Applies many configs, each as the manager's whole intent for its object: namespaces and CRDs first, subresources
+   * Applies many configs, each as the manager's whole intent for its object: what others need goes first, subresources
    * last. With `prune`, objects that have left the set are then deleted. A failed object does not throw: see `errors`.
    */
-  applyAll(configs: Iterable<Applicable<unknown>>, options?: ApplyAllOptions): Promise<ApplyAllResult>;
+  applyAll(configs: Configs, options?: ApplyAllOptions): Promise<ApplyAllResult>;
 
   /** What an apply would do, by a dry run on the server, so with its defaults, validation and webhooks. */
   diff(config: Applicable<unknown>, options?: DiffOptions): Promise<Plan>;
 
-  /** Reads an object; undefined if it is absent. With no namespace, a namespaced kind is read in the context's. */
+  /** What the same `applyAll` would do. It writes nothing, and works before namespaces and CRDs exist. */
+  diffAll(configs: Configs, options?: DiffAllOptions): Promise<SetPlan>;
+
+  /** Deletes a set's members, in the reverse of the order of applying, and then its record. It is safe to repeat. */
+  deleteSet(set: PruneOptions, options?: DeleteSetOptions): Promise<DeleteSetResult>;
+
+  /** Reads an object; undefined if it is absent. With no namespace, a namespaced kind is read in the default one. */
   get<Result>(
     kind: KindConstructor<Result, unknown>,
     name: string,
@@ -45,6 +62,40 @@ export interface Applier {
     options?: ListOptions,
   ): AsyncIterable<Result>;
 
+  /**
+   * Reports each object of a kind, then `synced`, then every change, through any outage. With no namespace, those of
+   * all namespaces. Leaving the loop closes the connection.
+   */
+  watch<Result>(
+    kind: KindConstructor<Result, unknown>,
+    namespace?: string,
+    options?: WatchOptions,
+  ): AsyncIterable<WatchEvent<Result>>;
+
+  /** Watches until an object is gone. At the timeout, it rejects with a `NotReadyError` that says what holds it. */
+  waitFor(
+    kind: KindConstructor<unknown, unknown>,
+    name: string,
+    namespace: string | undefined,
+    options: Omit<WaitOptions<never>, "until"> & { readonly until: "deleted" },
+  ): Promise<undefined>;
+  /** Watches until an object is ready, and gives it. If it fails or time runs out, it rejects with a `NotReadyError`. */
+  waitFor<Result>(
+    kind: KindConstructor<Result, unknown>,
+    name: string,
+    namespace?: string,
+    options?: Omit<WaitOptions<Result>, "until"> & {
+      readonly until?: "ready" | ((object: Result) => unknown) | undefined;
+    },
+  ): Promise<Result>;
+  /** For an `until` that is chosen at run time. */
+  waitFor<Result>(
+    kind: KindConstructor<Result, unknown>,
+    name: string,
+    namespace?: string,
+    options?: WaitOptions<Result>,
+  ): Promise<Result | undefined>;
+
   /** Deletes an object. Resolves with false if it was already absent. Finalizers may keep it for a while. */
   delete(
     kind: KindConstructor<unknown, unknown>,
@@ -56,7 +107,7 @@ export interface Applier {
   /**
    * Adopts the fields that former managers wrote by create, update or client-side apply, so that dropping one from
    * your config removes it. **That goes for all of them**: set or `release` what you want to keep. It changes no
-   * value, and is safe to repeat. It also repairs entries that name a version which the CRD no longer has.
+   * value, and is safe to repeat. It also repairs entries whose API version makes every apply fail.
    */
   migrate<Result>(
     kind: KindConstructor<Result, unknown>,
@@ -85,6 +136,12 @@ export interface Applier {
   /** The constructor of a kind that is known only at run time, from the cluster's schema as it is now. */
   kind(apiVersion: string, kind: string, options?: CallOptions): Promise<UntypedKind>;
 
+  /** Whether the cluster serves a kind now, so that a set can leave out what is not installed. */
+  serves(kind: { readonly apiVersion: string; readonly kind: string }, options?: CallOptions): Promise<boolean>;
+
+  /** How generated code differs from the cluster's schemas; empty if all is well. A stale table proves no more skips. */
+  verify(kinds: Iterable<KindConstructor<unknown, unknown>>, options?: CallOptions): Promise<SchemaDifference[]>;
+
   /** How many applies have been sent and skipped so far. */
   stats(): ApplierStats;
 
@@ -96,6 +153,16 @@ export interface Applier {
 export interface ListOptions extends CallOptions {
   /** As in `app=web,tier!=cache`. */
   readonly labelSelector?: string | undefined;
+  /** As in `status.phase=Running`. */
+  readonly fieldSelector?: string | undefined;
+}
+
+/** What `waitFor` takes. */
+export interface WaitOptions<Result> extends CallOptions {
+  /** Default: `ready`, as `readiness` judges it. */
+  readonly until?: "ready" | "deleted" | ((object: Result) => unknown) | undefined;
+  /** In milliseconds. Default: five minutes. */
+  readonly timeout?: number | undefined;
 }
 
 /** What `delete` takes. */

@@ -4,7 +4,7 @@ import { ConfigMap, Namespace, Secret } from "gen-applyconfig/k8s/core/v1";
 import { NetworkPolicy } from "gen-applyconfig/k8s/networking.k8s.io/v1";
 import { beforeAll, expect, test, vi } from "vitest";
 import { createApplier, extract, UnsupportedServerError, unstructured, type Transport } from "../../src/index.js";
-import { sideManager } from "../../src/runtime/field-manager.js";
+import { sideManager } from "../../src/runtime/intent/field-manager.js";
 import { constructorOf, crdOf, crds, GROUP, Trait } from "../scenarios/kinds.js";
 import { failureOf, World } from "../scenarios/world.js";
 import { setEnv } from "../support/for-one-test.js";
@@ -59,11 +59,15 @@ describeOnCluster("an applier", {}, (cluster) => {
     const applier = world.applier("app");
     const config = (name: string, data: Record<string, string>) => unstructured(ConfigMap(name, "prod").withData(data));
     const skips = async (name: string) =>
-      (await applier.apply(config(name, { b: "2", a: "1" }), { live: await world.read(ConfigMap, name) })).outcome;
-    for (const name of ["old", "new"]) (await applier.apply(config(name, { a: "1", b: "2" }))).object.data = {};
-    expect(await skips("new")).toBe("skipped");
-    for (const name of ["x", "y", "z"]) await applier.apply(config(name, { filler: "x".repeat(900_000) }));
-    expect(await skips("old")).toBe("skipped");
+      world.sentDuring(async () =>
+        applier.apply(config(name, { b: "2", a: "1" }), { live: await world.read(ConfigMap, name) }),
+      );
+    for (const name of ["old", "new", "old", "new"])
+      (await applier.apply(config(name, { a: "1", b: "2" }))).object.data = {};
+    expect(await skips("new")).toEqual([]);
+    for (const name of ["x", "y", "z", "x", "y", "z"])
+      await applier.apply(config(name, { filler: "x".repeat(900_000) }));
+    expect(await skips("old")).toEqual([]);
   });
 
   test("says when a kind is not served", async () => {
@@ -147,8 +151,9 @@ describeOnCluster("an applier", {}, (cluster) => {
 
   test("remembers a bounded number of applies, for a bounded time", async () => {
     const world = await World.on(cluster());
-    // With no schema, only a remembered reply can justify a skip.
-    const config = (name: string) => unstructured(ConfigMap(name, world.ns).withData({ a: "1" }));
+    // The server does not store this `false`, so only a remembered reply to an update can justify a skip.
+    const config = (name: string) => world.web("web:1", name).merge({ spec: { paused: false } });
+    await world.applier("app").applyAll(["a", "b", "c"].map(config));
     const small = world.applier("app", { memory: { maxEntries: 2 } });
     const lives = [];
     for (const name of ["a", "b", "c"]) lives.push((await small.apply(config(name))).object);

@@ -72,6 +72,8 @@ export const needlessWrites: Scenario[] = [
       const config = ConfigMap("c", world.ns).withData({ image: "web" });
       const applier = world.applier("app");
       expect((await applier.apply(config)).object.data).toEqual({ image: "mirror/web" });
+      // Only an update shows that the webhook does not act on creation alone.
+      expect(await outcomeOf(applier, config, await world.read(ConfigMap, "c"))).toBe("applied");
       const live = await world.update(ConfigMap, "c", { data: { theirs: "x" } });
       expect(await world.sentDuring(() => applier.apply(config, { live }))).toEqual([]);
 
@@ -142,6 +144,7 @@ export const needlessWrites: Scenario[] = [
       const paused = world.web().merge({ spec: { paused: false } });
       const veteran = world.applier("app");
       for (const applier of [veteran, world.applier("app")]) {
+        await veteran.apply(paused);
         const { object: live } = await veteran.apply(paused);
         expect(await outcomeOf(veteran, paused, live)).toBe("skipped");
         expect(ownedBy((await applier.apply(world.web(), { live })).object, "app")).not.toContain("spec.paused");

@@ -3,8 +3,9 @@ import { stateOf } from "../../builder/state.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import { listMember, member, type Json, type JsonObject } from "../../base/json.js";
 import { isAtomic, memberSchema } from "../../schema/schema.js";
-import { metaText, readLiveAs, type LiveObject } from "../live-object.js";
-import { readIntent } from "../wire/intent.js";
+import { metaText } from "../../cluster/identity.js";
+import { readLiveAs, type LiveObject } from "../intent/live-object.js";
+import { readIntent } from "../intent/intent.js";
 
 /** A status condition, less what `setCondition` fills in. */
 export interface ConditionInput {

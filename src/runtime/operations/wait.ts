@@ -29,7 +29,7 @@ export interface WaitForAllOptions<Target> {
 
 export type WaitFailure = NotReadyError | ApiError;
 
-const DEFAULT_TIMEOUT = 300_000;
+export const DEFAULT_TIMEOUT = 300_000;
 
 /** Resolves with the object, or with undefined once it is deleted. */
 export async function waitForOne(

@@ -1,3 +1,5 @@
+import { oneOf, optionsOf } from "../../base/arguments.js";
+import { metaText } from "../../cluster/identity.js";
 import { createBuilder } from "../../builder/builder.js";
 import { blankState } from "../../builder/kind-constructor.js";
 import type { KindConstructor } from "../../builder/resource-types.js";
@@ -8,9 +10,11 @@ import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import { isOwner, readEntries } from "../../merge/managed-fields.js";
 import type { JsonObject } from "../../base/json.js";
 import { printable } from "../../base/printable.js";
-import { checkFieldManager } from "../field-manager.js";
-import { kindOf } from "../kind-of.js";
-import { metaText, readLiveAs, type LiveObject } from "../live-object.js";
+import { checkFieldManager } from "../intent/field-manager.js";
+import { kindOf } from "../intent/kind-of.js";
+import { readLiveAs, type LiveObject } from "../intent/live-object.js";
+import { SHARED_OPTIONS } from "../intent/options.js";
+import { withoutAccountTwin } from "../quirks/service-account-twin.js";
 
 /** What `extract` takes. */
 export interface ExtractOptions {
@@ -19,6 +23,11 @@ export interface ExtractOptions {
   /** `status` gives what the manager has applied to that subresource. */
   readonly subresource?: "status" | undefined;
 }
+
+const checkOptions = /*@__PURE__*/ optionsOf<ExtractOptions>(
+  { fieldManager: checkFieldManager, subresource: /*@__PURE__*/ oneOf("status") },
+  { required: ["fieldManager"], ignored: SHARED_OPTIONS },
+);
 
 /**
  * A builder that holds what a manager has applied to the status of a live object, to edit and apply again. It carries
@@ -38,11 +47,10 @@ export function extract<Self>(
   live: LiveObject,
   options: ExtractOptions & { readonly subresource?: undefined },
 ): Self;
-export function extract(constructor: unknown, live: LiveObject, options: Partial<ExtractOptions> = {}): unknown {
+export function extract(constructor: unknown, live: LiveObject, options: ExtractOptions): unknown {
   const kind = kindOf(constructor);
-  const manager = checkFieldManager(options.fieldManager);
-  const { subresource } = options;
-  if (subresource !== undefined && (subresource !== "status" || !kind.status)) {
+  const { fieldManager: manager, subresource } = checkOptions(options, "");
+  if (subresource && !kind.status) {
     throw new InvalidConfigError("subresource", `only "status" can be extracted, and only from a kind that has it.`);
   }
   const object = readLiveAs(live, kind);
@@ -72,7 +80,7 @@ export function extract(constructor: unknown, live: LiveObject, options: Partial
   const metadata = { ...Object.fromEntries(identity), ...(owned.metadata as JsonObject | undefined) };
   return createBuilder({
     ...blank,
-    value: { ...blank.value, ...owned, metadata },
+    value: withoutAccountTwin({ ...blank.value, ...owned, metadata }),
     target: { ...blank.target, blind: entry === undefined },
   });
 }

@@ -1,7 +1,7 @@
 import { at, pathsOf, unionOf } from "../../fieldpath/field-set.js";
 import { formatPath, type Path } from "../../fieldpath/path.js";
 import { ownerOf, readEntries, type Entry, type Owner } from "../../merge/managed-fields.js";
-import { readLive, type LiveObject } from "../live-object.js";
+import { readLive, type LiveObject } from "../intent/live-object.js";
 
 /** A path and who owns it. */
 export interface OwnedPath {

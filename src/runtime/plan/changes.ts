@@ -4,9 +4,11 @@ import type { Owned } from "../../merge/ownership.js";
 import { groupParts, partsOf, type Part } from "../../merge/parts.js";
 import { jsonEqual, type Json, type JsonObject } from "../../base/json.js";
 import type { Schema } from "../../schema/schema.js";
-import { MASK } from "../wire/mask-secrets.js";
-import { isSecret } from "../wire/rewrite.js";
+import { isSecret } from "../../cluster/identity.js";
 import { ownershipChanges, type OwnershipChange } from "./ownership-changes.js";
+
+/** What stands for a Secret's value. */
+export const MASK = "***";
 
 /** One thing that an apply does. */
 export type Change = ValueChange | OwnershipChange;

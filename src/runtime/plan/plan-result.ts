@@ -1,9 +1,6 @@
-import type { Owner } from "../../merge/managed-fields.js";
-import type { Json } from "../../base/json.js";
-import { stringifyJson } from "../../base/json-text.js";
-import { printable } from "../../base/printable.js";
-import { describeOwner, type Conflict } from "../apply/conflict-error.js";
-import { describeObject, type Identity } from "../live-object.js";
+import { describeObject, type Identity } from "../../cluster/identity.js";
+import { describeOwner, type Conflict } from "../ownership/conflicts.js";
+import { changeLines } from "./change-lines.js";
 import type { Change } from "./changes.js";
 
 /** What an apply would do. */
@@ -12,6 +9,10 @@ export interface Plan {
   readonly noop: boolean;
   /** The object does not exist yet. */
   readonly creates: boolean;
+  /** With `recreate`: the object would be deleted and created anew. The changes are worked out offline. */
+  readonly recreates?: true;
+  /** In `diffAll`: it needs something of the set that is not stored yet, so the changes are worked out offline. */
+  readonly unchecked?: true;
   /** If there are conflicts, these are what a forced apply would do. */
   readonly changes: readonly Change[];
   /** Why the apply would be refused. With force there are none: those fields show as changes of ownership. */
@@ -20,47 +21,25 @@ export interface Plan {
   toString(): string;
 }
 
-export function planResult(
-  identity: Identity,
-  creates: boolean,
-  changes: Change[],
-  conflicts: readonly Conflict[],
-): Plan {
-  const noop = !creates && changes.length === 0 && conflicts.length === 0;
-  const toString = (): string => {
-    const verdict = creates
-      ? "would be created"
-      : noop
-        ? "is up to date"
-        : conflicts.length > 0
-          ? "has conflicts"
-          : "would change";
+type Findings = Omit<Plan, "noop" | "toString">;
+
+export function planResult(identity: Identity, findings: Findings): Plan {
+  const { creates, recreates, changes, conflicts } = findings;
+  const noop = !creates && !recreates && changes.length === 0 && conflicts.length === 0;
+  return withText({ noop, ...findings }, () => {
     const conflictLines = conflicts.map((conflict) => `! ${conflict.path}: owned by ${describeOwner(conflict)}`);
-    return [`${describeObject(identity)} ${verdict}`, ...conflictLines, ...changes.map(line)].join("\n  ");
-  };
-  return Object.defineProperty({ noop, creates, changes, conflicts }, "toString", { value: toString });
+    const title = `${describeObject(identity)} ${noop ? "is up to date" : verdict(findings)}`;
+    return [title, ...conflictLines, ...changes.flatMap(changeLines)].join("\n  ");
+  });
 }
 
-function line(change: Change): string {
-  switch (change.type) {
-    case "add":
-      return `+ ${change.path}: ${shown(change.after)}`;
-    case "remove":
-      return `- ${change.path}: ${shown(change.before)}`;
-    case "change":
-      return `~ ${change.path}: ${shown(change.before)} -> ${shown(change.after)}`;
-    case "reorder":
-      return `~ ${change.path}: reordered to ${(change.after as string[]).join(" ")}`;
-    case "ownership":
-      return `@ ${change.path}: owner ${listed(change.before)} -> ${listed(change.after)}`;
-  }
+function verdict({ creates, recreates, conflicts }: Findings): string {
+  if (creates) return "would be created";
+  if (conflicts.length > 0) return "has conflicts";
+  return recreates ? "would be deleted and created anew" : "would change";
 }
 
-function shown(value: Json = null): string {
-  const text = stringifyJson(value);
-  return printable(text.length > 200 ? `${text.slice(0, 200)}…` : text);
-}
-
-function listed(owners: readonly Owner[]): string {
-  return owners.map(describeOwner).join(" and ") || "nobody";
+/** The method is not enumerable, so that a result prints and compares as data. */
+export function withText<Data extends object>(data: Data, toString: () => string): Data {
+  return Object.defineProperty(data, "toString", { value: toString });
 }

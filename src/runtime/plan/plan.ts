@@ -1,17 +1,18 @@
+import { flag, optionsOf } from "../../base/arguments.js";
 import type { Applicable } from "../../builder/resource-types.js";
-import { pathsOf } from "../../fieldpath/field-set.js";
-import { formatPath } from "../../fieldpath/path.js";
 import { fillDefaults } from "../../merge/defaults.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import { BEFORE_FIRST_APPLY, readEntries } from "../../merge/managed-fields.js";
 import { applyIntent, recordUpdate, type Owned } from "../../merge/ownership.js";
 import { withMember, type JsonObject } from "../../base/json.js";
 import type { Kind } from "../../schema/kind.js";
-import { checkController } from "../apply/controller-guard.js";
-import { withoutStrayRollingUpdate } from "../apply/rolling-update.js";
-import { checkFieldManager } from "../field-manager.js";
-import { readLiveAs, type LiveObject } from "../live-object.js";
-import { failedPrecondition, readIntent, type Intent } from "../wire/intent.js";
+import { checkController } from "../intent/owner-references.js";
+import { withoutStrayRollingUpdate } from "../quirks/rolling-update.js";
+import { checkFieldManager } from "../intent/field-manager.js";
+import { readLiveAs, type LiveObject } from "../intent/live-object.js";
+import { SHARED_OPTIONS } from "../intent/options.js";
+import { failedPrecondition, intentFor, readIntent, type Intent } from "../intent/intent.js";
+import { conflictsOf } from "../ownership/conflicts.js";
 import { changesBetween } from "./changes.js";
 import { planResult, type Plan } from "./plan-result.js";
 
@@ -25,32 +26,34 @@ export interface PlanOptions {
   readonly fillAtomicDefaults?: boolean | undefined;
 }
 
+const checkOptions = /*@__PURE__*/ optionsOf<PlanOptions>(
+  { fieldManager: checkFieldManager, force: flag, fillAtomicDefaults: flag },
+  { required: ["fieldManager"], ignored: SHARED_OPTIONS },
+);
+
 /**
  * Works out offline what applying a config to `live` would do; `undefined` stands for an absent object. It cannot see
  * webhooks, validation, or how built-in kinds fill in defaults and drop zero values: `applier.diff` can.
  */
 export function plan(config: Applicable<unknown>, live: LiveObject | undefined, options: PlanOptions): Plan {
-  const manager = checkFieldManager((options as Partial<PlanOptions> | undefined)?.fieldManager);
-  const intent = readIntent(config, options.fillAtomicDefaults ?? true);
-  return planIntent(intent, live, manager, options.force !== false);
+  const { fieldManager, force = true, fillAtomicDefaults = true } = checkOptions(options, "");
+  return planIntent(readIntent(config, fillAtomicDefaults), live ?? undefined, fieldManager, force);
 }
 
 export function planIntent(intent: Intent, live: LiveObject | undefined, manager: string, force: boolean): Plan {
-  const { kind, subresource, identity, body } = intent;
+  const { kind, subresource, identity } = intent;
   if (!kind) throw new InvalidConfigError("", "An unstructured config has no schema to plan by. Use applier.diff.");
   if (subresource === "scale") throw new InvalidConfigError("", "A Scale cannot be planned offline. Use applier.diff.");
 
   const before = live === undefined ? nothingYet(intent) : readOwned(kind, intent, live);
+  const { body } = intentFor(intent, before.object, manager);
   const applied = applyIntent(kind, before, body, { manager, subresource }, "empty");
   let object = withoutStrayRollingUpdate(applied.object, body);
   if (kind.custom) object = fillDefaults(kind.schema, object) as JsonObject;
   if (kind.custom && subresource) object = withMember(before.object, "status", object.status);
 
-  const conflicts = applied.conflicts.flatMap(({ manager, operation, subresource, fields }) =>
-    Array.from(pathsOf(fields), (path) => ({ manager, path: formatPath(path), operation, subresource })),
-  );
   const changes = changesBetween(kind.schema, before, { object, entries: applied.entries });
-  return planResult(identity, live === undefined, changes, force ? [] : conflicts);
+  return planResult(identity, { creates: live === undefined, changes, conflicts: force ? [] : conflictsOf(applied) });
 }
 
 function nothingYet({ subresource, preconditions }: Intent): Owned {

@@ -6,7 +6,7 @@ import { stateOf } from "../../builder/state.js";
 import { groupKindOf } from "../../cluster/identity.js";
 import type { Kind } from "../../schema/kind.js";
 import { memberSchema } from "../../schema/schema.js";
-import type { LiveObject } from "../live-object.js";
+import type { LiveObject } from "../intent/live-object.js";
 import { BUILT_IN_RULES } from "./built-in-rules.js";
 import { byCondition, condition, conditionIf, describeCondition, failedBy, NOT_SEEN } from "./status.js";
 import { progressing, ready, type Readiness } from "./status.js";

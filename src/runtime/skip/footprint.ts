@@ -3,9 +3,8 @@ import { itemStep, keyValue } from "../../fieldpath/path.js";
 import { canonicalJson, isEmpty, isList, isObject, member, type Json, type JsonObject } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
 import { anySchema, isAtomic, memberSchema, type ListSchema, type Schema } from "../../schema/schema.js";
-import { metaText } from "../live-object.js";
-import { stringifyJson as bodyText } from "../../base/json-text.js";
-import type { Intent } from "../wire/intent.js";
+import { metaText } from "../../cluster/identity.js";
+import type { Intent } from "../intent/intent.js";
 
 /** Recognises an intent. */
 export interface IntentDigest {
@@ -18,11 +17,11 @@ export interface IntentDigest {
 const digest = (text: string): string => hash("sha256", text, "base64");
 
 export function digestOf({ body }: Intent): IntentDigest {
-  return { asWritten: digest(bodyText(body)), canonical: digest(canonicalJson(body)) };
+  return { asWritten: digest(stringifyJson(body)), canonical: digest(canonicalJson(body)) };
 }
 
 export function isSameIntent({ body }: Intent, known: IntentDigest): boolean {
-  return digest(bodyText(body)) === known.asWritten || digest(canonicalJson(body)) === known.canonical;
+  return digest(stringifyJson(body)) === known.asWritten || digest(canonicalJson(body)) === known.canonical;
 }
 
 /**
@@ -37,12 +36,12 @@ export function footprint(intent: Intent, manager: string, object: JsonObject): 
     .filter((entry) => member(entry, "manager") === manager && member(entry, "operation") === "Apply")
     .filter((entry) => (member(entry, "subresource") || undefined) === intent.subresource)
     .map((entry) => [member(entry, "apiVersion") ?? null, member(entry, "fieldsV1") ?? null]);
-  const tokens: Json[] = [uid, ours];
+  const tokens: Json[] = [uid, canonicalJson(ours)];
   project(tokens, intent.schema, intent.body, object, ours[0]?.[1]);
   return digest(stringifyJson(tokens));
 }
 
-const [ABSENT, VALUE, OBJECT, LIST, ITEM, END] = [0, 1, 2, 3, 4, 5];
+const [ABSENT, VALUE, WHOLE, OBJECT, LIST, ITEM, END] = [0, 1, 2, 3, 4, 5, 6];
 
 /**
  * Lists what is stored at each place of the intent; a flat list is much quicker to write out than a tree. `owned` is our
@@ -73,7 +72,11 @@ function project(tokens: Json[], schema: Schema, intent: Json, stored: Json | un
       project(tokens, below, intent[key] as Json, member(stored, key), ownedBelow);
     }
   } else {
-    tokens.push(VALUE, stored);
+    // Other clients give an object's keys in an order of their own.
+    tokens.push(
+      typeof stored === "object" ? WHOLE : VALUE,
+      typeof stored === "object" ? canonicalJson(stored) : stored,
+    );
   }
 }
 

@@ -6,8 +6,10 @@ import { isOwner, type Entry } from "../../merge/managed-fields.js";
 import { UNOWNED_METADATA } from "../../merge/metadata.js";
 import { applyIntent } from "../../merge/ownership.js";
 import { isEmpty, isList, isObject, jsonEqual, type Json, type JsonObject } from "../../base/json.js";
-import { stringifyJson as bodyText } from "../../base/json-text.js";
-import type { Intent } from "../wire/intent.js";
+import type { Path } from "../../fieldpath/path.js";
+import { valueAt } from "../../fieldpath/value-at.js";
+import { holdsEmpty } from "../quirks/emptied-containers.js";
+import type { Intent } from "../intent/intent.js";
 
 /**
  * Whether repeating an apply may change what lies outside its footprint, although our own fields are as it left them.
@@ -20,12 +22,12 @@ export function mayHaveSideEffects(intent: Intent, manager: string, live: JsonOb
   const ours = entries.find((entry) => isOwner(entry, { manager, operation: "Apply", subresource }));
   if (!ours) return false;
   // An item sent with `protocol: ""` is stored under another key, so each repeat adds it again.
-  if (hasBlankKey(ours.fields)) return true;
+  if (hasRekeyedItem(ours.fields, live, [])) return true;
 
   // A value that the server respells or defaults is written anew each time, which takes it from whoever shares it.
   const shared = unionOf(entries.map((entry) => (entry === ours ? EMPTY : intersection(entry.fields, ours.fields))));
   // Nobody can own an empty keyed list or set, so a repeated `{}` can prune the container that holds one.
-  const prunes = bodyText(body).includes("{}") && holds(body, isEmptyObject) && holds(live, isEmptyList);
+  const prunes = holdsEmpty(body, isObject) && holdsEmpty(live, isList);
   if (isEmptySet(shared) && !prunes) return false;
   if (!kind) return prunes || !agreeOn(shared, ours.fields, body, live);
   const { object, conflicts } = applyIntent(kind, { object: live, entries }, body, { manager, subresource }, "null");
@@ -44,21 +46,15 @@ function agreeOn(shared: FieldSet, ours: FieldSet, body: JsonObject, live: JsonO
   }
 }
 
-function hasBlankKey({ children }: FieldSet): boolean {
+function hasRekeyedItem({ children }: FieldSet, live: JsonObject, path: Path): boolean {
   for (const [step, child] of children) {
-    if ((step.startsWith("k:") && /:(null|"")[,}]/.test(step)) || hasBlankKey(child)) return true;
+    const hasBlankKey = step.startsWith("k:") && /:(null|"")[,}]/.test(step);
+    if (hasBlankKey && valueAt(live, [...path, step]) === undefined) return true;
+    if (child.children.size > 0 && hasRekeyedItem(child, live, [...path, step])) return true;
   }
   return false;
 }
 
 function holdsOnlyIdentity({ apiVersion, kind, metadata, ...content }: JsonObject): boolean {
   return isEmpty(content) && isObject(metadata) && Object.keys(metadata).every((key) => UNOWNED_METADATA.includes(key));
-}
-
-const isEmptyObject = (value: Json): boolean => isObject(value) && isEmpty(value);
-const isEmptyList = (value: Json): boolean => isList(value) && value.length === 0;
-
-function holds(value: Json, matches: (container: Json) => boolean): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return matches(value) || Object.values(value).some((child) => holds(child, matches));
 }

@@ -9,7 +9,7 @@ import { ApiError } from "../../http/api-error.js";
 import { readReply } from "../../http/reply.js";
 import { objectPath, queryString } from "../../http/resource-path.js";
 import type { TransportResponse } from "../../http/transport.js";
-import { kindOf } from "../../runtime/kind-of.js";
+import { kindOf } from "../../runtime/intent/kind-of.js";
 import type { Kind } from "../../schema/kind.js";
 import { plainObject } from "../plain-object.js";
 import { resourceName, type Catalog } from "./catalog/catalog.js";

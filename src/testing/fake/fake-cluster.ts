@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { flag, listOf, optionsOf } from "../../base/arguments.js";
 import type { TransportRequest } from "../../http/transport.js";
-import { kindOf } from "../../runtime/kind-of.js";
+import { kindOf } from "../../runtime/intent/kind-of.js";
 import type { Kind } from "../../schema/kind.js";
 import { createControlPlane } from "./control-plane.js";
 import { directAccess } from "./direct-access.js";

@@ -1,6 +1,6 @@
 import { ts } from "ts-morph";
 import type { State } from "../../builder/state.js";
-import { identityOf } from "../../runtime/live-object.js";
+import { identityOf } from "../../runtime/intent/live-object.js";
 import { compareText, pascalCase } from "../../generator/model/names.js";
 import type { Kind } from "../../schema/kind.js";
 import { printable } from "../../base/printable.js";

@@ -1,5 +1,5 @@
 import { ts } from "ts-morph";
-import type { Identity } from "../../runtime/live-object.js";
+import type { Identity } from "../../cluster/identity.js";
 import { pascalCase } from "../../generator/model/names.js";
 import { splitApiVersion, type Kind } from "../../schema/kind.js";
 

@@ -1,5 +1,6 @@
-import type { Connection } from "../../runtime/connection.js";
-import { migrate, type MigrateOptions } from "../../runtime/ownership/migrate.js";
+import type { WriteSettings } from "../../runtime/intent/options.js";
+import type { Parts } from "../../runtime/operations/parts.js";
+import { migrate } from "../../runtime/operations/migrate.js";
 import { hasStatus, isAbsent } from "../../cluster/refusals.js";
 import { inParallel } from "../../base/in-parallel.js";
 import { ApiError } from "../../http/api-error.js";
@@ -19,10 +20,10 @@ const AT_ONCE = 8;
 
 /** Migrates each object, a few at once, and gives the outcomes in order. Only losing the server ends it early. */
 export async function* migrateObjects(
-  connection: Connection,
+  connection: Parts,
   kind: Kind,
   objects: Iterable<JsonObject> | AsyncIterable<JsonObject>,
-  options: MigrateOptions,
+  options: WriteSettings,
 ): AsyncGenerator<Outcome> {
   for await (const batch of inBatches(objects)) {
     const outcomes: Outcome[] = [];
@@ -37,14 +38,9 @@ export async function* migrateObjects(
   }
 }
 
-async function migrateOne(
-  connection: Connection,
-  kind: Kind,
-  object: JsonObject,
-  options: MigrateOptions,
-): Promise<Outcome> {
+async function migrateOne(connection: Parts, kind: Kind, object: JsonObject, options: WriteSettings): Promise<Outcome> {
   try {
-    const { migrated, adopted, wouldRemove } = await migrate(connection, kind, object, options);
+    const { migrated, adopted, wouldRemove } = await migrate(connection, kind, object, undefined, options);
     return migrated ? { object, result: "migrated", adopted, wouldRemove } : { object, result: "unchanged" };
   } catch (error) {
     if (!(error instanceof ApiError || error instanceof InvalidConfigError)) throw error;

@@ -1,6 +1,6 @@
 import { holdsSecretValues } from "../../runtime/plan/changes.js";
-import { MASK } from "../../runtime/wire/mask-secrets.js";
-import { isSecret } from "../../runtime/wire/rewrite.js";
+import { MASK } from "../../runtime/plan/changes.js";
+import { isSecret } from "../../cluster/identity.js";
 import { branch, EMPTY, isEmptySet, leavesOf, pathsOf, type FieldSet } from "../../fieldpath/field-set.js";
 import { fieldStep, type Path, type Step } from "../../fieldpath/path.js";
 import { schemaAtStep } from "../../merge/parts.js";

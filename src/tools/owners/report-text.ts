@@ -1,5 +1,5 @@
 import type { Colors } from "picocolors/types.js";
-import { describeObject } from "../../runtime/live-object.js";
+import { describeObject } from "../../cluster/identity.js";
 import { formatPath } from "../../fieldpath/path.js";
 import { printable } from "../../base/printable.js";
 import { qualifiedName } from "../find-resource.js";

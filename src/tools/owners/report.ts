@@ -1,4 +1,5 @@
-import { identityOf, readLive, type Identity } from "../../runtime/live-object.js";
+import { type Identity } from "../../cluster/identity.js";
+import { identityOf, readLive } from "../../runtime/intent/live-object.js";
 import { EMPTY, union, type FieldSet } from "../../fieldpath/field-set.js";
 import { formatPath, type Path } from "../../fieldpath/path.js";
 import { BEFORE_FIRST_APPLY, isOwner, ownerOf, readEntries, type Owner } from "../../merge/managed-fields.js";

@@ -1,0 +1,102 @@
+import { InvalidConfigError } from "../../base/invalid-config-error.js";
+import { isObject, member, type JsonObject } from "../../base/json.js";
+import { READ_FROM_SERVER } from "../../builder/manifest.js";
+import { stateOf } from "../../builder/state.js";
+import { metaText, type Identity } from "../../cluster/identity.js";
+import type { Preconditions } from "../../cluster/objects.js";
+import type { Kind, Subresource } from "../../schema/kind.js";
+import type { ObjectSchema } from "../../schema/schema.js";
+import { blanksOf, contestedBlanks, withBlanks, withoutBlanks, type Blank } from "../quirks/blank-values.js";
+import { withoutPlaceholders } from "../quirks/placeholders.js";
+import { respellMembers } from "../quirks/respelling.js";
+import { withAccountTwin } from "../quirks/service-account-twin.js";
+import { withoutStringData } from "../quirks/string-data.js";
+
+/** A builder, read for sending. Applying, planning and skipping all start from this. */
+export interface Intent {
+  /** For a subresource, the object that it belongs to. */
+  readonly identity: Identity;
+  /** Undefined for an unstructured config. */
+  readonly kind: Kind | undefined;
+  readonly subresource: Subresource | undefined;
+  readonly schema: ObjectSchema;
+  /** As it is sent. The preconditions are kept apart, since a new one does not make it a new intent. */
+  readonly body: JsonObject;
+  readonly preconditions: Preconditions;
+  /** Left out of the body for as long as nobody else has a value there. */
+  readonly blanks: readonly Blank[];
+  /** It was extracted from a copy that showed no apply by the manager, which may only have been left out. */
+  readonly extractedEmpty: boolean;
+}
+
+export function readIntent(config: unknown, fillAtomicDefaults: boolean, path = ""): Intent {
+  const state = stateOf(config);
+  if (!state?.target) throw new InvalidConfigError(path, whyNotApplicable(config));
+  const { schema, value, target } = state;
+  const { kind, subresource } = target;
+  if (subresource === "scale" && typeof member(value.spec, "replicas") !== "number") {
+    throw new InvalidConfigError("spec.replicas", "missing. A server would read this Scale as 0 replicas.");
+  }
+  const preconditions = { uid: metaText(value, "uid"), resourceVersion: metaText(value, "resourceVersion") };
+  const respelled = respellMembers(schema, withoutPreconditions(value), fillAtomicDefaults && kind?.custom === true);
+  const body = withAccountTwin(withoutPlaceholders(withoutStringData(respelled)));
+  const blanks = blanksOf(body);
+  return {
+    identity: {
+      apiVersion: kind?.apiVersion ?? (value.apiVersion as string),
+      kind: kind?.kind ?? (value.kind as string),
+      name: metaText(value, "name") ?? "",
+      namespace: metaText(value, "namespace"),
+    },
+    kind,
+    subresource,
+    schema,
+    body: withoutBlanks(body, blanks),
+    preconditions,
+    blanks,
+    extractedEmpty: target.blind === true,
+  };
+}
+
+function whyNotApplicable(config: unknown): string {
+  if (stateOf(config)) return "This builds a part of an object. Pass the builder of a kind.";
+  if (Array.isArray(config)) return "Expected one builder, got an array. Pass several to applyAll, in one flat list.";
+  if (member(member(config, "metadata"), "creationTimestamp")) return `Expected a builder: ${READ_FROM_SERVER}`;
+  return "Expected a builder. Turn a manifest into one with Kind.from(manifest) or unstructured(manifest).";
+}
+
+/** The intent as it must be sent to this object: with the blanks that displace other managers' values. */
+export function intentFor(intent: Intent, stored: JsonObject | undefined, manager: string): Intent {
+  const contested = stored && intent.blanks.length > 0 ? contestedBlanks(intent.blanks, stored, manager) : [];
+  if (contested.length === 0) return intent;
+  const blanks = intent.blanks.filter((blank) => !contested.includes(blank));
+  return { ...intent, body: withBlanks(intent.body, contested), blanks };
+}
+
+export function withLabel(intent: Intent, key: string, value: string): Intent {
+  const labels = member(intent.body.metadata, "labels");
+  return { ...intent, body: withMetadata(intent.body, { labels: { ...(isObject(labels) && labels), [key]: value } }) };
+}
+
+export function withMetadata(object: JsonObject, fields: JsonObject): JsonObject {
+  return { ...object, metadata: { ...(object.metadata as JsonObject), ...fields } };
+}
+
+function withoutPreconditions(config: JsonObject): JsonObject {
+  const given = config.metadata as JsonObject;
+  if (given.uid === undefined && given.resourceVersion === undefined) return config;
+  const { uid, resourceVersion, ...metadata } = given;
+  return { ...config, metadata };
+}
+
+export function withPreconditions(body: JsonObject, { uid, resourceVersion }: Preconditions): JsonObject {
+  if (uid === undefined && resourceVersion === undefined) return body;
+  return withMetadata(body, { ...(uid && { uid }), ...(resourceVersion && { resourceVersion }) });
+}
+
+/** The first precondition that an object fails. */
+export function failedPrecondition(preconditions: Preconditions, object: JsonObject): keyof Preconditions | undefined {
+  const fails = (field: keyof Preconditions): boolean =>
+    preconditions[field] !== undefined && preconditions[field] !== metaText(object, field);
+  return (["uid", "resourceVersion"] as const).find(fails);
+}

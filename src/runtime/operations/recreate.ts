@@ -1,0 +1,85 @@
+import { withMember, type JsonObject } from "../../base/json.js";
+import { describeObject, groupKindOf, metaText } from "../../cluster/identity.js";
+import { hasStatus, withAdvice } from "../../cluster/refusals.js";
+import { ApiError } from "../../http/api-error.js";
+import type { Kind } from "../../schema/kind.js";
+import { checkController } from "../intent/owner-references.js";
+import { withEntries } from "../ownership/entries.js";
+import { saysImmutable } from "../quirks/immutable-fields.js";
+import { mergeOnClient } from "../strategy/merge-on-client.js";
+import { readChecked } from "../strategy/preconditions.js";
+import type { ApplyRequest } from "../strategy/strategy.js";
+import type { Turn } from "../writer/turn.js";
+import type { Parts } from "./parts.js";
+import { waitForAll } from "./wait.js";
+
+/** Deleting one of these destroys more than a config can bring back. */
+const NEVER_RECREATED = [
+  "Namespace",
+  "CustomResourceDefinition.apiextensions.k8s.io",
+  "PersistentVolume",
+  "PersistentVolumeClaim",
+];
+
+/** Replaces an object whose apply was refused, if only an immutable field was in the way. Otherwise the refusal stands. */
+export async function recreate(
+  { strategy, tables, api }: Parts<"strategy" | "tables" | "api">,
+  turn: Turn,
+  request: ApplyRequest,
+  refusal: unknown,
+): Promise<JsonObject> {
+  const { intent } = request;
+  if (!hasStatus(refusal, 422) || intent.subresource) throw refusal;
+  const stored = await readChecked(turn, intent);
+  if (!stored) throw refusal;
+  checkController(turn.ref, intent.body, stored);
+  const schema = (): Promise<Kind> => tables.require(intent, turn.signal);
+  if (!saysImmutable(refusal) && !(await breaksTransitionRule(turn, request, stored, await schema()))) throw refusal;
+  const name = describeObject(turn.ref);
+  if (NEVER_RECREATED.includes(groupKindOf(turn.ref))) {
+    throw withAdvice(refusal, `A ${turn.ref.kind} is never recreated, as its content would be lost.`);
+  }
+  const fault = await faultOfNew(turn, intent.body);
+  if (fault) throw withAdvice(fault, `${name} was not deleted, since its replacement would be refused.`);
+  if (turn.dryRun) {
+    const { object, entries } = mergeOnClient(await schema(), stored, intent, turn.manager);
+    return withEntries(object, entries);
+  }
+
+  const uid = metaText(stored, "uid");
+  await turn.delete({ uid });
+  try {
+    if (metaText(await turn.read(), "uid") === uid) {
+      const failures = await waitForAll(api, [{ ref: turn.ref, until: "deleted", uid }], { signal: turn.signal });
+      for (const failure of failures.values()) throw failure;
+    }
+    const replacement = { ...intent, preconditions: {}, extractedEmpty: false };
+    return (await strategy.apply(turn, { ...request, intent: replacement, live: undefined })).object;
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    throw withAdvice(error, `${name} is gone: it was deleted, and creating it anew failed. Apply it again.`);
+  }
+}
+
+/** A CRD's rule can word immutability in any way. It shows in that the very same object would be valid if it were new. */
+async function breaksTransitionRule(
+  turn: Turn,
+  { intent }: ApplyRequest,
+  stored: JsonObject,
+  kind: Kind,
+): Promise<boolean> {
+  if (!kind.custom) return false;
+  const merged = mergeOnClient(kind, stored, intent, turn.manager).object;
+  return (await faultOfNew(turn, withMember(merged, "metadata", intent.body.metadata))) === undefined;
+}
+
+/** A server validates and admits a new object before it looks whether the name is taken. */
+async function faultOfNew(turn: Turn, object: JsonObject): Promise<ApiError | undefined> {
+  try {
+    await turn.create(object, { dryRun: true });
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return error.reason === "AlreadyExists" ? undefined : error;
+  }
+}

@@ -1,0 +1,62 @@
+import type { JsonObject } from "../../../base/json.js";
+import type { Parts } from "../parts.js";
+import { waitForAll, type WaitTarget } from "../wait.js";
+import { declaresConditions } from "../../readiness/readiness.js";
+import { isBuiltIn } from "./order.js";
+import { hasStatus } from "../../../cluster/refusals.js";
+import type { Kind } from "../../../schema/kind.js";
+import type { Outcome } from "./apply-members.js";
+import type { Member } from "./members.js";
+import type { Report } from "./progress.js";
+
+interface Waiting {
+  readonly timeout: number;
+  readonly signal: AbortSignal | undefined;
+  readonly report: Report;
+}
+
+interface Target extends WaitTarget {
+  readonly member: Member;
+}
+
+/** Waits for the objects that were applied. Those that become ready are given as they then are. */
+export async function waitUntilReady<Extra>(
+  { api, locator, schemas }: Parts<"api" | "locator" | "schemas">,
+  outcomes: readonly Outcome<Extra>[],
+  { timeout, signal, report }: Waiting,
+): Promise<{ outcomes: Outcome<Extra>[]; errors: Error[] }> {
+  const targets: Target[] = [];
+  for (const { member } of outcomes.filter(({ member }) => !member.intent.subresource)) {
+    const { identity, intent } = member;
+    const ref = await locator.locate(identity, intent.kind, signal);
+    const kind = intent.kind ?? (await customSchemaOf(schemas, member, signal));
+    targets.push({ member, ref, until: "ready", expectsStatus: kind && declaresConditions(kind) });
+  }
+
+  const ready = new Map<Member, JsonObject | undefined>();
+  const onDone = ({ member }: Target, object: JsonObject | undefined): void => {
+    ready.set(member, object);
+    report("ready", member.identity);
+  };
+  const failures = await waitForAll(api, targets, { timeout, signal, onDone });
+  for (const [{ member }, error] of failures) report("failed", member.identity, error);
+  const updated = outcomes.map((outcome) => {
+    const object = ready.get(outcome.member);
+    return outcome.result && object ? { member: outcome.member, result: { ...outcome.result, object } } : outcome;
+  });
+  return { outcomes: updated, errors: targets.flatMap((target) => failures.get(target) ?? []) };
+}
+
+/** Without its schema, a custom resource that no controller has seen yet would pass for ready. */
+async function customSchemaOf(
+  schemas: Parts["schemas"],
+  { identity }: Member,
+  signal: AbortSignal | undefined,
+): Promise<Kind | undefined> {
+  try {
+    return isBuiltIn(identity) ? undefined : await schemas.require(identity, signal);
+  } catch (error) {
+    if (hasStatus(error, 403) || hasStatus(error, 404)) return undefined;
+    throw error;
+  }
+}
