@@ -41,6 +41,7 @@ export function addObjectCommands(program: Command): void {
     .addHelpText("after", CONVERT_EXAMPLES)
     .action(async (sources: string[], flags: ConvertFlags) => {
       checkInstalled("ts-morph", "convert");
+      checkInstalled("yaml", "convert");
       process.exitCode = await (await import("./convert-command.js")).convertCommand(sources, flags);
     });
 

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { InputError } from "../reader/input-error.js";
 
 /** Call it before loading an optional dependency, which an install with `--omit=optional` lacks. */
-export function checkInstalled(name: "prettier" | "ts-morph", purpose: string): void {
+export function checkInstalled(name: "prettier" | "ts-morph" | "yaml", purpose: string): void {
   try {
     createRequire(import.meta.url).resolve(name);
   } catch {

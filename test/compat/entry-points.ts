@@ -12,3 +12,8 @@ export const ENTRY_POINTS = readdirSync(join(PROJECT_ROOT, "src"))
 export function specifierOf(entry: string): string {
   return entry === "index" ? "gen-applyconfig" : `gen-applyconfig/${entry}`;
 }
+
+/** The source of a module that imports them all. */
+export const EVERY_ENTRY_POINT = ENTRY_POINTS.map(
+  (entry, index) => `export * as entry${index} from "${specifierOf(entry)}";`,
+).join("\n");

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { describeOnCluster } from "../../support/describe-cluster.js";
 import { runCommand } from "../../support/run-program.js";
-import { ENTRY_POINTS, specifierOf } from "../entry-points.js";
+import { ENTRY_POINTS, EVERY_ENTRY_POINT, specifierOf } from "../entry-points.js";
 import { createProject, runIn } from "./consumer.js";
 import * as user from "./user.js";
 
@@ -61,7 +61,7 @@ describeOnCluster("a CommonJS project", user.WITH_GADGETS, (cluster) => {
     const name = `${module}-${version.replace(".", "-")}`;
     const folder = writeFiles(copyProgram(join(plain, name), "frozen"), {
       ...COMMONJS,
-      "entries.ts": user.EVERY_ENTRY_POINT,
+      "entries.ts": EVERY_ENTRY_POINT,
     });
     await runIn(folder, "npx", ...COMMAND, "gadgets.yaml", "--out", "new");
     await compile(folder, version, { ...AS_COMMONJS, module });

@@ -28,7 +28,7 @@ describeOnCluster("an install with --omit=optional", WITH_GADGETS, (cluster) => 
     const onDisk = sizes.reduce((sum, size) => sum + Math.max(1, Math.ceil(size / 4096)) * 4096, 0);
     console.log(`${bytes} bytes, ${onDisk} on disk`);
     expect(onDisk).toBeLessThanOrEqual(15e6);
-    for (const name of ["ts-morph", "prettier", "@kubernetes/client-node"]) {
+    for (const name of ["ts-morph", "prettier", "yaml", "@kubernetes/client-node"]) {
       expect(existsSync(join(modules, name)), name).toBe(false);
     }
   });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { describeOnCluster } from "../../support/describe-cluster.js";
-import { ENTRY_POINTS, specifierOf } from "../entry-points.js";
+import { ENTRY_POINTS, EVERY_ENTRY_POINT, specifierOf } from "../entry-points.js";
 import { createProject, findNode, runIn, TYPESCRIPT } from "./consumer.js";
 import * as user from "./user.js";
 
@@ -70,7 +70,7 @@ describeOnCluster("a plain install", user.WITH_GADGETS, (cluster) => {
       const folder = copyProgram(join(plain, `typescript-${version}`), "frozen");
       const sources = ["gadgets.yaml", "--cluster", "--include", "apps/v1", "--include", "compat.example.com"];
       await runOn(cluster(), folder, "npx", ...COMMAND, ...sources, "--out", "new");
-      writeFiles(folder, { "entries.ts": user.EVERY_ENTRY_POINT });
+      writeFiles(folder, { "entries.ts": EVERY_ENTRY_POINT });
       await compile(folder, version, { module: "preserve", moduleResolution: "bundler", noEmit: true });
       await compile(folder, version);
       await expectMainJob(cluster(), folder, `typescript-${version.replace(".", "-")}`);

@@ -4,7 +4,6 @@ import { expect, inject } from "vitest";
 import type { Cluster } from "../../support/cluster.js";
 import { outputOf } from "../../support/run-program.js";
 import { STRICT_OPTIONS } from "../../support/strict-options.js";
-import { ENTRY_POINTS, specifierOf } from "../entry-points.js";
 import { frozen } from "../frozen.js";
 import { runIn, userEnvironment } from "./consumer.js";
 
@@ -16,9 +15,6 @@ export const plain = join(root, "plain");
 
 export const WITH_GADGETS = { crds: [frozen("program/gadgets.yaml")] };
 export const COMMAND = ["--no", "--", "gen-applyconfig"];
-export const EVERY_ENTRY_POINT = ENTRY_POINTS.map(
-  (entry, index) => `export * as entry${index} from "${specifierOf(entry)}";`,
-).join("\n");
 
 export function environmentOf(cluster: Cluster): NodeJS.ProcessEnv {
   return userEnvironment({ KUBECONFIG: cluster.kubeConfigFile, XDG_CACHE_HOME: join(root, "cache") });

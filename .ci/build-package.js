@@ -1,7 +1,7 @@
-// Makes dist/commonjs from the compiler's output. Node itself can require the ES modules, but Jest cannot, and
-// TypeScript's `node16` lets CommonJS import only what is declared as CommonJS.
+// Makes the compiler's output ready to pack, and adds dist/commonjs. Node itself can require the ES modules, but Jest
+// cannot, and TypeScript's `node16` lets CommonJS import only what is declared as CommonJS.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, posix, resolve } from "node:path";
 import { build } from "esbuild";
 import { globSync } from "tinyglobby";
 
@@ -9,7 +9,7 @@ const OUT = "dist/commonjs";
 const RELATIVE_IMPORT = /(?<=(?:from |import\()")(\.[^"]*)\.js(?=")/g;
 
 const compiled = (patterns, extension) =>
-  globSync(patterns).map((source) => join("dist", source.replace(/\.ts$/, extension)));
+  globSync(patterns).map((source) => posix.join("dist", source.replace(/\.ts$/, extension)));
 
 /** Each module stays a file of its own, so that an entry point loads no more than it does as an ES module. */
 const fileByFile = {
@@ -45,18 +45,26 @@ async function writeModules() {
   });
 }
 
-/** Only those that an entry point leads to. */
-function writeDeclarations() {
+/** The declaration files that an entry point leads to. No user's compiler reads the others. */
+function publicDeclarations() {
   const files = new Set(compiled(["src/*.ts", "generated/**/*.ts"], ".d.ts"));
   for (const file of files) {
-    const text = readFileSync(file, "utf8");
-    for (const [, path] of text.matchAll(RELATIVE_IMPORT)) files.add(join(dirname(file), `${path}.d.ts`));
-    const copy = join(OUT, relative("dist", file).replace(/\.ts$/, ".cts"));
-    mkdirSync(dirname(copy), { recursive: true });
-    writeFileSync(copy, text.replace(RELATIVE_IMPORT, "$1.cjs"));
+    const imports = readFileSync(file, "utf8").matchAll(RELATIVE_IMPORT);
+    for (const [, path] of imports) files.add(posix.join(dirname(file), `${path}.d.ts`));
   }
+  return [...files];
+}
+
+function copyDeclaration(file) {
+  const copy = posix.join(OUT, posix.relative("dist", file).replace(/\.ts$/, ".cts"));
+  mkdirSync(dirname(copy), { recursive: true });
+  writeFileSync(copy, readFileSync(file, "utf8").replace(RELATIVE_IMPORT, "$1.cjs"));
 }
 
 rmSync(OUT, { recursive: true, force: true });
 await writeModules();
-writeDeclarations();
+
+const declarations = publicDeclarations();
+declarations.forEach(copyDeclaration);
+const packed = declarations.filter((file) => file.startsWith("dist/src/")).map((file) => file.replace("dist/src", "!"));
+writeFileSync("dist/src/.npmignore", ["*.d.ts", ...packed, ""].join("\n"));
