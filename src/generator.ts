@@ -5,7 +5,7 @@ import { combinedResult, generateTargets } from "./generator/generate.js";
 
 export type { GenerateOptions, GenerateResult, GenerateTarget };
 export { InputError, type Problem } from "./reader/input-error.js";
-export type { PinnedUrl } from "./reader/source.js";
+export type { PinnedUrl } from "./reader/pinned-url.js";
 
 /**
  * Generates builders, as the command line does. Only changed files are written, and only generated ones are removed.

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import iconv from "iconv-lite";
 import { InputError } from "./input-error.js";
+import type { PinnedUrl } from "./pinned-url.js";
 
 const GZIP = Buffer.of(0x1f, 0x8b);
 
@@ -16,14 +17,6 @@ export interface Source {
   readonly shadowed?: readonly string[];
   /** May be called again. Rejects with an `InputError`. */
   read(): Buffer | Promise<Buffer>;
-}
-
-/** A URL whose content is known. It is fetched once, and then read from a cache with no network. */
-export interface PinnedUrl {
-  /** Starts with `http://` or `https://`. */
-  readonly url: string;
-  /** Of the content, in hexadecimal, as `sha256sum` prints it. */
-  readonly sha256: string;
 }
 
 /** A file, folder, glob or URL, or `-` for standard input. */

@@ -4,7 +4,8 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { digest } from "./digest.js";
 import { InputError, systemFault } from "./input-error.js";
-import { onceOnly, type PinnedUrl, type Source } from "./source.js";
+import type { PinnedUrl } from "./pinned-url.js";
+import { onceOnly, type Source } from "./source.js";
 
 export interface FetchOptions {
   readonly signal?: AbortSignal | undefined;

@@ -1,4 +1,4 @@
-import type { PinnedUrl } from "../../reader/source.js";
+import type { PinnedUrl } from "../../reader/pinned-url.js";
 
 /** What to generate, and how. Each option is the flag of the same name; paths start at the working directory. */
 export interface GenerateOptions {
