@@ -11,6 +11,7 @@ const suites: Record<string, () => Promise<Suite>> = {
   "apply-all": async () => (await import("./applier/apply-all.js")).applyAll,
   engine: async () => (await import("./engine/scaling.js")).scaling,
   fake: async () => (await import("./testing/fake-scaling.js")).fakeScaling,
+  builders: async () => (await import("./builder/builders.js")).builders,
   generator: async () => (await import("./generator/speed.js")).smallInputs,
   output: async () => (await import("./generator/output.js")).output,
   "generator-aws": async () => (await import("./generator/speed.js")).allOfAws,

@@ -38,7 +38,7 @@ export function setField(args: readonly unknown[], editObject: EditObject): Chan
 function itemsOf(schema: ListSchema, args: readonly unknown[], path: Path): Json[] {
   const canBe = (type: Schema["type"]): boolean => schema.items.type === type || schema.items.type === "any";
   const items: Json[] = [];
-  (canBe("list") ? args : args.flat()).forEach((item, index) => {
+  (canBe("list") ? args : ([] as unknown[]).concat(...args)).forEach((item, index) => {
     if (item === undefined || (item === false && !canBe("boolean"))) return;
     items.push(validateItem(schema, item, index, path, asArgument));
   });

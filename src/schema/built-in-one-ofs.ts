@@ -72,7 +72,6 @@ export const BUILT_IN_ONE_OFS: Readonly<Record<string, readonly OneOf[]>> = {
   "resource.CapacityRequestPolicy": [["validRange", "validValues"]],
   "resource.Device": [NODES],
   "resource.DeviceAttribute": [["bool", "int", "string", "version"]],
-  "resource.DeviceConstraint": [["distinctAttribute", "matchAttribute"]],
   "resource.DeviceRequest": [["deviceClassName", "exactly", "firstAvailable"]],
   "resource.ResourceSliceSpec": [[...NODES, "perDeviceNodeSelection"]],
   "storage.VolumeAttachmentSource": [["inlineVolumeSpec", "persistentVolumeName"]],

@@ -2,7 +2,9 @@ import { inspect } from "node:util";
 import { Deployment, DeploymentSpec } from "gen-applyconfig/k8s/apps/v1";
 import { Lease } from "gen-applyconfig/k8s/coordination.k8s.io/v1";
 import { ConfigMap, Container, Event, Namespace, PodSpec, Volume } from "gen-applyconfig/k8s/core/v1";
+import { NetworkPolicy } from "gen-applyconfig/k8s/networking.k8s.io/v1";
 import { describe, expect, test } from "vitest";
+import { unstructured } from "../../src/index.js";
 import { setterNames } from "../../src/schema/setter-names.js";
 import { constructorOf, crdOf, object, Trait } from "../scenarios/kinds.js";
 
@@ -87,6 +89,23 @@ describe("merging", () => {
     expect(container.without("ports", 80, udp).toJSON()).toStrictEqual({});
   });
 
+  test("keyed lists and sets take an array too, and pass over undefined and false", () => {
+    const [a, b] = [{ name: "A" }, { name: "B" }];
+    expect(Container().withEnv([a, false, undefined, b]).toJSON().env).toStrictEqual([a, b]);
+    expect(Container().withEnv(false, a, undefined).withEnv([]).toJSON().env).toStrictEqual([a]);
+    expect(web.withFinalizers(["a", false]).toJSON().metadata?.finalizers).toStrictEqual(["a"]);
+    expect(Container().withEnv([false]).withEnv(undefined).toJSON()).toStrictEqual({});
+  });
+
+  test("where false or an array can be a member of a set, it is one", () => {
+    const setOf = (items: object) => ({ type: "array", items, "x-kubernetes-list-type": "set" });
+    const Sets = constructorOf(
+      crdOf("Sets", { flags: setOf({ type: "boolean" }), rows: setOf({ type: "array", items: { type: "string" } }) }),
+    );
+    const config = Sets("a", "b").withFlags!([false]).withRows!(["a", "b"]);
+    expect(config.toJSON()).toMatchObject({ flags: [false], rows: [["a", "b"]] });
+  });
+
   test("a set adds what is not there", () => {
     const config = web.withFinalizers("a", "b").withFinalizers("b", "c").without("finalizers", "a");
     expect(config.toJSON().metadata?.finalizers).toStrictEqual(["b", "c"]);
@@ -152,6 +171,11 @@ describe("immutability", () => {
     expect(Object.isFrozen(config.toJSON().spec?.template?.spec?.containers?.[0]?.args)).toBe(true);
   });
 
+  test("builders are deeply equal if they hold the same, however they were made", () => {
+    expect(web.withLabels({ a: "1" }).withLabels({ b: "2" })).toEqual(web.withLabels({ a: "1", b: "2" }));
+    expect(web.withLabels({ a: "1" })).not.toEqual(web.withLabels({ a: "2" }));
+  });
+
   test("a builder prints as its config", () => {
     expect(inspect(Container().withName("app"))).toBe("{ name: 'app' }");
   });
@@ -164,6 +188,22 @@ describe("values", () => {
       "2026-01-02T03:04:05.678000Z",
     );
     expect(Event("e", "prod").withLastTimestamp(date).toJSON().lastTimestamp).toBe("2026-01-02T03:04:05Z");
+  });
+
+  test("client-node's models are sent under their wire names, with or without a schema", async () => {
+    const models = await import("@kubernetes/client-node");
+    const peer = Object.assign(new models.V1NetworkPolicyPeer(), { podSelector: new models.V1LabelSelector() });
+    const rule = Object.assign(new models.V1NetworkPolicyIngressRule(), { _from: [peer] });
+    const policy = NetworkPolicy("a", "b")
+      .withSpec({ ingress: [rule] })
+      .toJSON();
+    expect(policy.spec).toStrictEqual({ ingress: [{ from: [{ podSelector: {} }] }] });
+    expect(unstructured({ ...policy, spec: { ingress: [rule] } }).toJSON()).toStrictEqual(policy);
+  });
+
+  test("a template from a server before 1.34 goes in without its null creationTimestamp", () => {
+    const template = JSON.parse('{ "metadata": { "creationTimestamp": null, "name": "a" } }');
+    expect(DeploymentSpec({ template }).toJSON()).toStrictEqual({ template: { metadata: { name: "a" } } });
   });
 
   test("null is a value only where the field is nullable", () => {

@@ -1039,11 +1039,11 @@ export interface DeviceConstraintBuilder extends $.Builder<DeviceConstraintBuild
   withRequests(items: readonly string[] | $.EditList<string> | undefined): DeviceConstraintBuilder;
 }
 
-const DeviceConstraint$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
+const DeviceConstraint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   distinctAttribute: $.string,
   matchAttribute: $.string,
   requests: $.list($.string),
-})), ["distinctAttribute", "matchAttribute"]);
+}));
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceConstraint: $.NestedConstructor<DeviceConstraintBuilder, DeviceConstraintApplyConfig> = /*@__PURE__*/ $.nested(DeviceConstraint$);

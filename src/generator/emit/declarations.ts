@@ -22,11 +22,12 @@ export class Declarations {
 
   /** `members` is whole lines, already indented. */
   interface(doc: Doc, name: string, bases: readonly string[], members: string): void {
-    const writer = newWriter().write(`export interface ${name}`);
-    const heritage = bases.length > 0 ? ` extends ${bases.join(", ")}` : "";
-    if (!heritage || writer.getLength() + heritage.length + 2 <= LINE_WIDTH) writer.write(heritage);
-    else writer.newLine().indent().write("extends ").setIndentationLevel(2).write(bases.join(",\n"));
-    this.statement(doc, `${writer.toString()} {${members && `\n${members}`}}`);
+    let head = `export interface ${name}${bases.length > 0 ? ` extends ${bases.join(", ")}` : ""}`;
+    if (bases.length > 0 && head.length + 2 > LINE_WIDTH) {
+      const writer = newWriter().write(`export interface ${name}`).newLine().indent().write("extends ");
+      head = writer.setIndentationLevel(2).write(bases.join(",\n")).toString();
+    }
+    this.statement(doc, `${head} {${members && `\n${members}`}}`);
   }
 
   block(doc: Doc, { before, rows, after }: Block): void {

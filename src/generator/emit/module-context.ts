@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { fieldWord, pascalCase } from "../model/names.js";
+import { namesAt } from "../model/kind-module.js";
+import { pascalCase } from "../model/names.js";
 import type { NestedType, SourceObject, TypeModule, TypeNames } from "../model/type-model.js";
 import { prose } from "./comments.js";
 import { quote } from "./literals.js";
@@ -33,10 +34,9 @@ export class ModuleContext {
 
   /** How this module spells one of a type's names, where `field` holds that type. */
   refer(schema: SourceObject, name: keyof TypeNames, field?: string): string {
-    const { module, names, aliases } = this.typeOf(schema);
-    const alias = field !== undefined && aliases.size > 0 ? aliases.get(fieldWord(field)) : undefined;
-    const spelled = (alias?.names ?? names)[name];
-    return module === this.#module.path ? spelled : `${this.#aliasOf(module)}.${spelled}`;
+    const type = this.typeOf(schema);
+    const spelled = (field === undefined ? type.names : namesAt(type, field))[name];
+    return type.module === this.#module.path ? spelled : `${this.#aliasOf(type.module)}.${spelled}`;
   }
 
   /** A built-in enum gains values from release to release, and a CRD that embeds its type mostly leaves it out. */

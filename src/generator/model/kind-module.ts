@@ -46,6 +46,11 @@ export function kindModule(kind: SourceKind): TypeModule {
   };
 }
 
+/** What a type is called where `field` holds it. */
+export function namesAt({ names, aliases }: NestedType, field: string): TypeNames {
+  return aliases.size === 0 ? names : (aliases.get(fieldWord(field))?.names ?? names);
+}
+
 /** Where each distinct shape stands nearest to the root, and where it first stands under each other field name. */
 function findSites(root: Site, shapes: Shapes): { first: Site[]; further: Site[] } {
   const first = [root];

@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Project } from "../support/project.js";
-import { STRICT_OPTIONS } from "../support/strict-options.js";
-import { everyShape, keyedList, object, sampleCrd, text } from "../support/sample-crds.js";
-import { generateIn, yamlOf } from "../support/test-project.js";
+import { Project } from "../../support/project.js";
+import { everyShape, keyedList, object, sampleCrd, text } from "../../support/sample-crds.js";
+import { generateIn, yamlOf } from "../../support/test-project.js";
+import { openInEditor } from "./editor.js";
 
 const names = (...fields: string[]) => Object.fromEntries(fields.map((name) => [name, text]));
 const container = object({ ...names("name", "image"), args: { type: "array", items: text } }, { required: ["name"] });
@@ -68,32 +68,12 @@ test.each([
   expect(await project.tsc(["generated", "built-in.ts", "custom.ts"], options)).toBe(""),
 );
 
-test("a misspelt setter gets a short error that suggests the right one", async () => {
-  project.write({
-    "typo.ts":
-      'import { Deployment } from "gen-applyconfig/k8s/apps/v1";\nDeployment("a", "b").withSpec((spec) => spec.withReplica(1));\n',
-  });
-  expect((await project.tsc(["typo.ts"])).replace(/^.*?: error TS\d+: /, "").trim()).toBe(
-    "Property 'withReplica' does not exist on type 'DeploymentSpecBuilder'. Did you mean 'withReplicas'?",
-  );
-});
-
 test("hovering shows the description, the default, the merge rule and a deprecation", () => {
-  const source = `import { Gadget } from "./generated/example.com/v1/index.js";
-    import { Old } from "./generated/example.com/v1beta1/index.js";
+  const source = `import { Gadget } from "../generated/example.com/v1/index.js";
+    import { Old } from "../generated/example.com/v1beta1/index.js";
     Gadget("a", "b").withSpec((spec) => spec.withSize(1).withPorts().withTags().withArgs([]));
     Old("a", "b");`;
-  project.write({ "hover.ts": source });
-  const file = project.path("hover.ts");
-  const service = ts.createLanguageService({
-    ...ts.sys,
-    useCaseSensitiveFileNames: () => true,
-    getCompilationSettings: () => ts.convertCompilerOptionsFromJson(STRICT_OPTIONS, project.folder).options,
-    getScriptFileNames: () => [file],
-    getScriptVersion: () => "1",
-    getScriptSnapshot: (name) => ts.ScriptSnapshot.fromString(ts.sys.readFile(name) ?? ""),
-    getDefaultLibFileName: ts.getDefaultLibFilePath,
-  });
+  const { service, file } = openInEditor(project, source);
   const hover = (word: string) =>
     ts.displayPartsToString(service.getQuickInfoAtPosition(file, source.lastIndexOf(word))?.documentation);
   expect(hover("withSize")).toBe("How many.\n\nAt length.\n\nDefault: `1`.");

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { kindModule } from "../../src/generator/model/kind-module.js";
-import { readCrd } from "../../src/openapi/read-crd.js";
-import { object, sampleCrd, text } from "../support/sample-crds.js";
+import { kindModule } from "../../../src/generator/model/kind-module.js";
+import { readCrd } from "../../../src/openapi/read-crd.js";
+import { object, sampleCrd, text } from "../../support/sample-crds.js";
 
 const [one, two] = [object({ one: text }), object({ two: text })];
 
@@ -28,4 +28,18 @@ test.each([
 ])("nested types are named %s", (_how, properties, wanted) => {
   const { types } = kindModule(readCrd(sampleCrd("Thing", properties))[0]!);
   expect(types.map(({ names }) => names.object)).toEqual(wanted);
+});
+
+test("a field that shares another's type has a name of its own, which never displaces a type's", () => {
+  const properties = {
+    a: object({ tls: two }),
+    liveness: one,
+    readiness: one,
+    tls: one,
+    z: object({ readiness: one }),
+  };
+  const { types } = kindModule(readCrd(sampleCrd("Thing", properties))[0]!);
+  const aliases = types.flatMap((type) => Array.from(type.aliases.values(), ({ names }) => names.object));
+  expect(types.map(({ names }) => names.object)).toEqual(["Spec", "A", "Liveness", "Z", "Tls"]);
+  expect(aliases).toEqual(["Readiness", "SpecTls"]);
 });
