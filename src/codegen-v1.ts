@@ -3,7 +3,7 @@ export * from "./builder/table.js";
 export { oneOf } from "./schema/one-of.js";
 export { anySchema as json } from "./schema/schema.js";
 export { objectMetaSchema as objectMeta, ownerReferenceSchema as ownerReference } from "./schema/object-meta.js";
-export { generatedKind as kind } from "./builder/kind-constructor.js";
+export { kindConstructor as kind } from "./builder/kind-constructor.js";
 export { nestedConstructor as nested } from "./builder/builder.js";
 export type { ObjectSchema, Schema } from "./schema/schema.js";
 export type * from "./builder/builder-types.js";

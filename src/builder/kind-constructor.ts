@@ -72,28 +72,18 @@ function checkName(field: "name" | "namespace", value: unknown): string {
   return validateScalar("string", value, locate) as string;
 }
 
-/** Makes the constructor of a kind whose scope the caller may not know, so that its namespace may be undefined. */
+/** Makes the constructor of a kind. Generated code declares its type. */
 export function kindConstructor<Constructor extends KindConstructor<unknown, unknown>>(kind: Kind): Constructor {
-  return constructorOf(kind, false);
-}
-
-/** Makes the constructor of a generated kind. Its type demands a namespace, so an undefined one is a slip. */
-export function generatedKind<Constructor extends KindConstructor<unknown, unknown>>(kind: Kind): Constructor {
-  return constructorOf(kind, kind.namespaced);
-}
-
-function constructorOf<Constructor>(kind: Kind, strict: boolean): Constructor {
-  const starter =
-    (subresource?: Subresource) =>
-    (...args: unknown[]) => {
-      const blank = blankState(kind, subresource);
-      const metadata: Record<string, string> = { name: checkName("name", args[0]) };
-      if (args[1] !== undefined || (strict && args.length > 1)) {
-        checkNamespaced(kind);
-        metadata.namespace = checkName("namespace", args[1]);
-      }
-      return build(blank, { ...blank.value, metadata });
-    };
+  const starter = (subresource?: Subresource) => (name: unknown, namespace: unknown) => {
+    const blank = blankState(kind, subresource);
+    const metadata: Record<string, string> = { name: checkName("name", name) };
+    // With no namespace, the object goes to the applier's.
+    if (namespace !== undefined && namespace !== null) {
+      checkNamespaced(kind);
+      metadata.namespace = checkName("namespace", namespace);
+    }
+    return build(blank, { ...blank.value, metadata });
+  };
   return Object.assign(starter(), {
     apiVersion: kind.apiVersion,
     kind: kind.kind,
@@ -103,5 +93,5 @@ function constructorOf<Constructor>(kind: Kind, strict: boolean): Constructor {
     from: (manifest: unknown) => builderFromManifest(blankState(kind), manifest),
     ...(kind.status && { status: starter("status") }),
     ...(kind.scale && { scale: starter("scale") }),
-  }) as Constructor;
+  }) as unknown as Constructor;
 }

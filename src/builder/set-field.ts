@@ -19,10 +19,9 @@ export function setField(args: readonly unknown[], editObject: EditObject): Chan
     if (first === null && args.length === 1 && schema.nullable) return null;
     if (schema.type === "list" && !isAtomic(schema)) return layOver(schema, current, itemsOf(schema, args, path));
     if (args.length > 1) {
-      refuse(
-        path,
-        schema.type === "list" ? "this list is replaced whole, so pass one array." : "expected one argument.",
-      );
+      const problem =
+        schema.type === "list" ? "this list is replaced whole, so pass one array" : "expected one argument";
+      refuse(path, `${problem}.`);
     }
     if (first === undefined) return current;
     if (typeof first === "function" && schema.type === "object") {

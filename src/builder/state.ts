@@ -9,11 +9,14 @@ export interface Target {
   /** Absent if the object has no schema; the applier then asks the server where the kind lives. */
   readonly kind?: Kind;
   readonly subresource?: Subresource;
-  /** Extracted from an object that showed no apply by the manager, so it may lack fields that are the manager's. */
+  /**
+   * Extracted from an object that showed no apply by the manager, so it may lack fields that are the manager's. Other
+   * installed copies of the package read it under this name, and would delete those fields without it.
+   */
   readonly blind?: boolean;
 }
 
-/** All that a builder holds. */
+/** All that a builder holds. Its shape is shared with other installed copies of the package. */
 export interface State {
   readonly schema: ObjectSchema;
   /** Already checked against `schema`, and frozen. */

@@ -12,7 +12,7 @@ interface DraftObject {
 }
 
 /** A collection or an object that is yet to be merged. It is never empty. */
-export class Layer {
+class Layer {
   declare readonly schema: Schema;
   /** Once the layer has been merged, this holds the result and `top` is gone. */
   declare base: Draft | undefined;

@@ -85,10 +85,11 @@ test("a value that repeats its parts is refused by its size, and not expanded", 
 });
 
 test.for([undefined, null, "", 1, {}, ["a"], Symbol("a"), () => "a"].map((slip) => ({ slip })))(
-  "$slip is no name, no namespace and no manifest",
+  "$slip is no name and no manifest, and no namespace unless it is unset",
   ({ slip }) => {
     for (const start of [Deployment, Deployment.status, Deployment.scale]) {
       expect(() => start(bad(slip), "prod")).toThrow(expect.objectContaining({ path: "metadata.name" }));
+      if (slip === undefined || slip === null) continue;
       expect(() => start("web", bad(slip))).toThrow(expect.objectContaining({ path: "metadata.namespace" }));
     }
     expect(() => Deployment.from(slip)).toThrow(InvalidConfigError);
@@ -96,8 +97,8 @@ test.for([undefined, null, "", 1, {}, ["a"], Symbol("a"), () => "a"].map((slip) 
   },
 );
 
-test("a namespace may be left out, and for a kind that is known only at run time it may be undefined", () => {
-  const configs = [(Deployment as (...args: string[]) => typeof web)("a"), Trait("a", undefined)];
+test("a namespace may be unset", () => {
+  const configs = [Deployment("a", bad(null)), Trait("a", undefined)];
   expect(configs.map((config) => config.toJSON().metadata)).toStrictEqual([{ name: "a" }, { name: "a" }]);
 });
 

@@ -8,7 +8,6 @@ ResourceBuilder: Gains the same type parameter.
 NestedItem: The same union, spelled so that the compiler names a missing key.
 MetadataSetters.withFinalizers: Also takes an array, and passes over false.
 MetadataSetters.withOwnerReferences: Also takes an array, and passes over false.
-kindConstructor: Exported as `kind`, as before, from a declaration that is named generatedKind.
 createFakeCluster: Only the name of its parameter differs.
 FakeCluster.delete: Also takes a propagation policy.
 Identity: The same members, two of them now inherited.

@@ -95,8 +95,9 @@ export function setters(
       ? [description, facts]
       : [`Sets ${code(name)}.${facts && ` ${facts}`}${link ? `\n${link}` : ""}`];
     const comment = docComment(paragraphs, INDENT);
-    for (const signature of setterSignatures(member, context))
+    for (const signature of setterSignatures(member, context)) {
       heads.push(`${comment}  ${memberName(setter)}${signature}`);
+    }
   }
   return (builder) => heads.map((head) => `${head}: ${builder};\n`).join("");
 }
@@ -105,14 +106,10 @@ export function setters(
 export function mixins(object: SourceObject, plan: SetterPlan, builder: string, hidden: string[] = []): string[] {
   const bases = object.open ? [`$.OpenSetter<${builder}>`] : [];
   if (!hasObjectMeta(object)) return bases;
-  const lacking = [...METADATA_SETTERS].filter(([field]) => !plan.metadata.has(field) || hidden.includes(field));
-  return [
-    except(
-      `$.MetadataSetters<${builder}>`,
-      lacking.map(([, setter]) => setter),
-    ),
-    ...bases,
-  ];
+  const lacking = [...METADATA_SETTERS].flatMap(([field, setter]) =>
+    plan.metadata.has(field) && !hidden.includes(field) ? [] : setter,
+  );
+  return [except(`$.MetadataSetters<${builder}>`, lacking), ...bases];
 }
 
 export function except(type: string, methods: readonly string[]): string {

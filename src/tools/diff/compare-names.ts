@@ -1,8 +1,7 @@
 import { setterPlan } from "../../builder/setter-plan.js";
 import { groupBy } from "../../generator/model/group-by.js";
-import { kindModule } from "../../generator/model/kind-module.js";
+import { kindModule, namesAt } from "../../generator/model/kind-module.js";
 import { splitDefinitionName } from "../../generator/model/module-paths.js";
-import { fieldWord } from "../../generator/model/names.js";
 import { nestedObjects, runtimeType } from "../../generator/model/nested-objects.js";
 import { fieldName, fieldPath } from "../../openapi/place.js";
 import type { SourceKind, SourceObject } from "../../openapi/source-schema.js";
@@ -74,8 +73,5 @@ export function compareTypeNames(
 function namer(kind: SourceKind): (schema: SourceObject, field: string) => string | undefined {
   if (!kind.custom) return ({ name }) => name && splitDefinitionName(name).shortName;
   const { typeOf } = kindModule(kind);
-  return (schema, field) => {
-    const type = typeOf(schema);
-    return (type.aliases.get(fieldWord(field)) ?? type).names.object;
-  };
+  return (schema, field) => namesAt(typeOf(schema), field).object;
 }
