@@ -4,7 +4,7 @@ import { PROJECT_ROOT } from "../support/run-program.js";
 import { ENTRY_POINTS } from "./entry-points.js";
 
 const BUILDERS = ["base", "schema", "fieldpath", "merge", "builder"];
-const RUNTIME = [...BUILDERS, "openapi", "http", "cluster", "runtime", "lru-cache"];
+const RUNTIME = [...BUILDERS, "openapi", "http", "cluster", "runtime", "lru-cache", "diff"];
 const READER = ["reader", "js-yaml", "iconv-lite", "tinyglobby"];
 
 /** The folders of `src` and the packages that each entry point may load when it is imported, and only when needed. */

@@ -11,3 +11,7 @@ MetadataSetters.withOwnerReferences: Also takes an array, and passes over false.
 createFakeCluster: Only the name of its parameter differs.
 FakeCluster.delete: Also takes a propagation policy.
 Identity: The same members, two of them now inherited.
+createApplier: Only the name of its parameter differs.
+Applier.applyAll: Also passes over undefined and false.
+ApplyAllOptions: Takes the new createOnly and recreate as predicates too.
+DiffOptions: Also takes createOnly and recreate.
