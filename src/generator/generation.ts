@@ -8,7 +8,7 @@ import { emitExtras, emitIndexes, emitKind, type Files } from "./emit/emit.js";
 import type { EmitOptions } from "./emit/module-context.js";
 import { kindsIn, type LoadedKind } from "./loader/document-kinds.js";
 import { identityOf, type KindIdentity } from "./loader/kind-registry.js";
-import { Load } from "./loader/load.js";
+import { Load, type OpenedSource } from "./loader/load.js";
 import type { IndexedKind, SourceKind } from "./model/type-model.js";
 import { Cache } from "./output/cache.js";
 import type { Formatter } from "./output/formatter.js";
@@ -31,6 +31,8 @@ interface KindRecord extends KindIdentity, IndexedKind {
 
 /** A document's record, and what only a fresh reading has beside it, in the order of its kinds. */
 interface Reading {
+  /** Of the record in the cache. */
+  readonly key: string;
   readonly record: DocumentRecord;
   readonly kinds?: SourceKind[];
   readonly contents?: readonly ReadonlyMap<string, Content>[];
@@ -72,7 +74,7 @@ export class Generation {
 
   /** Reads every source, and works out what the folder should hold. */
   async plan(): Promise<GenerateResult> {
-    for await (const document of this.#load.documents()) await this.#add(document);
+    for await (const opened of this.#load.sources()) await this.#addSource(opened);
     this.#load.finish();
     await this.#addIndexes();
     const extras = await this.#format(emitExtras(this.#emitOptions));
@@ -88,23 +90,41 @@ export class Generation {
     this.#cache.save();
   }
 
-  async #add(document: Document): Promise<void> {
-    const { problems, registry } = this.#load;
-    const key = digest(document.text, document.ref.source.shadowed?.join() ?? "");
-    const reading = this.#recall(key) ?? (await collect(problems, () => this.#read(document)));
-    if (!reading) return;
-    this.#cache.set(key, reading.record);
+  async #addSource(opened: OpenedSource): Promise<void> {
+    const { source, bytes } = opened;
+    const { problems } = this.#load;
+    const shadowed = source.shadowed?.join() ?? "";
+    // An unchanged source is not even decoded.
+    const sourceKey = digest("source", bytes, shadowed);
+    const recalled = (this.#cache.get(sourceKey) as string[] | undefined)?.map((key) => this.#recall(key));
+    if (recalled?.every(needsNoText)) {
+      for (const [index, reading] of recalled.entries()) await this.#addKinds({ source, index }, reading);
+      return;
+    }
+    const keys: string[] = [];
+    for await (const document of opened.documents()) {
+      const key = digest(document.text, shadowed);
+      keys.push(key);
+      const reading = this.#recall(key) ?? (await collect(problems, () => this.#read(document, key)));
+      if (reading) await this.#addKinds(document.ref, reading, document);
+    }
+    this.#cache.set(sourceKey, keys);
+  }
 
-    for (const [index, record] of reading.record.kinds.entries()) {
-      if (!(await collect(problems, () => registry.add(record, document.ref)))) continue;
-      const { apiVersion, kind, status, files, warning } = record;
-      if (warning) this.#onWarning?.(formatProblem({ ...document.locate(warning.offset), message: warning.message }));
+  async #addKinds(ref: DocumentRef, { key, record, kinds, contents }: Reading, document?: Document): Promise<void> {
+    const { problems, registry } = this.#load;
+    for (const [index, kindRecord] of record.kinds.entries()) {
+      if (!(await collect(problems, () => registry.add(kindRecord, ref)))) continue;
+      const { apiVersion, kind, status, files, warning } = kindRecord;
+      if (warning && document) {
+        this.#onWarning?.(formatProblem({ ...document.locate(warning.offset), message: warning.message }));
+      }
       if (files) {
         this.#customs.push({ apiVersion, kind, status });
-        this.#want(files, reading.contents?.[index]);
+        this.#want(files, contents?.[index]);
       } else {
-        const group = this.#builtIns.get(document.ref) ?? { key, ids: new Set<string>(), kinds: reading.kinds };
-        this.#builtIns.set(document.ref, group);
+        const group = this.#builtIns.get(ref) ?? { key, ids: new Set<string>(), kinds };
+        this.#builtIns.set(ref, group);
         group.ids.add(`${apiVersion} ${kind}`);
       }
     }
@@ -115,10 +135,10 @@ export class Generation {
     const record = this.#cache.get(key) as DocumentRecord | undefined;
     if (!record?.kinds.every(({ files = {} }) => this.#folder.holds(files))) return undefined;
     for (const [apiVersion, kind] of record.offered) this.#load.selects(apiVersion, kind);
-    return { record };
+    return { key, record };
   }
 
-  async #read(document: Document): Promise<Reading> {
+  async #read(document: Document, key: string): Promise<Reading> {
     const offered: [string, string][] = [];
     const loaded = kindsIn(document, (apiVersion, kind) => {
       offered.push([apiVersion, kind]);
@@ -135,7 +155,9 @@ export class Generation {
       const custom = kind.custom && { files: digestsOf(content), warning: structuralWarning(each) };
       records.push({ ...identityOf(kind), status: kind.status === true, ...custom });
     }
-    return { record: detached({ offered, kinds: records }), kinds: loaded.map(({ kind }) => kind), contents };
+    const record = detached({ offered, kinds: records });
+    this.#cache.set(key, record);
+    return { key, record, kinds: loaded.map(({ kind }) => kind), contents };
   }
 
   async #addIndexes(): Promise<void> {
@@ -169,6 +191,11 @@ export class Generation {
     }
     return contents;
   }
+}
+
+/** A warning has to find its line. */
+function needsNoText(reading: Reading | undefined): reading is Reading {
+  return reading?.record.kinds.every(({ warning }) => !warning) === true;
 }
 
 function digestsOf(contents: ReadonlyMap<string, Content>): Digests {

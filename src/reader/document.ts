@@ -34,7 +34,7 @@ export class Document {
 
   /** Throws an `InputError` if the text is broken or past a limit. */
   parse(): Json {
-    const result = parseYaml(this.text);
+    const result = parseYaml(this.text, this.#positions?.root);
     if ("value" in result) return result.value;
     throw new InputError([{ ...this.locate(result.fault.at), message: result.fault.message }]);
   }
@@ -48,7 +48,12 @@ export class Document {
 
   /** Where in `text` the key or item at `path` starts or, if it is missing, the nearest one above it. */
   offsetOf(path: DocumentPath): number {
-    return (this.#positions ??= new Positions(this.text)).offsetOf(path);
+    return this.keepPositions().offsetOf(path);
+  }
+
+  /** Call it before `parse` if positions are likely to be needed, and one parse serves for both. */
+  keepPositions(): Positions {
+    return (this.#positions ??= new Positions(this.text));
   }
 
   /** Lets go of all but the text. */

@@ -53,11 +53,11 @@ const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
   maxTotalMergeKeys: MAX_ALIAS_VALUES,
 };
 
-/** Reads one YAML or JSON document as kubectl does. An empty one is `null`. */
-export function parseYaml(text: string): { value: Json } | { fault: TextFault } {
+/** Reads one YAML or JSON document as kubectl does. An empty one is `null`. `loaded` is from `loadYaml`, if at hand. */
+export function parseYaml(text: string, loaded?: Json): { value: Json } | { fault: TextFault } {
   let value: Json;
   try {
-    value = tryJson(text) ?? loadYaml(text);
+    value = tryJson(text) ?? (loaded && markEmptyItems(text) === text ? loaded : loadYaml(text));
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     return { fault: explain(error, text) };

@@ -1,3 +1,4 @@
+import type { Json } from "../base/json.js";
 import type { DocumentPath } from "../openapi/place.js";
 import { loadYaml } from "./parse-yaml.js";
 import { pairsOf, type YamlNode } from "./yaml-nodes.js";
@@ -6,23 +7,24 @@ const BLANKS = /(?:\s|#.*)*/y;
 
 /** Finds paths in the text of one document. That takes a parse of its own, so it is made only on demand. */
 export class Positions {
+  /** What that parse gave; undefined if it failed. */
+  readonly root: Json | undefined;
   readonly #text: string;
-  readonly #root: unknown;
   readonly #children = new Map<unknown, readonly YamlNode[]>();
   readonly #members = new Map<unknown, Map<string, { start: number; value: unknown }>>();
 
   constructor(text: string) {
     this.#text = text;
     try {
-      this.#root = loadYaml(text, (collection, children) => this.#children.set(collection, children));
+      this.root = loadYaml(text, (collection, children) => this.#children.set(collection, children));
     } catch {
-      // JSON can nest more deeply than the YAML reader goes. Such a document is named by its first line.
+      // Parsing for the value says what is wrong. If that takes it, as JSON, it is named by its first line.
     }
   }
 
   /** Where the key or item at `path` starts or, if it is missing, the nearest one above it. */
   offsetOf(path: DocumentPath): number {
-    let value = this.#root;
+    let value: unknown = this.root;
     let start = /^(?:%.*\s+)?---/.exec(this.#text)?.[0].length ?? 0;
     for (const key of path) {
       const member = this.#membersOf(value).get(String(key));

@@ -139,6 +139,26 @@ describeOnCluster("--cluster", {}, (cluster) => {
   });
 });
 
+describeOnCluster("OpenAPI saved from another release", { version: "1.29.4" }, (cluster) => {
+  test("gives that release's built-in kinds, with no cluster", async () => {
+    const save = async (path: string) => (await cluster().kubectl(["get", "--raw", `/openapi/v3/${path}`])).stdout;
+    const project = testProject({
+      "openapi/core.json": await save("api/v1"),
+      "openapi/apps.json": await save("apis/apps/v1"),
+      "use.ts": `import { Deployment } from "./k8s/apps/v1/index.js";
+        import { Container, PodSpec } from "./k8s/core/v1/index.js";
+        const pod = PodSpec().withContainers(Container().withName("app"));
+        export default Deployment("web", "prod").withSpec((spec) => spec.withTemplate((each) => each.withSpec(pod)));
+        // @ts-expect-error Pods gained resources of their own in 1.32.
+        pod.withResources({});`,
+    });
+    expect(await project.cli(["openapi", "-o", "k8s"])).toMatchObject({ code: 0 });
+    expect(await project.tsc(["use.ts"])).toBe("");
+    await run(project, cluster(), "--cluster", "--include", "core", "--include", "apps", "-o", "live");
+    expect(project.snapshot("k8s")).toEqual(project.snapshot("live"));
+  });
+});
+
 describeOnCluster("--cluster with only OpenAPI v2", { version: "1.21.2" }, (cluster) => {
   test("gives built-ins that compile and merge by key, and CRDs with their defaults", async () => {
     await cluster().installCrds([everyShape]);

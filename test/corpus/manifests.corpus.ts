@@ -8,7 +8,7 @@ import { CORPUS, yamlFiles } from "./corpus-files.js";
 const FILES_AT_ONCE = 100;
 
 interface Manifest {
-  metadata: { creationTimestamp?: null };
+  metadata?: { name?: string; creationTimestamp?: null };
   status?: unknown;
 }
 
@@ -23,15 +23,15 @@ function isBlank(value: unknown): boolean {
 /** Without what Go prints for unset fields that only a server writes. */
 function significant(object: unknown): Manifest {
   const { status, ...rest } = structuredClone(object) as Manifest;
-  if (rest.metadata.creationTimestamp === null) delete rest.metadata.creationTimestamp;
+  if (rest.metadata?.creationTimestamp === null) delete rest.metadata.creationTimestamp;
   return isBlank(status) ? rest : { ...rest, status };
 }
 
 describeOnCluster("loadManifests and kubectl", {}, (cluster) => {
-  async function readByKubectl(files: readonly string[]): Promise<unknown[]> {
+  async function readByKubectl(files: readonly string[]): Promise<Manifest[]> {
     const patch = ["patch", "--local", "--type=merge", "-p", "{}", "-o", "json"];
     const { code, stdout, stderr } = await cluster().kubectl([...patch, ...files.flatMap((file) => ["-f", file])]);
-    expect(code, stderr).toBe(0);
+    if (code !== 0) throw new Error(stderr);
     return stdout.split(/^(?=\{)/m).map((text) => JSON.parse(text));
   }
 
@@ -48,9 +48,9 @@ describeOnCluster("loadManifests and kubectl", {}, (cluster) => {
       expect(fault).toMatchObject({
         problems: expect.arrayContaining([expect.objectContaining({ line: expect.any(Number) })]),
       });
-      const { code, stderr } = await cluster().kubectl(["apply", "--server-side", "--dry-run=server", "-f", file]);
-      console.log(`${(fault as Error).message}\nkubectl: ${stderr}`);
-      expect.soft(code, `kubectl takes ${file}`).not.toBe(0);
+      // kubectl cannot read it either, or cannot apply it for want of a name.
+      const theirs = await readByKubectl([file]).catch(() => undefined);
+      expect.soft(theirs?.every(({ metadata }) => metadata?.name) ?? false, (fault as Error).message).toBe(false);
     }
     expect(accepted.length).toBeGreaterThan(files.length / 2);
 

@@ -54,6 +54,11 @@ test.each([
   expect(parse).toThrow(message);
 });
 
+test("files that hold no object at all are refused, as a failed export leaves such", async () => {
+  const file = testProject({ "a.yaml": "# nothing\n" }).path("a.yaml");
+  await expect(loadManifests(file)).rejects.toThrow("a.yaml: holds no Kubernetes object.");
+});
+
 test("one call reports the faults of every file", async () => {
   const project = testProject({ "d/a.yaml": "a: ]", "d/b.yaml": configMap("b"), "d/c.yaml": configMap("[1]") });
   const { problems } = await loadManifests([project.path("d"), project.path("gone")]).catch((error) => error);

@@ -38,7 +38,7 @@ export interface GenerateOptions {
   readonly signal?: AbortSignal | undefined;
   /** Gets what does not stop the run, such as an `exclude` that matches nothing. Default: `process.emitWarning`. */
   readonly onWarning?: ((message: string) => void) | undefined;
-  /** Called before each document, with how many of the sources are done. */
+  /** Called as the run goes on, with how many of the sources are done. */
   readonly onProgress?: ((done: number, total: number, source: string) => void) | undefined;
 }
 

@@ -99,6 +99,7 @@ class Lint {
   }
 
   #sitesIn(document: Document): { kinds: number; sites: Site[] } {
+    if (!document.ref.source.live) document.keepPositions();
     const customs = kindsIn(document, this.load.selects).filter(({ kind }) => kind.custom);
     const sites = customs.flatMap(({ kind, base }) =>
       lintKind(kind, this.#isOff)

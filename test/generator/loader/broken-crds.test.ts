@@ -36,7 +36,7 @@ test.each([
 test("a CRD that is not structural gets one warning in every run, at the line where it now stands", async () => {
   const loose = yamlOf(sampleCrd("Loose", { a: { description: "No type." }, b: object({ c: {} }), d: text }));
   const project = testProject();
-  for (const before of ["", `${yamlOf(good)}---\n`, `# moved\n${yamlOf(good)}---\n`]) {
+  for (const before of ["", "", `${yamlOf(good)}---\n`, `# moved\n${yamlOf(good)}---\n`]) {
     project.write({ "crds/all.yaml": before + loose });
     const warnings: string[] = [];
     await generateIn(project, { onWarning: (message) => warnings.push(message) });
