@@ -31,14 +31,10 @@ export async function readManifests(
   problems: Problem[],
   onDocument?: OnDocument,
 ): Promise<Manifest[]> {
-  const sources = findSources(patterns, {}, problems);
-  const manifests = await manifestsOf(sources, problems, onDocument);
-  if (manifests.length === 0 && problems.length === 0) {
-    for (const { name } of sources) problems.push({ file: name, message: "holds no Kubernetes object." });
-  }
-  return manifests;
+  return manifestsOf(findSources(patterns, {}, problems), problems, onDocument);
 }
 
+/** Finding no object at all is a fault too: a failed export leaves an empty file. */
 export async function manifestsOf(
   sources: readonly Source[],
   problems: Problem[],
@@ -53,7 +49,11 @@ export async function manifestsOf(
       found.push(manifests);
     }
   }
-  return found.flat();
+  const all = found.flat();
+  if (all.length === 0 && problems.length === 0) {
+    for (const { name } of sources) problems.push({ file: name, message: "holds no Kubernetes object." });
+  }
+  return all;
 }
 
 export function manifestsIn(document: Document, problems: Problem[]): Manifest[] {
