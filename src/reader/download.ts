@@ -24,7 +24,8 @@ export async function download(address: string, name: string, signal: AbortSigna
     response = await follow(new URL(address), signal ? AbortSignal.any([signal, timeout]) : timeout);
     const { statusCode = 0, statusMessage = "", headers } = response;
     if (statusCode >= 300) throw fault(`the server answered ${`${statusCode} ${statusMessage}`.trim()}.`);
-    const body = headers["content-encoding"] === "gzip" ? pipeline(response, createGunzip(), () => undefined) : response;
+    const body =
+      headers["content-encoding"] === "gzip" ? pipeline(response, createGunzip(), () => undefined) : response;
     const bytes = await readLimited(name, body);
     const isPage = /^\s*<(?:!doctype|html)/i.test(bytes.toString("utf8", 0, 200));
     if (isPage) throw fault("is a web page, not YAML or JSON. Use the address of the raw file.");
@@ -43,7 +44,8 @@ export async function download(address: string, name: string, signal: AbortSigna
 /** The first answer that is no redirect. The login in the URL goes to its own origin alone. */
 async function follow(first: URL, signal: AbortSignal): Promise<IncomingMessage> {
   const { origin, username, password } = first;
-  const login = username || password ? { authorization: basicAuthorization(unescape(username), unescape(password)) } : {};
+  const login =
+    username || password ? { authorization: basicAuthorization(unescape(username), unescape(password)) } : {};
   for (let url = first, redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const response = await get(url, url.origin === origin ? login : {}, signal);
     const { statusCode = 0, headers } = response;
@@ -57,9 +59,22 @@ async function follow(first: URL, signal: AbortSignal): Promise<IncomingMessage>
 async function get(url: URL, login: object, signal: AbortSignal): Promise<IncomingMessage> {
   const route = routeTo("The address that it redirects to", url.href, { proxyFromEnvironment: true });
   const { secure, host, port, proxy } = route;
-  const headers = { accept: "*/*", "accept-encoding": "gzip", "user-agent": "gen-applyconfig", connection: "close", ...login };
+  const headers = {
+    accept: "*/*",
+    "accept-encoding": "gzip",
+    "user-agent": "gen-applyconfig",
+    connection: "close",
+    ...login,
+  };
   const agent = createAgent(route, tlsOptions(route, {}));
-  const request = (secure ? httpsGet : httpGet)({ host, port, path: url.pathname + url.search, headers, agent, signal });
+  const request = (secure ? httpsGet : httpGet)({
+    host,
+    port,
+    path: url.pathname + url.search,
+    headers,
+    agent,
+    signal,
+  });
   // A fault after the answer has begun reaches the reader of its body.
   request.on("error", () => undefined);
   try {

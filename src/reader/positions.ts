@@ -5,13 +5,15 @@ import { pairsOf, type YamlNode } from "./yaml-nodes.js";
 
 const BLANKS = /(?:\s|#.*)*/y;
 
+type Member = Pick<YamlNode, "start" | "value">;
+
 /** Finds paths in the text of one document. That takes a parse of its own, so it is made only on demand. */
 export class Positions {
   /** What that parse gave; undefined if it failed. */
   readonly root: Json | undefined;
   readonly #text: string;
   readonly #children = new Map<unknown, readonly YamlNode[]>();
-  readonly #members = new Map<unknown, Map<string, { start: number; value: unknown }>>();
+  readonly #members = new Map<unknown, Map<string, Member>>();
 
   constructor(text: string) {
     this.#text = text;
@@ -35,10 +37,11 @@ export class Positions {
     return start + (BLANKS.exec(this.#text)?.[0].length ?? 0);
   }
 
-  #membersOf(collection: unknown): ReadonlyMap<string, { start: number; value: unknown }> {
-    let members = this.#members.get(collection);
-    if (members) return members;
-    this.#members.set(collection, (members = new Map()));
+  #membersOf(collection: unknown): ReadonlyMap<string, Member> {
+    const known = this.#members.get(collection);
+    if (known) return known;
+    const members = new Map<string, Member>();
+    this.#members.set(collection, members);
     const children = this.#children.get(collection) ?? [];
     if (Array.isArray(collection)) {
       let next = 0;

@@ -27,7 +27,8 @@ describe("a pinned URL", () => {
   const CACHE = "cache/gen-applyconfig/sources";
   const pin = (project: Project, url: string, digest: string) =>
     project.write({ "gen-applyconfig.yaml": yamlOf({ sources: [{ url, sha256: digest }] }) });
-  const run = (project: Project, ...args: string[]) => project.cli(args, { env: { XDG_CACHE_HOME: project.path("cache") } });
+  const run = (project: Project, ...args: string[]) =>
+    project.cli(args, { env: { XDG_CACHE_HOME: project.path("cache") } });
 
   test("is fetched once, and then needs no server", async () => {
     const server = await serve((_request, response) => response.end(a));
@@ -48,7 +49,10 @@ describe("a pinned URL", () => {
     const before = [project.snapshot(), project.snapshot("cache")];
     // The content that the digest stands for is in the cache, but it is not this version's.
     pin(project, `${server.url}/v2`, sha256(a));
-    expect(await run(project)).toMatchObject({ code: 2, stderr: expect.stringContaining(`/v2: has the sha256 ${sha256(b)}`) });
+    expect(await run(project)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(`/v2: has the sha256 ${sha256(b)}`),
+    });
     expect([project.snapshot(), project.snapshot("cache")]).toEqual(before);
   });
 
@@ -87,7 +91,10 @@ test.each<[string, RequestListener]>([
   ["redirects more than 20 times", (_request, response) => response.writeHead(302, { location: "/" }).end()],
   ["redirects to is not a valid URL", (_request, response) => response.writeHead(302, { location: "data:,a" }).end()],
   ["cannot be fetched: aborted", (_request, response) => response.write(a, () => response.destroy())],
-  ["cannot be fetched: unexpected end", (_request, response) => response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(a).subarray(0, -9))],
+  [
+    "cannot be fetched: unexpected end",
+    (_request, response) => response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(a).subarray(0, -9)),
+  ],
   ["is a compressed archive", (_request, response) => response.end(gzipSync(a))],
 ])("a faulty server: %s", async (message, handler) => {
   const { url } = await serve(handler);
@@ -106,7 +113,13 @@ describe("a proxy", () => {
     const project = testProject({ "ca.pem": server.ca, "names.cjs": LOCAL_NAMES });
     const run = (env: NodeJS.ProcessEnv) =>
       project.start(["--require", "./names.cjs", CLI, `https://${HOST}:${server.port}/a.yaml`], {
-        env: { NODE_EXTRA_CA_CERTS: project.path("ca.pem"), HTTPS_PROXY: proxy.url, NO_PROXY: "", no_proxy: "", ...env },
+        env: {
+          NODE_EXTRA_CA_CERTS: project.path("ca.pem"),
+          HTTPS_PROXY: proxy.url,
+          NO_PROXY: "",
+          no_proxy: "",
+          ...env,
+        },
       }).result;
     return { proxy, run };
   }
@@ -127,6 +140,9 @@ describe("a proxy", () => {
     const { code, stderr } = await run({ HTTPS_PROXY: proxy.url.replace("hunter2", "wrong-secret") });
     expect([code, stderr]).toEqual([2, expect.stringContaining(`407 (through the proxy at 127.0.0.1:${proxy.port})`)]);
     expect(stderr).not.toContain("wrong-secret");
-    expect(await run({ NODE_EXTRA_CA_CERTS: "" })).toMatchObject({ code: 2, stderr: expect.stringContaining("certificate") });
+    expect(await run({ NODE_EXTRA_CA_CERTS: "" })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("certificate"),
+    });
   });
 });

@@ -72,11 +72,17 @@ export class Load {
     if (!cluster) return sources;
     this.#offered = true;
     const { clusterSources } = await import("./cluster-sources.js");
-    const live = await collect(this.problems, () => clusterSources(cluster, this.#filter, this.#options, this.problems));
+    const live = await collect(this.problems, () =>
+      clusterSources(cluster, this.#filter, this.#options, this.problems),
+    );
     return [...sources, ...(live ?? [])];
   }
 
-  async *#documentsIn(source: Source, bytes: Buffer, advance: (part: number) => Promise<void>): AsyncGenerator<Document> {
+  async *#documentsIn(
+    source: Source,
+    bytes: Buffer,
+    advance: (part: number) => Promise<void>,
+  ): AsyncGenerator<Document> {
     const documents = (await collect(this.problems, () => splitDocuments(source, textOf(bytes, source.name)))) ?? [];
     const count = documents.length;
     // Each document is let go once it is read, since it keeps its positions.
