@@ -69,8 +69,8 @@ test.each([
 );
 
 test("hovering shows the description, the default, the merge rule and a deprecation", () => {
-  const source = `import { Gadget } from "../generated/example.com/v1/index.js";
-    import { Old } from "../generated/example.com/v1beta1/index.js";
+  const source = `import { Gadget } from "./generated/example.com/v1/index.js";
+    import { Old } from "./generated/example.com/v1beta1/index.js";
     Gadget("a", "b").withSpec((spec) => spec.withSize(1).withPorts().withTags().withArgs([]));
     Old("a", "b");`;
   const { service, file } = openInEditor(project, source);

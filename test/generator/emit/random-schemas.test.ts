@@ -138,7 +138,7 @@ test("random schemas with awkward names give code that compiles, and values that
     return `[${start}.withSpec(${code(value)}), ${start}.withSpec((spec) => spec${calls.join("")}), v1.K${index}.from({ metadata: { name: "a" }, spec: ${code(value)} })],`;
   });
   project.write({
-    "use.ts": `import * as v1 from "../generated/example.com/v1/index.js";\nexport const built: { toJSON(): { spec?: unknown } }[][] = [\n${lines.join("\n")}\n];\n`,
+    "use.ts": `import * as v1 from "./generated/example.com/v1/index.js";\nexport const built: { toJSON(): { spec?: unknown } }[][] = [\n${lines.join("\n")}\n];\n`,
   });
   await generateIn(project);
 
