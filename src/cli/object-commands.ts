@@ -1,7 +1,7 @@
 import { Option, type Command } from "commander";
 import { checkInstalled } from "../generator/optional-package.js";
 import type { ConvertFlags } from "./convert-command.js";
-import type { MigrateFlags } from "./migrate-command.js";
+import type { MigrateFlags } from "./migrate-report.js";
 import type { OwnersFlags } from "./owners-command.js";
 import { addClusterFlags } from "./flags.js";
 

@@ -14,6 +14,7 @@ test.each([
   [[...migrate, "--to", "--dry-run"], "--to has no value: --dry-run follows it."],
   [[...migrate, "--to", "--context=staging"], "--to has no value: --context follows it."],
   [[...migrate, "--to", "new", "-l", "-A"], "--selector has no value: -A follows it."],
+  [[...migrate, "--to", "a\nb"], "--to: "],
   [["migrate", "deploy/", "--from", "old", "--to", "new"], '"deploy/" is not KIND or KIND/NAME'],
   [["owners", "-f", ""], "--file is empty."],
   [["convert", "a.yaml", "-n", ""], "--namespace is empty."],

@@ -122,6 +122,11 @@ describeOnCluster("migrate", {}, (cluster) => {
     expect(await managersIn(namespace)).toEqual(["new Apply", "new Apply"]);
   });
 
+  test("warns that a namespace does not narrow a cluster-scoped kind", async () => {
+    const { stderr } = await run("namespaces", "-n", "default", ...HANDOVER, "--dry-run");
+    expect(stderr).toContain("Namespace is cluster-scoped, so --namespace does not narrow the choice.");
+  });
+
   test("an object that is deleted meanwhile is no failure, and stays deleted", async () => {
     const namespace = await populated(1);
     const proxy = closedAfterTest(await startFaultProxy(cluster()));
@@ -145,7 +150,7 @@ describeOnCluster("migrate", {}, (cluster) => {
 
   test.each([
     [["cm", "--from", "old"], "--to"],
-    [["cm", "--from", "old", "--to", ""], "--to: required"],
+    [["cm", "--from", "old", "--to", ""], "--to is empty"],
     [["cm/a", "-A", ...HANDOVER], "cannot go with a name"],
     [["cm", "-A", "-n", "a", ...HANDOVER], "cannot be used with"],
     [["cm", "-l", "", ...HANDOVER], "--selector is empty"],

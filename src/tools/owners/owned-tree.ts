@@ -1,5 +1,4 @@
-import { holdsSecretValues } from "../../runtime/plan/changes.js";
-import { MASK } from "../../runtime/plan/changes.js";
+import { holdsSecretValues, MASK } from "../../runtime/plan/changes.js";
 import { isSecret } from "../../cluster/identity.js";
 import { branch, EMPTY, isEmptySet, leavesOf, pathsOf, type FieldSet } from "../../fieldpath/field-set.js";
 import { fieldStep, type Path, type Step } from "../../fieldpath/path.js";

@@ -1,5 +1,6 @@
 import { type Identity } from "../../cluster/identity.js";
 import { identityOf, readLive } from "../../runtime/intent/live-object.js";
+import { isAdopted } from "../../runtime/ownership/adoption.js";
 import { EMPTY, union, type FieldSet } from "../../fieldpath/field-set.js";
 import { formatPath, type Path } from "../../fieldpath/path.js";
 import { BEFORE_FIRST_APPLY, isOwner, ownerOf, readEntries, type Owner } from "../../merge/managed-fields.js";
@@ -52,11 +53,17 @@ export function reportOwners(live: JsonObject, schema: Schema | undefined): Repo
  * Whether an owner dates from before the object came under server-side apply, so that what it holds stays when an
  * apply drops it. A controller's former name cannot be told from another controller, so it does not count.
  */
-function isLeftover({ manager, operation, subresource }: Owner, all: readonly Owner[]): boolean {
-  if (operation === "Apply" || (subresource ?? "status") !== "status") return false;
-  const appliers = all.filter((other) => other.operation === "Apply" && other.subresource === subresource);
-  if (manager === BEFORE_FIRST_APPLY || appliers.some((other) => other.manager === manager)) return true;
-  return appliers.length > 0 && CLIENT_SIDE.includes(manager);
+function isLeftover(owner: Owner, all: readonly Owner[]): boolean {
+  const appliers = all.filter(
+    ({ operation, subresource }) => operation === "Apply" && subresource === owner.subresource,
+  );
+  const from = [
+    BEFORE_FIRST_APPLY,
+    ...appliers.map(({ manager }) => manager),
+    ...(appliers.length > 0 ? CLIENT_SIDE : []),
+  ];
+  // Asked as the owner itself, so that no Apply entry counts.
+  return isAdopted(owner, { fieldManager: owner.manager, from });
 }
 
 /** Whether a node has anything to say about ownership. A collection that only holds owned parts has not. */
