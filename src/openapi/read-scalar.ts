@@ -1,4 +1,4 @@
-import type { Json } from "../base/json.js";
+import { textMember, type Json } from "../base/json.js";
 import type { RawSchema } from "./raw-schema.js";
 import type { Draft, SourceScalar } from "./source-schema.js";
 
@@ -28,7 +28,7 @@ function scalarType(node: RawSchema, custom: boolean): SourceScalar["type"] | un
     case "boolean":
       return node.type;
   }
-  const choices = node.type ? undefined : (node.anyOf ?? node.oneOf)?.map((choice) => choice.type);
+  const choices = node.type ? undefined : (node.anyOf ?? node.oneOf)?.map((choice) => textMember(choice, "type"));
   return choices?.sort().join() === "integer,string" ? "intOrString" : undefined;
 }
 

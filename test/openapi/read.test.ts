@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { readCrd } from "../../src/openapi/read-crd.js";
 import { readOpenApiDocument } from "../../src/openapi/read-document.js";
 import { readXrd } from "../../src/openapi/read-xrd.js";
+import type { SourceObject } from "../../src/openapi/source-schema.js";
 import { memberSchema, type Schema } from "../../src/schema/schema.js";
 import { keyedList, object, sampleCrd, text } from "../support/sample-crds.js";
 
@@ -124,13 +125,10 @@ describe("an XRD", () => {
       { root: object({ spec: part, status: part, other: text }, marks) },
     ).spec;
     const { schema } = readXrd(xrd("v2", { versions }))[0]!;
-    const traits = ({ open, atomic, nullable, required, default: value }: any) => ({
-      open,
-      atomic,
-      nullable,
-      required,
-      value,
-    });
+    const traits = (part?: Schema) => {
+      const { open, atomic, nullable, required, default: value } = part as SourceObject;
+      return { open, atomic, nullable, required, value };
+    };
     expect([schema, at(schema, "spec"), at(schema, "status")].map(traits)).toEqual([
       { required: ["spec"] },
       { required: ["a"], open: true },
