@@ -17,6 +17,7 @@ const suites: Record<string, () => Promise<Suite>> = {
   "generator-aws": async () => (await import("./generator/speed.js")).allOfAws,
   "crd-tools": async () => (await import("./tools/crd-tools.js")).crdTools,
   client: async () => (await import("./client/cpu.js")).cpu,
+  watch: async () => (await import("./client/watch.js")).watch,
   "client-soak": async () => (await import("./client/flatness.js")).flatness,
 };
 

@@ -1,11 +1,11 @@
-// Each client, used as its own manual says. It resolves with a function that applies a Deployment and
+// Each client, used as its own manual says. It resolves with a function that builds a config afresh, applies it, and
 // resolves with the parsed reply. Plain JavaScript, so that no loader runs inside a measured process.
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const spec = {
+const deploymentSpec = () => ({
   replicas: 2,
   selector: { matchLabels: { app: "web" } },
   template: {
@@ -22,25 +22,28 @@ const spec = {
       ],
     },
   },
+});
+
+const configMapData = () => ({ mode: "production", port: "8080" });
+
+const KINDS = {
+  ConfigMap: { apiVersion: "v1", path: "/api/v1/namespaces/default/configmaps", group: "core" },
+  Deployment: { apiVersion: "apps/v1", path: "/apis/apps/v1/namespaces/default/deployments", group: "apps" },
 };
 
-function manifest(name, round) {
+function manifest(kind, name, round) {
+  const { apiVersion } = KINDS[kind];
   const metadata = { name, namespace: "default", annotations: { round: String(round) } };
-  return { apiVersion: "apps/v1", kind: "Deployment", metadata, spec };
+  if (kind === "ConfigMap") return { apiVersion, kind, metadata, data: configMapData() };
+  return { apiVersion, kind, metadata, spec: deploymentSpec() };
 }
 
 function importPeer(folder, name) {
   return import(pathToFileURL(createRequire(join(folder, "package.json")).resolve(name)).href);
 }
 
-async function importOurs() {
-  const { createApplier } = await import("gen-applyconfig");
-  const { Deployment } = await import("gen-applyconfig/k8s/apps/v1");
-  return { applier: createApplier({ fieldManager: "bench" }), Deployment };
-}
-
 export const clients = {
-  async "node:https"() {
+  async "node:https"(kind) {
     const { Agent, request } = await import("node:https");
     const { clusters, users } = JSON.parse(readFileSync(process.env.KUBECONFIG, "utf8"));
     const { hostname, port } = new URL(clusters[0].cluster.server);
@@ -48,42 +51,38 @@ export const clients = {
     const headers = { authorization: `Bearer ${users[0].user.token}`, "content-type": "application/apply-patch+yaml" };
     return (name, round) =>
       new Promise((resolve, reject) => {
-        const path = `/apis/apps/v1/namespaces/default/deployments/${name}?fieldManager=bench&force=true`;
+        const path = `${KINDS[kind].path}/${name}?fieldManager=bench&force=true`;
         const sent = request({ agent, hostname, port, method: "PATCH", path, headers }, (response) => {
           const chunks = [];
           response.on("data", (chunk) => chunks.push(chunk));
           response.on("end", () => resolve(JSON.parse(Buffer.concat(chunks).toString())));
         });
-        sent.on("error", reject).end(JSON.stringify(manifest(name, round)));
+        sent.on("error", reject).end(JSON.stringify(manifest(kind, name, round)));
       });
   },
 
-  // Like the others, it reuses the spec and changes one annotation.
-  async "gen-applyconfig"() {
-    const { applier, Deployment } = await importOurs();
-    let base;
+  async "gen-applyconfig"(kind) {
+    const { createApplier } = await import("gen-applyconfig");
+    const { [kind]: Kind } = await import(`gen-applyconfig/k8s/${KINDS[kind].group}/v1`);
+    const applier = createApplier({ fieldManager: "bench" });
     return async (name, round) => {
-      base ??= Deployment(name, "default").withSpec(spec);
-      return (await applier.apply(base.withAnnotations({ round: String(round) }))).object;
+      const named = Kind(name, "default").withAnnotations({ round: String(round) });
+      const config = kind === "ConfigMap" ? named.withData(configMapData()) : named.withSpec(deploymentSpec());
+      return (await applier.apply(config)).object;
     };
   },
 
-  async "gen-applyconfig, building the whole config each time"() {
-    const { applier, Deployment } = await importOurs();
-    return async (name, round) => (await applier.apply(Deployment.from(manifest(name, round)))).object;
-  },
-
-  async "@kubernetes/client-node"(folder) {
+  async "@kubernetes/client-node"(kind, folder) {
     const { KubeConfig, KubernetesObjectApi, PatchStrategy } = await importPeer(folder, "@kubernetes/client-node");
     const kubeConfig = new KubeConfig();
     kubeConfig.loadFromDefault();
     const api = KubernetesObjectApi.makeApiClient(kubeConfig);
     return (name, round) =>
-      api.patch(manifest(name, round), undefined, undefined, "bench", true, PatchStrategy.ServerSideApply);
+      api.patch(manifest(kind, name, round), undefined, undefined, "bench", true, PatchStrategy.ServerSideApply);
   },
 
-  async "kubernetes-fluent-client"(folder) {
-    const { K8s, kind } = await importPeer(folder, "kubernetes-fluent-client");
-    return (name, round) => K8s(kind.Deployment).Apply(manifest(name, round), { force: true });
+  async "kubernetes-fluent-client"(kind, folder) {
+    const { K8s, kind: kinds } = await importPeer(folder, "kubernetes-fluent-client");
+    return (name, round) => K8s(kinds[kind]).Apply(manifest(kind, name, round), { force: true });
   },
 };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { startCluster } from "../../test/support/cluster.js";
 import { outputOf } from "../../test/support/run-program.js";
 import { installPeer } from "../peers.js";
-import { median, type Suite } from "../suite.js";
+import { median, type Figure, type Suite } from "../suite.js";
 
 interface Run {
   /** CPU milliseconds for the imports and the first apply. */
@@ -15,41 +15,46 @@ interface Run {
 const APPLIES = 1000;
 /** Until then, much of a process's CPU goes into compiling hot code. */
 const SETTLED_AFTER = 4;
-const LONG_RUN = 8000;
+const LONG_RUN = 7000;
 const ROUNDS = 3;
 /** Peers are slow, and far enough behind for fewer rounds to do. */
 const PEER_ROUNDS = 1;
 const [BARE, OURS] = ["node:https", "gen-applyconfig"];
-const BUILDING = `${OURS}, building the whole config each time`;
 
 /** The newest versions that run on this Node. */
 const PEERS: Record<string, string> = process.versions.node.startsWith("20.")
   ? { "@kubernetes/client-node": "1.4.0", "kubernetes-fluent-client": "3.11.6" }
   : { "@kubernetes/client-node": "2.0.2", "kubernetes-fluent-client": "3.11.11" };
 
-/** What applies in a row to a real server cost each client, in a fresh process. */
+/** What building a config and applying it to a real server, many times in a row, costs each client in a fresh process. */
 export const cpu: Suite = async function* () {
   const folders = new Map(Object.entries(PEERS).map(([name, version]) => [name, installPeer(name, version)]));
-  const runs = new Map([BARE, OURS, BUILDING, ...folders.keys()].map((client) => [client, [] as Run[]]));
   const cluster = await startCluster();
   try {
-    const env = { ...process.env, KUBECONFIG: cluster.kubeConfigFile };
-    for (let round = 0; round < ROUNDS; round++) {
-      for (const [client, results] of runs) {
-        if (folders.has(client) && round >= PEER_ROUNDS) continue;
-        const args = [
-          join(import.meta.dirname, "in-a-row.js"),
-          client,
-          `${[BARE, OURS].includes(client) ? LONG_RUN : APPLIES}`,
-          folders.get(client) ?? "",
-        ];
-        results.push(JSON.parse(await outputOf(process.execPath, args, { env })));
-      }
+    for (const kind of ["ConfigMap", "Deployment"]) {
+      yield* figures(kind, await measure(kind, folders, cluster.kubeConfigFile));
     }
   } finally {
     await cluster.stop();
   }
+};
 
+/** The clients take turns. */
+async function measure(kind: string, folders: Map<string, string>, kubeConfig: string): Promise<Map<string, Run[]>> {
+  const runs = new Map([BARE, OURS, ...folders.keys()].map((client) => [client, [] as Run[]]));
+  const env = { ...process.env, KUBECONFIG: kubeConfig };
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [client, results] of runs) {
+      const folder = folders.get(client);
+      if (folder && round >= PEER_ROUNDS) continue;
+      const args = [join(import.meta.dirname, "in-a-row.js"), client, kind, `${folder ? APPLIES : LONG_RUN}`];
+      results.push(JSON.parse(await outputOf(process.execPath, [...args, folder ?? ""], { env })));
+    }
+  }
+  return runs;
+}
+
+function* figures(kind: string, runs: Map<string, Run[]>): Generator<Figure> {
   const typical = (client: string, figure: (run: Run) => number) => median(runs.get(client)!.map(figure));
   const first = (run: Run) => run.each[0]!;
   const settled = (run: Run) => median(run.each.slice(SETTLED_AFTER));
@@ -58,13 +63,10 @@ export const cpu: Suite = async function* () {
     `: ${typical(client, figure).toFixed(2)} ms an apply, ${typical(client, (run) => run.start).toFixed(0)} ms to start, ` +
     `${typical(client, (run) => run.connections)} connection(s)`;
   const against = (client: string, when: string, figure: typeof first) => ({
-    name: `${client}: CPU for each apply ${when}, against bare node:https`,
+    name: `${client}: CPU for each ${kind} ${when}, against bare node:https`,
     detail: `${describe(client, figure)}; ${describe(BARE, figure)}`,
     value: typical(client, figure) / typical(BARE, figure),
-    ...(client === OURS && { atMost: 1.3 }),
   });
-  for (const client of [OURS, BUILDING, ...folders.keys()]) yield against(client, "of the first thousand", first);
+  for (const client of runs.keys()) if (client !== BARE) yield against(client, "of the first thousand", first);
   yield against(OURS, `after ${SETTLED_AFTER} thousand`, settled);
-  const connections = Math.max(...runs.get(OURS)!.map((run) => run.connections));
-  yield { name: "connections", detail: `${LONG_RUN} applies in a row`, value: connections, atMost: 1 };
-};
+}

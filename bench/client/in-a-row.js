@@ -1,10 +1,10 @@
-// Usage: node in-a-row.js CLIENT COUNT [PEER_FOLDER]. Prints the cost of an apply in each thousand, as JSON.
+// Usage: node in-a-row.js CLIENT KIND COUNT [PEER_FOLDER]. Prints the cost of an apply in each thousand, as JSON.
 import assert from "node:assert";
 import { Socket } from "node:net";
 import { clients } from "./clients.js";
 
 const BATCH = 1000;
-const [client, count, folder] = process.argv.slice(2);
+const [client, kind, count, folder] = process.argv.slice(2);
 
 let connections = 0;
 const { connect } = Socket.prototype;
@@ -23,7 +23,7 @@ async function cpuMilliseconds(work) {
 const name = `web-${process.pid}`;
 let apply;
 const start = await cpuMilliseconds(async () => {
-  apply = await clients[client](folder);
+  apply = await clients[client](kind, folder);
   await apply(name, 0);
 });
 let round = 0;

@@ -2,7 +2,7 @@
 import { clients } from "./clients.js";
 
 const [count, concurrency] = process.argv.slice(2).map(Number);
-const apply = await clients["gen-applyconfig, building the whole config each time"]();
+const apply = await clients["gen-applyconfig"]("Deployment");
 
 const samples = [];
 let done = 0;

@@ -27,7 +27,7 @@ export interface WatchOptions {
 
 export type WatchApi = Pick<Api, "send" | "stream" | "canStream" | "hasAnswered" | "pause" | "warn">;
 
-type Events<Result = void> = AsyncGenerator<WatchEvent<JsonObject>, Result, undefined>;
+type Events = AsyncGenerator<WatchEvent<JsonObject>, void, undefined>;
 
 const FIRST_BACKOFF = 800;
 const LONGEST_BACKOFF = 30_000;
@@ -151,7 +151,11 @@ class Watch {
       }
       openedAt = performance.now();
       yield* this.#sync();
-      for await (const line of readLines(`GET ${path}`, body)) yield* this.#read(`GET ${path}`, line);
+      const label = `GET ${path}`;
+      for await (const lines of readLines(label, body)) {
+        // Here `yield*` would cost several promises for each event.
+        for (const line of lines) for (const event of this.#read(label, line)) yield event;
+      }
     } catch (error) {
       // Streams do break. That is only worth a warning if the next one cannot be opened.
       const broke = openedAt !== Infinity && hasStatus(error, 0) && error.retryable;
@@ -170,7 +174,7 @@ class Watch {
     return Number(metaText(body, "resourceVersion")) < Number(this.#version);
   }
 
-  *#read(label: string, line: string): Generator<WatchEvent<JsonObject>> {
+  #read(label: string, line: string): ObjectEvent<JsonObject>[] {
     const event = parseEvent(line);
     const type = textMember(event, "type");
     const object = member(event, "object");
@@ -184,8 +188,8 @@ class Watch {
     const version = metaText(object, "resourceVersion") ?? this.#version;
     if (version !== this.#version) this.#markWorking();
     this.#version = version;
-    if (type === "DELETED") yield* this.#known.remove(withType(object, this.#collection));
-    else if (type === "ADDED" || type === "MODIFIED") yield* this.#known.put(withType(object, this.#collection));
+    if (type === "DELETED") return this.#known.remove(withType(object, this.#collection));
+    return type === "ADDED" || type === "MODIFIED" ? this.#known.put(withType(object, this.#collection)) : [];
   }
 
   *#sync(): Generator<WatchEvent<JsonObject>> {

@@ -65,21 +65,23 @@ const NEWLINE = 0x0a;
 /** Many times the largest object that a server stores. */
 const MAX_LINE_BYTES = 64 * 2 ** 20;
 
-/** The lines that are whole and not blank. `node:readline` would queue them without limit, and pass on half a last one. */
-export async function* readLines(label: string, body: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  let parts: Uint8Array[] = [];
+/**
+ * The lines that are whole and not blank, as many at a time as have arrived. `node:readline` would queue them without
+ * limit, and pass on half a last one.
+ */
+export async function* readLines(label: string, body: AsyncIterable<Uint8Array>): AsyncGenerator<string[]> {
+  let unfinished: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body) {
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      const line = Buffer.concat([...parts, chunk.subarray(start, end)]).toString();
-      parts = [];
+    const end = chunk.lastIndexOf(NEWLINE) + 1;
+    if (end > 0) {
+      const text = Buffer.concat([...unfinished, chunk.subarray(0, end)]).toString();
+      unfinished = [];
       size = 0;
-      start = end + 1;
-      if (line.trim()) yield line;
+      yield text.split("\n").filter((line) => line.trim() !== "");
     }
-    parts.push(chunk.subarray(start));
-    size += chunk.length - start;
+    unfinished.push(chunk.subarray(end));
+    size += chunk.length - end;
     if (size > MAX_LINE_BYTES) throw oversizedReply(label, 200, MAX_LINE_BYTES);
   }
 }

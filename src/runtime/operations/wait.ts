@@ -1,3 +1,4 @@
+import { inParallel } from "../../base/in-parallel.js";
 import type { JsonObject } from "../../base/json.js";
 import { describeObject, metaText } from "../../cluster/identity.js";
 import type { ObjectRef } from "../../cluster/objects.js";
@@ -8,6 +9,7 @@ import { ApiError } from "../../http/api-error.js";
 import { collectionPath } from "../../http/resource-path.js";
 import { NotReadyError } from "../readiness/not-ready-error.js";
 import { readinessOf } from "../readiness/readiness.js";
+import { podProblem } from "./wait-pods.js";
 
 /** One object, and what it is to become. */
 export interface WaitTarget {
@@ -30,6 +32,9 @@ export interface WaitForAllOptions<Target> {
 export type WaitFailure = NotReadyError | ApiError;
 
 export const DEFAULT_TIMEOUT = 300_000;
+/** For all the look-ups together: they only add to a message, and the caller's time is up. */
+const POD_LOOKUP_TIMEOUT = 2000;
+const POD_LOOKUPS_AT_ONCE = 8;
 
 /** Resolves with the object, or with undefined once it is deleted. */
 export async function waitForOne(
@@ -75,7 +80,21 @@ export async function waitForAll<Target extends WaitTarget>(
   }
   signal?.throwIfAborted();
   for (const group of groups.values()) group.timeOut(timeout);
+  await addPodProblems(api, failures);
   return failures;
+}
+
+async function addPodProblems<Target extends WaitTarget>(
+  api: WatchApi,
+  failures: Map<Target, WaitFailure>,
+): Promise<void> {
+  if (failures.size === 0) return;
+  const signal = AbortSignal.timeout(POD_LOOKUP_TIMEOUT);
+  await inParallel([...failures], POD_LOOKUPS_AT_ONCE, async ([target, error]) => {
+    if (!(error instanceof NotReadyError) || !error.object) return;
+    const problem = await podProblem(api, target.ref, error.object, signal);
+    if (problem) failures.set(target, new NotReadyError(`${error.message} ${problem}`, error.reason, error.object));
+  });
 }
 
 /** The targets that one watch serves. */
@@ -120,16 +139,9 @@ class Group<Target extends WaitTarget> {
     for (const target of [...this.#waiting.values()].flat()) {
       const object = this.#lastSeen.get(target.ref.name);
       const absence = this.#synced ? "It does not exist." : "The server has not listed it in that time.";
-      const state = object ? readinessOf(object, target.expectsStatus ?? false) : undefined;
-      let problem = `is not ready after ${describeTime(timeout)}. ${state?.message ?? absence}`;
-      if (target.until === "deleted") {
-        const why = state?.status === "terminating" ? state.message : "Nothing has asked for its deletion.";
-        problem = `is not gone after ${describeTime(timeout)}. ${state ? why : absence}`;
-      } else if (target.until !== "ready") {
-        const why = state ? `It is ${state.status}: ${state.message}` : absence;
-        problem = `has not met the condition after ${describeTime(timeout)}. ${why}`;
-      }
-      this.#failures.set(target, new NotReadyError(`${describeObject(target.ref)} ${problem}`, "TimedOut", object));
+      const why = object ? whatIsMissing(target, object) : absence;
+      const message = `${describeObject(target.ref)} ${notYet(target)} after ${describeTime(timeout)}. ${why}`;
+      this.#failures.set(target, new NotReadyError(message, "TimedOut", object));
     }
   }
 
@@ -181,6 +193,17 @@ class Group<Target extends WaitTarget> {
     }
     this.#waiting.clear();
   }
+}
+
+function notYet({ until }: WaitTarget): string {
+  if (until === "ready") return "is not ready";
+  return until === "deleted" ? "is not gone" : "has not met the condition";
+}
+
+function whatIsMissing({ until, expectsStatus = false }: WaitTarget, object: JsonObject): string {
+  const { status, message } = readinessOf(object, expectsStatus);
+  if (until === "ready" || status === "terminating") return message;
+  return until === "deleted" ? "Nothing has asked for its deletion." : `It is ${status}: ${message}`;
 }
 
 function describeTime(milliseconds: number): string {
