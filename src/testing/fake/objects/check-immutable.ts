@@ -1,5 +1,6 @@
 import { isObject, jsonEqual, listMember, member, type Json, type JsonObject } from "../../../base/json.js";
 import { stringifyJson } from "../../../base/json-text.js";
+import { valueAt } from "../../../openapi/place.js";
 import type { Kind } from "../../../schema/kind.js";
 import { forbiddenChange, invalidValue, type Cause } from "../refusal.js";
 import { convertEvent } from "./events.js";
@@ -62,25 +63,22 @@ export function immutableFaults(kind: Kind, object: JsonObject, old: JsonObject)
   return rules?.flatMap((rule) => rule(object, old)) ?? [];
 }
 
-function valueAt(object: Json | undefined, path: string): Json | undefined {
-  return path.split(".").reduce<Json | undefined>(member, object);
-}
-
 function without(value: Json | undefined, keys: readonly string[]): JsonObject {
   return Object.fromEntries(Object.entries(isObject(value) ? value : {}).filter(([key]) => !keys.includes(key)));
 }
 
 /** `absent` is the default that a server would have filled in. */
 function fixed(path: string, absent: Json = null): Rule {
+  const keys = path.split(".");
   return (object, old) => {
-    const value = valueAt(object, path) ?? absent;
-    return jsonEqual(value, valueAt(old, path) ?? absent) ? [] : [invalidValue(path, stringifyJson(value), IMMUTABLE)];
+    const value = valueAt(object, keys) ?? absent;
+    return jsonEqual(value, valueAt(old, keys) ?? absent) ? [] : [invalidValue(path, stringifyJson(value), IMMUTABLE)];
   };
 }
 
 /** For a field that a server requires or allocates: a test may leave it out at first. */
 function fixedOnceSet(path: string): Rule {
-  return (object, old) => (valueAt(old, path) === undefined ? [] : fixed(path)(object, old));
+  return (object, old) => (valueAt(old, path.split(".")) === undefined ? [] : fixed(path)(object, old));
 }
 
 function forbiddenToChange(path: string, absent: Json, problem: string): Rule {
@@ -123,7 +121,7 @@ function statefulSetSpec(object: JsonObject, old: JsonObject): Cause[] {
 
 function jobTemplate(object: JsonObject, old: JsonObject): Cause[] {
   const isUnstarted = member(old.spec, "suspend") === true && member(old.status, "startTime") === undefined;
-  const podOf = (job: JsonObject): Json => without(valueAt(job, "spec.template.spec"), SCHEDULING);
+  const podOf = (job: JsonObject): Json => without(valueAt(job, ["spec", "template", "spec"]), SCHEDULING);
   return isUnstarted && jsonEqual(podOf(object), podOf(old)) ? [] : fixed("spec.template")(object, old);
 }
 

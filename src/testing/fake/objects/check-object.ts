@@ -1,4 +1,5 @@
 import { isObject, member, type JsonObject } from "../../../base/json.js";
+import { valueAt } from "../../../openapi/place.js";
 import type { Kind } from "../../../schema/kind.js";
 import { isBuiltIn } from "../catalog/standard-kinds.js";
 import { invalidValue, type Cause } from "../refusal.js";
@@ -28,8 +29,8 @@ export function objectFaults(kind: Kind, object: JsonObject, old?: JsonObject, s
 
 /** A test may leave the template's labels out, but those that it gives must be selected. */
 function selectorFaults({ spec }: JsonObject): Cause[] {
-  const wanted = member(member(spec, "selector"), "matchLabels");
-  const labels = member(member(member(spec, "template"), "metadata"), "labels");
+  const wanted = valueAt(spec, ["selector", "matchLabels"]);
+  const labels = valueAt(spec, ["template", "metadata", "labels"]);
   if (!isObject(wanted) || !isObject(labels)) return [];
   if (Object.entries(wanted).every(([key, value]) => member(labels, key) === value)) return [];
   const problem = "`selector` does not match template `labels`";

@@ -4,6 +4,7 @@ import { fieldStep } from "../../../fieldpath/path.js";
 import { isOwner, type Entry } from "../../../merge/managed-fields.js";
 import type { Owned } from "../../../merge/ownership.js";
 import { member, type Json, type JsonObject } from "../../../base/json.js";
+import { valueAt } from "../../../openapi/place.js";
 import type { Kind } from "../../../schema/kind.js";
 import { resourceFields } from "../../../schema/object-meta.js";
 import { metaText, withMetadata } from "./metadata.js";
@@ -33,7 +34,7 @@ function namesOf(kind: Kind, part: "spec" | "status"): string[] {
 }
 
 export function replicasOf(kind: Kind, parent: JsonObject, part: "spec" | "status"): Json | undefined {
-  return namesOf(kind, part).reduce<Json | undefined>(member, parent);
+  return valueAt(parent, namesOf(kind, part));
 }
 
 /** The Scale of an object. Its owners are those of the replica count. */

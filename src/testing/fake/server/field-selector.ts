@@ -1,4 +1,5 @@
-import { member, type Json, type JsonObject } from "../../../base/json.js";
+import type { JsonObject } from "../../../base/json.js";
+import { valueAt } from "../../../openapi/place.js";
 import type { Kind } from "../../../schema/kind.js";
 import type { Catalog } from "../catalog/catalog.js";
 import { badRequest, notModelled } from "../refusal.js";
@@ -45,7 +46,7 @@ export function readFieldSelector(catalog: Catalog, kind: Kind, selector: string
 }
 
 export function meetsRequirement(object: JsonObject, { field, equals, value }: FieldRequirement): boolean {
-  const actual = field.split(".").reduce<Json | undefined>(member, object) ?? "";
+  const actual = valueAt(object, field.split(".")) ?? "";
   return (typeof actual !== "object" && String(actual) === value) === equals;
 }
 

@@ -1,3 +1,4 @@
+import { LONGEST_TIMER } from "../../../base/arguments.js";
 import type { JsonObject } from "../../../base/json.js";
 import { stringifyJson } from "../../../base/json-text.js";
 import { asPartialMetadata, withManagedFields, withMetadata } from "../objects/metadata.js";
@@ -10,7 +11,6 @@ import type { ServerState } from "./state.js";
 /** As on a server. It also tells a client that a quiet connection is alive. */
 const BOOKMARK_INTERVAL = 60_000;
 const CHUNK_CHARACTERS = 65_536;
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 interface WatchEvent {
   readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK" | "ERROR";

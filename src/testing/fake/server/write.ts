@@ -14,6 +14,7 @@ import {
   notFound,
   subjectOf,
 } from "../refusal.js";
+import type { Store } from "../store/store.js";
 import type { Call } from "./call.js";
 import { commit } from "./commit.js";
 import { requestedObject, type Warn } from "./requested-object.js";
@@ -28,7 +29,7 @@ export interface Written {
 /** A create, an update, a patch or an apply. */
 export function writeObject(state: ServerState, given: Call, warn: Warn): Written {
   const writer = writerOf(given);
-  const call = given.verb === "create" ? withNameFromBody(given) : given;
+  const call = given.verb === "create" ? withNameFromBody(state.store, given) : given;
   const { kind, name, verb } = call;
   const live = verb === "create" ? undefined : state.store.get(call);
   if (!live && verb !== "create" && (verb !== "apply" || call.subresource)) throw notFound(subjectOf(kind, name));
@@ -36,10 +37,8 @@ export function writeObject(state: ServerState, given: Call, warn: Warn): Writte
 
   if (live && call.subresource === "scale") {
     const scale = toScale(kind, live);
-    const next = inRequestNamespace(
-      call,
-      requestedObject(call, { kind: SCALE, live: scale, writer, converts: () => true }, warn),
-    );
+    const tracking = { kind: SCALE, live: scale, writer, converts: () => true };
+    const next = inRequestNamespace(call, requestedObject(call, tracking, warn));
     checkScale(call, scale, next.object);
     return { created: false, body: toScale(kind, commit(state, call, live, fromScale(kind, live, next))).object };
   }
@@ -51,10 +50,17 @@ export function writeObject(state: ServerState, given: Call, warn: Warn): Writte
   return { created: !live, body: withManagedFields(commit(state, call, live, next)) };
 }
 
-function withNameFromBody(call: Call): Call {
-  const prefix = metaText(call.body, "generateName");
-  const name = metaText(call.body, "name") || (prefix && prefix.slice(0, 58) + randomUUID().slice(0, 5));
+function withNameFromBody(store: Store, call: Call): Call {
+  const name = metaText(call.body, "name") || generatedName(store, call);
   return { ...call, name, body: isObject(call.body) ? withMetadata(call.body, { name }) : call.body };
+}
+
+/** Empty if the body asks for none. */
+function generatedName(store: Store, call: Call): string {
+  const prefix = metaText(call.body, "generateName").slice(0, 58);
+  if (prefix === "") return "";
+  const name = prefix + randomUUID().slice(0, 5);
+  return store.find({ ...call, name }) ? generatedName(store, call) : name;
 }
 
 /** The object in the namespace of the URL, which its own name and namespace must not contradict. */
