@@ -2,9 +2,12 @@ import { createApplier, unstructured } from "gen-applyconfig";
 import { Service, ServiceAccount } from "gen-applyconfig/k8s/core/v1";
 import { beforeAll, expect, test } from "vitest";
 import { describeOnCluster } from "../support/describe-cluster.js";
+import { closedAfterTest } from "../support/for-one-test.js";
 import { APPLY, MERGE_PATCH, ownersOf } from "../testing/servers.js";
 import { customSubject } from "./custom-subjects.js";
-import { set, string, struct } from "./menu.js";
+import { EvolvingCrd } from "./evolving-crd.js";
+import { atomic, set, string, struct } from "./menu.js";
+import { Webhooks } from "./surroundings/webhooks.js";
 
 const { crd, constructor: Widget } = customSubject(
   "Pruned",
@@ -52,6 +55,31 @@ describeOnCluster("a repeated apply that leaves its own fields alone", {}, (clus
     await ours.apply(config);
     const { object: live } = await applier().apply(unstructured(manifest({ app: "web", track: "canary" })));
     expect((await ours.apply(config, { live })).object).toHaveProperty("spec.selector", { app: "web" });
+  });
+
+  test("is sent if a manager at another API version, whose paths differ, has come to share a field", async () => {
+    const webhooks = closedAfterTest(new Webhooks());
+    await webhooks.install(cluster());
+    const spec = struct({ ref: atomic(struct({ name: string, mode: { ...string, default: "a" } })) });
+    const [v1, v2] = await new EvolvingCrd(cluster().request, "moving", webhooks.conversion).publish([
+      { name: "v1", menu: struct({ spec }) },
+      { name: "v2", menu: struct({ moved: spec }) },
+    ]);
+    const identity = { kind: "Thing", metadata: { name: "shared", namespace: "default" } };
+    const [ours, config] = [
+      applier(),
+      unstructured({ ...identity, apiVersion: v2!.apiVersion, moved: { ref: { name: "r" } } }),
+    ];
+    await ours.apply(config);
+    const { object } = await ours.apply(config);
+    expect((await ours.apply(config, { live: object })).outcome).toBe("skipped");
+
+    const path = (apiVersion: string) => `/apis/${apiVersion}/namespaces/default/things/shared?fieldManager=theirs`;
+    const theirs = { ...identity, apiVersion: v1!.apiVersion, spec: { ref: { name: "r", mode: "a" } } };
+    await cluster().request("PATCH", path(v1!.apiVersion), theirs, APPLY);
+    const { body: live } = await cluster().request("GET", path(v2!.apiVersion));
+    expect(Object.keys(ownersOf(live))).toEqual(["ours", "theirs"]);
+    expect(Object.keys(ownersOf((await ours.apply(config, { live })).object as never))).toEqual(["ours"]);
   });
 
   test("is sent if its {} would prune a container", async () => {

@@ -26,7 +26,7 @@ export function isSameIntent({ body }: Intent, known: IntentDigest): boolean {
 
 /**
  * A digest of all that an apply depends on in an object: which object it is, what the manager owns, and what is
- * stored wherever the intent says something. Other managers' fields are not in it, so it outlasts their writes.
+ * stored wherever the intent says something. It outlasts other managers' writes at the same API version.
  */
 export function footprint(intent: Intent, manager: string, object: JsonObject): string | undefined {
   const uid = metaText(object, "uid");
@@ -36,7 +36,11 @@ export function footprint(intent: Intent, manager: string, object: JsonObject): 
     .filter((entry) => member(entry, "manager") === manager && member(entry, "operation") === "Apply")
     .filter((entry) => (member(entry, "subresource") || undefined) === intent.subresource)
     .map((entry) => [member(entry, "apiVersion") ?? null, member(entry, "fieldsV1") ?? null]);
-  const tokens: Json[] = [uid, canonicalJson(ours)];
+  // Paths at another API version cannot be compared with ours, so any new one may be a field that a repeat would take.
+  const atOtherVersions = entries
+    .filter((entry) => member(entry, "apiVersion") !== intent.identity.apiVersion)
+    .map((entry) => canonicalJson(member(entry, "fieldsV1") ?? null));
+  const tokens: Json[] = [uid, canonicalJson(ours), ...atOtherVersions.sort()];
   project(tokens, intent.schema, intent.body, object, ours[0]?.[1]);
   return digest(stringifyJson(tokens));
 }

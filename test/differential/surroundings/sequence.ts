@@ -173,7 +173,8 @@ export class Sequence implements Run {
 
   async #judge(client: Client, { config, kind }: Offer, live: Manifest, missed: readonly Moment[]): Promise<void> {
     const { send } = this.#setting;
-    const body = await bodyOf(send, config, live);
+    // A version taken from a lagging copy would only make the applier read the object and try again.
+    const body = (await bodyOf(send, config, live)).replace(/,"resourceVersion":"\d+"/, "");
     const path = this.#path(kind) + config.subresource;
     const rehearse = () => send("PATCH", `${path}?fieldManager=${config.manager}&force=true&dryRun=All`, body, APPLY);
     const stored = await this.#asAnyWriteLeavesIt(kind);
