@@ -1,4 +1,4 @@
-import { createApplier, unstructured } from "gen-applyconfig";
+import { createApplier, unstructured, type Applicable, type Applier } from "gen-applyconfig";
 import { Service, ServiceAccount } from "gen-applyconfig/k8s/core/v1";
 import { beforeAll, expect, test } from "vitest";
 import { describeOnCluster } from "../support/describe-cluster.js";
@@ -6,6 +6,7 @@ import { closedAfterTest } from "../support/for-one-test.js";
 import { APPLY, MERGE_PATCH, ownersOf } from "../testing/servers.js";
 import { customSubject } from "./custom-subjects.js";
 import { EvolvingCrd } from "./evolving-crd.js";
+import type { Manifest } from "./intents.js";
 import { atomic, set, string, struct } from "./menu.js";
 import { Webhooks } from "./surroundings/webhooks.js";
 
@@ -14,6 +15,12 @@ const { crd, constructor: Widget } = customSubject(
   struct({ mode: { ...string, default: "a" }, tags: set(string) }),
   {},
 );
+
+/** Only the reply to an update is remembered as proof. */
+async function settle(applier: Applier, config: Applicable<Manifest>) {
+  await applier.apply(config);
+  return applier.apply(config);
+}
 
 describeOnCluster("a repeated apply that leaves its own fields alone", {}, (cluster) => {
   beforeAll(() => cluster().installCrds([crd!]));
@@ -29,7 +36,7 @@ describeOnCluster("a repeated apply that leaves its own fields alone", {}, (clus
       spec: { clusterIP: "None", sessionAffinity },
     });
     const [ours, config] = [applier(), build(manifest(""))];
-    const { object } = await ours.apply(config);
+    const { object } = await settle(ours, config);
     expect((await ours.apply(config, { live: object })).outcome).toBe("skipped");
 
     const path = `/api/v1/namespaces/default/services/${name}?fieldManager=theirs`;
@@ -52,7 +59,7 @@ describeOnCluster("a repeated apply that leaves its own fields alone", {}, (clus
       spec: { clusterIP: "None", selector },
     });
     const [ours, config] = [applier(), unstructured(manifest({ app: "web" }))];
-    await ours.apply(config);
+    await settle(ours, config);
     const { object: live } = await applier().apply(unstructured(manifest({ app: "web", track: "canary" })));
     expect((await ours.apply(config, { live })).object).toHaveProperty("spec.selector", { app: "web" });
   });
@@ -70,21 +77,20 @@ describeOnCluster("a repeated apply that leaves its own fields alone", {}, (clus
       applier(),
       unstructured({ ...identity, apiVersion: v2!.apiVersion, moved: { ref: { name: "r" } } }),
     ];
-    await ours.apply(config);
-    const { object } = await ours.apply(config);
+    const { object } = await settle(ours, config);
     expect((await ours.apply(config, { live: object })).outcome).toBe("skipped");
 
     const path = (apiVersion: string) => `/apis/${apiVersion}/namespaces/default/things/shared?fieldManager=theirs`;
     const theirs = { ...identity, apiVersion: v1!.apiVersion, spec: { ref: { name: "r", mode: "a" } } };
     await cluster().request("PATCH", path(v1!.apiVersion), theirs, APPLY);
     const { body: live } = await cluster().request("GET", path(v2!.apiVersion));
-    expect(Object.keys(ownersOf(live))).toEqual(["ours", "theirs"]);
+    expect(Object.keys(ownersOf(live)).sort()).toEqual(["ours", "theirs"]);
     expect(Object.keys(ownersOf((await ours.apply(config, { live })).object as never))).toEqual(["ours"]);
   });
 
   test("is sent if its {} would prune a container", async () => {
     const [ours, config] = [applier(), Widget.from({ metadata: { name: "pruned", namespace: "default" }, spec: {} })];
-    await ours.apply(config);
+    await settle(ours, config);
     const theirs = { ...config.toJSON(), spec: { tags: [] } };
     const { body: live } = await cluster().request("PATCH", `${widgets}/pruned?fieldManager=theirs`, theirs, APPLY);
     expect(live.spec).toEqual({ mode: "a", tags: [] });
@@ -107,7 +113,7 @@ describeOnCluster("a repeated apply that leaves its own fields alone", {}, (clus
 
   test("is sent if the object has content but no owners", async () => {
     const [ours, config] = [applier(), ServiceAccount("bare", "default")];
-    const { object } = await ours.apply(config);
+    const { object } = await settle(ours, config);
     expect((await ours.apply(config, { live: object })).outcome).toBe("skipped");
 
     const patch = { metadata: { labels: { a: "b" } } };
