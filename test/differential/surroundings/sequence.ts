@@ -31,6 +31,7 @@ interface Offer {
 interface Moment {
   readonly objects: ReadonlyMap<string, Manifest>;
   readonly writer: Client | undefined;
+  readonly toStatus?: boolean;
 }
 
 const OPERATIONS: Mutation["on"][] = [["CREATE"], ["CREATE"], ["UPDATE"], ["STATUS"], ["CREATE", "UPDATE", "STATUS"]];
@@ -183,7 +184,10 @@ export class Sequence implements Run {
     const reply = await rehearse();
     if (changesNothing(reply)) return;
 
-    if (missed.length > 0 && missed.every(({ writer }) => writer !== client)) return void this.counts.unseenWrite++;
+    // A client's own status write does not oblige it to notice what others did to the rest of the object before it.
+    const own = missed.filter(({ writer }) => writer === client);
+    const knewItLagged = own.some(({ toStatus }) => !toStatus || config.subresource);
+    if (own.length < missed.length && !knewItLagged) return void this.counts.unseenWrite++;
     if (this.#upgraded && !client.informed) return void this.counts.unseenUpgrade++;
     if (changesNothing(await this.#withoutWebhook(rehearse))) return void this.counts.unseenWebhook++;
 
@@ -226,7 +230,7 @@ export class Sequence implements Run {
     if (reply.status >= 300) return reply;
     this.counts.sent++;
     if (writer && this.#upgraded && contentType === APPLY) writer.informed ||= await this.#showsUpgrade(request, reply);
-    await this.#observe(writer);
+    await this.#observe(writer, path.includes("/status"));
     return reply;
   }
 
@@ -241,13 +245,13 @@ export class Sequence implements Run {
     return before.status === 201 && !isDeepStrictEqual(ownersOf(before.body)[manager], ownersOf(reply.body)[manager]);
   }
 
-  async #observe(writer: Client | undefined): Promise<void> {
+  async #observe(writer: Client | undefined, toStatus = false): Promise<void> {
     const objects = new Map<string, Manifest>();
     for (const kind of this.#setting.kinds) {
       const { status, body } = await this.#setting.send("GET", this.#path(kind));
       if (status === 200) objects.set(kind.apiVersion, body);
     }
-    if (!isDeepStrictEqual(objects, this.#moments.at(-1)!.objects)) this.#moments.push({ objects, writer });
+    if (!isDeepStrictEqual(objects, this.#moments.at(-1)!.objects)) this.#moments.push({ objects, writer, toStatus });
   }
 
   #path({ apiVersion, plural }: KindConstructor): string {
