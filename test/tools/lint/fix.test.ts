@@ -69,6 +69,7 @@ const SAMPLES: Record<string, string> = {
 const ENCODINGS: Record<string, (text: string) => Buffer> = {
   "UTF-8": (text) => Buffer.from(text),
   "CRLF with a byte-order mark": (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`),
+  "CR line ends": (text) => Buffer.from(text.replaceAll("\n", "\r")),
   "UTF-16LE": (text) => Buffer.from(`\ufeff${text}`, "utf16le"),
   "UTF-16BE with no mark": (text) => Buffer.from(text, "utf16le").swap16(),
 };
