@@ -198,14 +198,14 @@ describeOnCluster("watching a real server", {}, (cluster) => {
 
   test("a consumer that stands still through a flood of changes catches up", async () => {
     const { write, remove, consume } = await setUp();
-    let gate: Promise<void> | undefined;
-    const { agrees, synced } = consume({}, () => gate);
+    let standstill = Promise.resolve();
+    let resume = () => {};
+    const { agrees, synced } = consume({}, () => standstill);
     await synced();
-    const { promise, open } = newGate();
-    gate = promise;
+    standstill = new Promise((resolve) => (resume = resolve));
     for (let round = 0; round < 150; round++) await write(`big-${round % 5}`, String(round).repeat(30_000));
     await remove("a");
-    open();
+    resume();
     await agrees();
   });
 
@@ -261,9 +261,3 @@ describeOnCluster("watching a real server", {}, (cluster) => {
     expect(log.slice(START.length).sort()).toEqual(CHANGES.toSorted());
   });
 });
-
-function newGate() {
-  let open!: () => void;
-  const promise = new Promise<void>((resolve) => (open = resolve));
-  return { promise, open };
-}
