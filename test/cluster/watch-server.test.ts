@@ -178,7 +178,8 @@ describeOnCluster("watching a real server", {}, (cluster) => {
     await synced();
     await change();
     await agrees();
-    expect([log.slice(START.length).sort(), gateway.watches]).toEqual([CHANGES.toSorted(), 2]);
+    expect(log.slice(START.length).sort()).toEqual(CHANGES.toSorted());
+    await expect.poll(() => gateway.watches, PATIENT).toBe(2);
   });
 
   test("a token that the server no longer takes is warned of, and its successor is taken up", async () => {

@@ -26,7 +26,7 @@ export function defaultAuthorities(): string[] {
   ];
   const texts = [
     ...(getCACertificates?.("default") ?? tls.rootCertificates),
-    ...(getCACertificates?.("system") ?? []),
+    ...(process.platform === "linux" ? [] : (getCACertificates?.("system") ?? [])),
     ...files.flatMap((file) => (file ? ifReadable(() => [readFileSync(file, "utf8")]) : [])),
   ];
   // Most are in several of these places, and each is dear to parse.
