@@ -102,6 +102,7 @@ function* corpusKinds(): Generator<SourceKind> {
 /** Why a copy may rightly be refused, by what the compiler says. */
 const REASONS: [string, RegExp][] = [
   ["the source may lack the key that the list merges by", /is optional in type .* but required in type/],
+  ["the CRD takes only a number where a port may be a name", /'port' are incompatible.\s+Type 'string \| number'/],
 ];
 
 const project = new Project();
