@@ -14,8 +14,8 @@ export interface Block {
 }
 
 /**
- * Writes a module's declarations, with a blank line between them. The writer lays out the code; comments and members,
- * which are most of the text, go around it, because it scans every character.
+ * Writes a module's declarations, with a blank line between them. The writer lays out what must be wrapped; comments,
+ * members and rows, which are most of the text, go around it, because it scans every character.
  */
 export class Declarations {
   readonly #parts: string[] = [];
@@ -24,17 +24,16 @@ export class Declarations {
   interface(doc: Doc, name: string, bases: readonly string[], members: string): void {
     let head = `export interface ${name}${bases.length > 0 ? ` extends ${bases.join(", ")}` : ""}`;
     if (bases.length > 0 && head.length + 2 > LINE_WIDTH) {
-      const writer = newWriter().write(`export interface ${name}`).newLine().indent().write("extends ");
+      const writer = new CodeBlockWriter({ indentNumberOfSpaces: 2 });
+      writer.write(`export interface ${name}`).newLine().indent().write("extends ");
       head = writer.setIndentationLevel(2).write(bases.join(",\n")).toString();
     }
     this.statement(doc, `${head} {${members && `\n${members}`}}`);
   }
 
   block(doc: Doc, { before, rows, after }: Block): void {
-    const writer = newWriter().write(before);
-    if (rows.length === 0) writer.write("{}");
-    else writer.inlineBlock(() => writer.write(`${rows.join(",\n")},`));
-    this.statement(doc, writer.write(after).toString());
+    const lines = rows.map((row) => `  ${row},\n`).join("");
+    this.statement(doc, `${before}{${lines && `\n${lines}`}}${after}`);
   }
 
   statement(doc: Doc, text: string): void {
@@ -44,8 +43,4 @@ export class Declarations {
   toString(): string {
     return this.#parts.join("\n\n");
   }
-}
-
-function newWriter(): CodeBlockWriter {
-  return new CodeBlockWriter({ indentNumberOfSpaces: 2 });
 }
