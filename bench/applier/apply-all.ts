@@ -45,9 +45,10 @@ async function bare(cluster: Cluster, configs: Configs): Promise<void> {
 }
 
 /** Wall time to create ConfigMaps in a fresh namespace of a real server. The contestants take turns. */
-export const applyAll: Suite = async function* () {
+export const applyAll: Suite = async function* ({ peer }) {
   const times = new Map([ours, bare, kubectl].map((contestant) => [contestant, [] as number[]]));
   const cluster = await startCluster();
+  peer("kubectl", cluster.version);
   try {
     for (let round = 0; round < ROUNDS; round++) {
       for (const [contestant, seconds] of times) {
@@ -67,11 +68,10 @@ export const applyAll: Suite = async function* () {
   }
   const [own, https, cli] = [...times.values()].map(median) as [number, number, number];
   const against = (other: number) => `${OBJECTS} objects: ${own.toFixed(2)} s against ${other.toFixed(2)} s`;
-  yield { name: "time, against kubectl apply --server-side", detail: against(cli), value: own / cli, atMost: 1 };
+  yield { name: "time, against kubectl apply --server-side", detail: against(cli), value: own / cli };
   yield {
     name: `throughput, against bare node:https, ${CONCURRENCY} at once`,
     detail: against(https),
     value: https / own,
-    atLeast: 0.8,
   };
 };

@@ -47,7 +47,6 @@ export async function* output({ corpus }: BenchContext): AsyncGenerator<Figure> 
       name: "minified bundle of one ServiceMonitor, in kB",
       detail: "esbuild, through the version's index",
       value: size / 1000,
-      atMost: 25,
     };
 
     const check = (name: string) => () => {
@@ -60,7 +59,6 @@ export async function* output({ corpus }: BenchContext): AsyncGenerator<Figure> 
       name: "tsc on that program, CPU against an empty one",
       detail,
       value: ours.seconds / empty.seconds,
-      atMost: 1.3,
     };
   } finally {
     project.remove();

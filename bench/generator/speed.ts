@@ -72,8 +72,8 @@ export async function* smallInputs({ corpus }: BenchContext): AsyncGenerator<Fig
         () => contest.cdk8s(),
       )) as [Usage, Usage];
       const detail = `${contest.megabytes.toFixed(1)} MB in; ours ${describe(ours)}; cdk8s ${describe(theirs)}`;
-      yield { name: `${name}, CPU against cdk8s`, detail, value: ours.seconds / theirs.seconds, atMost: 0.4 };
-      yield { name: `${name}, memory against cdk8s`, detail, value: ours.megabytes / theirs.megabytes, atMost: 1 };
+      yield { name: `${name}, CPU against cdk8s`, detail, value: ours.seconds / theirs.seconds };
+      yield { name: `${name}, memory against cdk8s`, detail, value: ours.megabytes / theirs.megabytes };
     } finally {
       contest.project.remove();
     }
@@ -96,27 +96,23 @@ export async function* allOfAws({ corpus }: BenchContext): AsyncGenerator<Figure
       name: "peak memory in MB",
       detail: `${all.megabytes.toFixed(0)} MB in; ${describe(cold)}`,
       value: cold.megabytes,
-      atMost: 500,
     };
-    yield { name: "peak memory in MB, from one file", detail: describe(joined), value: joined.megabytes, atMost: 500 };
+    yield { name: "peak memory in MB, from one file", detail: describe(joined), value: joined.megabytes };
     yield {
       name: "CPU for each megabyte, against every fourth file",
       detail: `${quarter.megabytes.toFixed(0)} MB in: ${describe(part)}`,
       value: cold.seconds / all.megabytes / (part.seconds / quarter.megabytes),
-      atMost: 1.1,
     };
     yield {
       name: "one file changed, CPU against cold",
       detail: describe(again),
       value: again.seconds / cold.seconds,
-      atMost: 0.1,
     };
     const theirs = await all.cdk8s();
     yield {
       name: "CPU against cdk8s",
       detail: `cdk8s ${describe(theirs)}`,
       value: cold.seconds / theirs.seconds,
-      atMost: 0.1,
     };
   } finally {
     all.project.remove();

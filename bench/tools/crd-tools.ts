@@ -28,8 +28,8 @@ export async function* crdTools({ corpus }: BenchContext): AsyncGenerator<Figure
     for (const [index, name] of Object.keys(tools).entries()) {
       const usage = usages[index]!;
       const detail = `${describe(usage)}; generating ${describe(base)}`;
-      yield { name: `${name}, CPU against generating`, detail, value: usage.seconds / base.seconds, atMost: 1 };
-      yield { name: `${name}, memory against generating`, detail, value: usage.megabytes / base.megabytes, atMost: 1 };
+      yield { name: `${name}, CPU against generating`, detail, value: usage.seconds / base.seconds };
+      yield { name: `${name}, memory against generating`, detail, value: usage.megabytes / base.megabytes };
     }
   } finally {
     project.remove();

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { once } from "node:events";
 import { cpSync, existsSync, readdirSync, rmSync, symlinkSync, truncateSync } from "node:fs";
 import { createServer } from "node:http";

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { outputOf, PROJECT_ROOT, runProgram } from "../support/run-program.js";
 

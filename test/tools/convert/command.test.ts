@@ -1,3 +1,4 @@
+// @module-tag slow
 import { toYaml } from "gen-applyconfig";
 import { afterAll, describe, expect, test } from "vitest";
 import { Project } from "../../support/project.js";

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { testProject } from "../../support/test-project.js";
 import { compiledExports } from "../compile.js";

@@ -1,3 +1,4 @@
+// @module-tag slow
 import fc from "fast-check";
 import { toJson } from "gen-applyconfig";
 import { expect, onTestFinished, test } from "vitest";

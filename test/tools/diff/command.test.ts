@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { describeOnCluster } from "../../support/describe-cluster.js";
 import { everyShape, keyedList, object, sampleCrd, text } from "../../support/sample-crds.js";

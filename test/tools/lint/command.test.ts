@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { object, sampleCrd, text } from "../../support/sample-crds.js";
 import { testProject, yamlOf } from "../../support/test-project.js";
