@@ -4,7 +4,7 @@ import { isList, isObject, putMember, type Json } from "../base/json.js";
 import { parseJson } from "../base/json-text.js";
 import { MAX_ALIAS_VALUES, MAX_NESTING } from "./limits.js";
 import { onCollection, pairsOf, type YamlNode } from "./yaml-nodes.js";
-import { SCALAR_RULES } from "./yaml-scalars.js";
+import { mayBeOtherThanText, readPlain, SCALAR_RULES } from "./yaml-scalars.js";
 
 /** Why a text cannot be read, and where: at an offset, or at a path in what was parsed. */
 export interface TextFault {
@@ -28,6 +28,10 @@ const EMPTY_ITEM_MARK = " &\ue000";
 const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
   schema: FAILSAFE_SCHEMA.extend({
     implicit: [
+      new Type("plain", { kind: "scalar", resolve: mayBeOtherThanText, construct: readPlain }),
+      new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text) => text === "<<" }),
+    ],
+    explicit: [
       ...SCALAR_RULES.map(
         ({ tag, pattern, read }) =>
           new Type(tag, {
@@ -36,9 +40,6 @@ const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
             construct: read,
           }),
       ),
-      new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text) => text === "<<" }),
-    ],
-    explicit: [
       // Any other tag, be it `!!timestamp` or another tool's `!Ref`, changes nothing.
       ...(["scalar", "sequence", "mapping"] as const).map((kind) => new Type("", { kind, multi: true })),
       new Type("tag:yaml.org,2002:binary", {
@@ -148,8 +149,10 @@ function inspect(root: Json, mayHaveAliases: boolean): TextFault | undefined {
     for (const key of Object.keys(value)) {
       // This is what `{{ .Values.name }}` parses as: a map whose key is a map.
       if (key === "[object Object]") return HELM;
+      const child = (value as Record<string, Json>)[key] as Json;
+      if (typeof child === "string" && !again) continue;
       path.push(key);
-      const message = visit((value as Record<string, Json>)[key] as Json, again);
+      const message = visit(child, again);
       if (message) return message;
       path.pop();
     }

@@ -38,3 +38,15 @@ export const SCALAR_RULES: readonly ScalarRule[] = [
   { tag: "tag:yaml.org,2002:int", pattern: NUMBER, read: readNumber },
   { tag: "tag:yaml.org,2002:float", pattern: NUMBER, read: readNumber },
 ];
+
+/** A quick test that spares most keys and words the rules: a number starts with no letter, and `false` is the longest word. */
+export function mayBeOtherThanText(text: string): boolean {
+  const first = text.charAt(0);
+  return first <= "9" || (text.length <= 5 && "~nNyYoOtTfF".includes(first));
+}
+
+/** The value of a scalar with no quotes and no tag. */
+export function readPlain(text: string): Json {
+  const rule = SCALAR_RULES.find(({ pattern }) => pattern.test(text));
+  return rule ? rule.read(text) : text;
+}

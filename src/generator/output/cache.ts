@@ -6,6 +6,9 @@ import { digest } from "../../reader/digest.js";
 import { userCacheFolder } from "../../reader/url-source.js";
 import { ancestors } from "./ancestors.js";
 
+/** These have no say in what a source becomes. Any other folder counts, so that a new one cannot be forgotten. */
+const UNRELATED_CODE = ["http", "cluster", "runtime", "controller", "testing", "tools", "cli"];
+
 /**
  * What earlier runs into one output folder worked out, by the digest of what it came from. It only saves time: it is
  * kept out of the output, and a missing or damaged one is the same as an empty one.
@@ -65,9 +68,9 @@ function cacheFolder(out: string): string {
 
 /** The code itself counts beside the version, since a git dependency or a patch changes one and not the other. */
 function generatorDigest(): string {
-  // All of it, so that no folder can be forgotten.
   const code = fileURLToPath(new URL("../..", import.meta.url));
-  const files = [code, join(PACKAGE_FOLDER, "templates")].flatMap((folder) =>
+  const folders = readdirSync(code).filter((name) => !name.includes(".") && !UNRELATED_CODE.includes(name));
+  const files = [...folders.map((name) => join(code, name)), join(PACKAGE_FOLDER, "templates")].flatMap((folder) =>
     readdirSync(folder, { recursive: true, encoding: "utf8" })
       .filter((name) => name.includes(".") && !name.endsWith(".d.ts"))
       .map((name) => join(folder, name)),
