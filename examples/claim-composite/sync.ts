@@ -1,28 +1,33 @@
-import { createApplier, type Applier, type ConnectionOptions } from "gen-applyconfig";
+import { createOperator, type Operator, type OperatorOptions } from "gen-applyconfig/controller";
 import { Database, XDatabase } from "./generated/db.example.com/v1/index.js";
 
-/** Earlier releases wrote by create and update under this same name, so their fields are adopted on first contact. */
-export function createSyncApplier(connection: ConnectionOptions = {}): Applier {
-  return createApplier({ ...connection, fieldManager: "claim-syncer", migrateFrom: ["claim-syncer"] });
-}
+/** Spec, labels and annotations flow from a claim to its composite; status flows back. The composite goes with its claim. */
+export function claimSyncer(options: Partial<OperatorOptions> = {}): Operator {
+  // Earlier releases wrote by create and update under this same name, so their composites and fields are adopted.
+  const operator = createOperator({ fieldManager: "claim-syncer", migrateFrom: ["claim-syncer"], ...options });
 
-/** Spec, labels and annotations flow from a claim to its composite; status flows back. */
-export async function sync(applier: Applier, claim: Database): Promise<void> {
-  const { name, namespace, uid, labels } = claim.metadata;
-  const { "kubectl.kubernetes.io/last-applied-configuration": ignored, ...annotations } =
-    claim.metadata.annotations ?? {};
-  // Each side's machinery is simply left out: what is not applied is not touched.
-  const { connectionSecret, compositeName = `${name}-${uid.slice(0, 8)}`, ...shared } = claim.spec ?? {};
+  operator.control(Database, {
+    owns: [XDatabase],
+    async reconcile(claim, context) {
+      const { name, namespace, uid, labels } = claim.metadata;
+      const { "kubectl.kubernetes.io/last-applied-configuration": ignored, ...annotations } =
+        claim.metadata.annotations ?? {};
+      // Each side's machinery is simply left out: what is not applied is not touched.
+      const { connectionSecret, compositeName = `${name}-${uid.slice(0, 8)}`, ...shared } = claim.spec ?? {};
 
-  const wanted = XDatabase(compositeName)
-    .withLabels(labels)
-    .withAnnotations(annotations)
-    .withSpec({ ...shared, claimRef: { name, namespace } });
-  const { object: composite } = await applier.apply(wanted, { live: await applier.get(XDatabase, compositeName) });
+      const children = await context.applyChildren([
+        XDatabase(compositeName)
+          .withLabels(labels)
+          .withAnnotations(annotations)
+          .withSpec({ ...shared, claimRef: { name, namespace } }),
+      ]);
 
-  // The uid keeps these from bringing back a claim that has just been deleted.
-  const bound = Database(name, namespace).withUid(uid).withSpec({ compositeName });
-  const { object: live } = await applier.apply(bound, { live: claim });
-  const { revision, ...status } = composite.status ?? {};
-  await applier.apply(Database.status(name, namespace).withUid(uid).withStatus(status), { live });
+      // The uid keeps this from bringing back a claim that has just been deleted.
+      await context.apply(Database(name, namespace).withUid(uid).withSpec({ compositeName }));
+      const { revision, ...status } = children.get(XDatabase, compositeName)?.status ?? {};
+      await context.applyStatus(Database.status(name, namespace).withStatus(status));
+    },
+  });
+
+  return operator;
 }

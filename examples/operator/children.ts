@@ -1,18 +1,14 @@
-import { controllerRef, type Applicable } from "gen-applyconfig";
+import type { Applicable } from "gen-applyconfig";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ConfigMap, Container, Service } from "gen-applyconfig/k8s/core/v1";
 import type { Website } from "./generated/web.example.com/v1/index.js";
 
-/** Each child has this label, with its site's name. */
-export const SITE_LABEL = "web.example.com/site";
-
-/** All that a site should have. A child that is left out is pruned. */
+/** All that a site should have. A child that is left out is deleted. */
 export function childrenOf(site: Website): Applicable<unknown>[] {
   const { name, namespace } = site.metadata;
-  const labels = { [SITE_LABEL]: name };
-  const metadata = { labels, ownerReferences: [controllerRef(site)] };
+  const labels = { "web.example.com/site": name };
 
-  const page = ConfigMap(name, namespace).withMetadata(metadata).withData({ "index.html": site.spec.html });
+  const page = ConfigMap(name, namespace).withData({ "index.html": site.spec.html });
 
   const server = Container()
     .withName("server")
@@ -22,7 +18,7 @@ export function childrenOf(site: Website): Applicable<unknown>[] {
 
   // Nothing here sets `replicas`, so a scaler can own it.
   const deployment = Deployment(name, namespace)
-    .withMetadata(metadata)
+    
     .withSpec({
       selector: { matchLabels: labels },
       template: {
@@ -32,7 +28,7 @@ export function childrenOf(site: Website): Applicable<unknown>[] {
     });
 
   const service = Service(name, namespace)
-    .withMetadata(metadata)
+    
     .withSpec({ selector: labels, ports: [{ port: 80 }] });
 
   return site.spec.public ? [page, deployment, service] : [page, deployment];

@@ -1,14 +1,12 @@
-import { KubeConfig } from "@kubernetes/client-node";
-import { createApplier } from "gen-applyconfig";
-import { startOperator } from "./operator.js";
-
-const kubeConfig = new KubeConfig();
-kubeConfig.loadFromDefault();
-const applier = createApplier({ fieldManager: "website-operator", kubeConfig });
+import { websiteOperator } from "./operator.js";
 
 // A real operator would call its DNS provider here.
 const hosts = new Set<string>();
 
-const stop = await startOperator(kubeConfig, applier, hosts);
+const operator = websiteOperator(hosts, {
+  namespaces: process.env.WATCH_NAMESPACES?.split(","),
+  leaderElection: { name: "website-operator" },
+});
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void operator.stop());
+await operator.start();
 console.log("Watching Websites.");
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void stop());

@@ -13,7 +13,8 @@ export async function createOnly(strategy: Strategy, turn: Turn, request: ApplyR
   let lostRace = false;
   const attempt = async (first: boolean): Promise<Written> => {
     lostRace = false;
-    const stored = (first ? live : undefined) ?? (await readChecked(turn, intent));
+    const isKnown = first && (live !== undefined || intent.preconditions.resourceVersion === ONLY_IF_ABSENT);
+    const stored = isKnown ? live : await readChecked(turn, intent);
     checkController(turn.ref, intent.body, stored);
     if (stored) return { object: stored, created: false };
     try {

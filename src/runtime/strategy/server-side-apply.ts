@@ -84,7 +84,7 @@ export class ServerSideApply {
   #mustReadFirst(): boolean {
     const { intent, live, force, migrateFrom } = this.#request;
     if (intent.extractedEmpty) return true;
-    if (live) return false;
+    if (live || intent.preconditions.resourceVersion === ONLY_IF_ABSENT) return false;
     // Without force, an apply that conflicts must have changed nothing, so it cannot try without its blanks first.
     if (!force && intent.blanks.length > 0) return true;
     return migrateFrom.length > 0 && (this.#turn.dryRun || !this.#turn.hasWritten);
@@ -147,6 +147,8 @@ export class ServerSideApply {
     if (!needsGuard || preconditions.resourceVersion === ONLY_IF_ABSENT) return send(preconditions);
 
     const trusted = canGuard(known, preconditions) && (!wanted || (controllerOf(known)?.uid ?? wanted) === wanted);
+    // The caller's own version cannot be renewed, so a race is the caller's to handle.
+    if (trusted && preconditions.resourceVersion !== undefined) return send(preconditions);
     return retryRaces(this.#turn.signal, async (first) => {
       const stored = first && trusted ? known : await this.#read();
       checkController(this.#turn.ref, intent.body, stored);

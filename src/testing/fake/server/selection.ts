@@ -1,10 +1,11 @@
 import type { JsonObject } from "../../../base/json.js";
+import { readLabelSelector, type LabelMatcher } from "../../../base/label-selector.js";
 import { resourceName, type Catalog } from "../catalog/catalog.js";
 import { metaMap } from "../objects/metadata.js";
+import { badRequest } from "../refusal.js";
 import { readAs, sorted, type Address, type Store, type Stored } from "../store/store.js";
 import type { Call } from "./call.js";
 import { meetsRequirement, readFieldSelector } from "./field-selector.js";
-import { readLabelSelector } from "./label-selector.js";
 
 /** The objects that a list or a watch is about. */
 export interface Selection {
@@ -15,7 +16,7 @@ export interface Selection {
 }
 
 export function readSelection(catalog: Catalog, { kind, namespace, query }: Call): Selection {
-  const matchesLabels = readLabelSelector(query.get("labelSelector") ?? "");
+  const matchesLabels = readLabels(query.get("labelSelector") ?? "");
   const fields = readFieldSelector(catalog, kind, query.get("fieldSelector") ?? "");
   const name = fields.find(({ field, equals }) => equals && field === "metadata.name")?.value ?? "";
   const matchesFields = (object: JsonObject): boolean => fields.every((field) => meetsRequirement(object, field));
@@ -25,6 +26,14 @@ export function readSelection(catalog: Catalog, { kind, namespace, query }: Call
       matchesLabels(metaMap(stored.object, "labels")) &&
       (fields.length === 0 || matchesFields(readAs(kind, stored).object)),
   };
+}
+
+function readLabels(selector: string): LabelMatcher {
+  try {
+    return readLabelSelector(selector, "");
+  } catch (error) {
+    throw badRequest((error as Error).message);
+  }
 }
 
 /** In the order of a list. */

@@ -1,25 +1,27 @@
-import { member, type JsonObject } from "../../../base/json.js";
-import { badRequest } from "../refusal.js";
+import { InvalidConfigError } from "./invalid-config-error.js";
+import { member, type JsonObject } from "./json.js";
+import { printable } from "./printable.js";
 
-type Matcher = (labels: JsonObject) => boolean;
+export type LabelMatcher = (labels: JsonObject) => boolean;
 
-const KEY = String.raw`[\w./-]+`;
-const EXISTS = new RegExp(String.raw`^(!?)\s*(${KEY})$`);
-const COMPARES = new RegExp(String.raw`^(${KEY})\s*(==?|!=|<|>)\s*([\w.-]*)$`);
-const AMONG = new RegExp(String.raw`^(${KEY})\s+(in|notin)\s*\(([\w.,\s-]*)\)$`);
+const EXISTS = /^(!?)\s*([\w./-]+)$/;
+const COMPARES = /^([\w./-]+)\s*(==?|!=|<|>)\s*([\w.-]*)$/;
+const AMONG = /^([\w./-]+)\s+(in|notin)\s*\(([\w.,\s-]*)\)$/;
 
 /** Reads a selector such as `app=web,tier in (a,b),!canary`. */
-export function readLabelSelector(selector: string): Matcher {
+export function readLabelSelector(selector: string, path = "labelSelector"): LabelMatcher {
   const requirements = selector.trim() === "" ? [] : selector.split(/,(?![^(]*\))/);
-  const matchers = requirements.map((requirement) => readRequirement(requirement.trim()));
+  const matchers = requirements.map((requirement) => readRequirement(requirement.trim(), path));
   return (labels) => matchers.every((matches) => matches(labels));
 }
 
-function readRequirement(text: string): Matcher {
+function readRequirement(text: string, path: string): LabelMatcher {
   const [, not, name] = EXISTS.exec(text) ?? [];
   if (name !== undefined) return (labels) => Object.hasOwn(labels, name) !== (not === "!");
   const [, key, operator, operand = ""] = COMPARES.exec(text) ?? AMONG.exec(text) ?? [];
-  if (key === undefined) throw badRequest(`unable to parse requirement: ${JSON.stringify(text)}`);
+  if (key === undefined) {
+    throw new InvalidConfigError(path, `unable to parse requirement: ${printable(JSON.stringify(text))}`);
+  }
   if (operator === "<" || operator === ">") {
     return (labels) => {
       const value = member(labels, key);
