@@ -17,19 +17,15 @@ export function childrenOf(site: Website): Applicable<unknown>[] {
     .withVolumeMounts({ name: "page", mountPath: "/usr/share/nginx/html" });
 
   // Nothing here sets `replicas`, so a scaler can own it.
-  const deployment = Deployment(name, namespace)
-    
-    .withSpec({
-      selector: { matchLabels: labels },
-      template: {
-        metadata: { labels },
-        spec: { containers: [server], volumes: [{ name: "page", configMap: { name } }] },
-      },
-    });
+  const deployment = Deployment(name, namespace).withSpec({
+    selector: { matchLabels: labels },
+    template: {
+      metadata: { labels },
+      spec: { containers: [server], volumes: [{ name: "page", configMap: { name } }] },
+    },
+  });
 
-  const service = Service(name, namespace)
-    
-    .withSpec({ selector: labels, ports: [{ port: 80 }] });
+  const service = Service(name, namespace).withSpec({ selector: labels, ports: [{ port: 80 }] });
 
   return site.spec.public ? [page, deployment, service] : [page, deployment];
 }

@@ -23,7 +23,9 @@ test("a site gets its children, and is ready once they are", async () => {
 
   const counts = { replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
   const conditions = [{ type: "Available", status: "True" }];
-  cluster.update(cluster.get(Deployment, "blog", "prod")!, { status: { observedGeneration: 1, ...counts, conditions } });
+  cluster.update(cluster.get(Deployment, "blog", "prod")!, {
+    status: { observedGeneration: 1, ...counts, conditions },
+  });
   await operator.idle();
   expect(site().status?.conditions).toMatchObject([{ type: "Ready", status: "True" }]);
 });

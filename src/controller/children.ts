@@ -39,7 +39,8 @@ export async function applyChildren(
   const pruned = await prune(family, new Set(results.map(({ object }) => object?.metadata.uid)), options);
   const get = (kind: AnyKind, name: string, namespace?: string): unknown =>
     children.findLast(
-      (child) => isSameType(child.kind, kind) && child.name === name && (namespace ?? child.namespace) === child.namespace,
+      (child) =>
+        isSameType(child.kind, kind) && child.name === name && (namespace ?? child.namespace) === child.namespace,
     )?.result?.object;
   const result = { results, pruned, kept: [], errors, get: get as ApplyAllResult["get"] };
   return Object.defineProperty(result, "get", { enumerable: false });
@@ -149,7 +150,8 @@ async function livingOwner(
 /** What the operator has applied without marks is shared, and no owner's. */
 function isFromFormerManager({ fieldManager, migrateFrom }: Family, { metadata }: ClusterObject): boolean {
   return (metadata.managedFields ?? []).some(
-    ({ manager = "", operation }) => migrateFrom.includes(manager) && (manager !== fieldManager || operation !== "Apply"),
+    ({ manager = "", operation }) =>
+      migrateFrom.includes(manager) && (manager !== fieldManager || operation !== "Apply"),
   );
 }
 

@@ -22,7 +22,8 @@ export function createContext(family: Family, events: Events): ReconcileContext 
       }
       if (options.dryRun) return applyChildren(family, list, options);
       if (hasChildren) {
-        const problem = "applyChildren was called twice in one reconcile, and each call would delete the other's children.";
+        const problem =
+          "applyChildren was called twice in one reconcile, and each call would delete the other's children.";
         throw new InvalidConfigError("", `${problem} Pass them all in one list.`);
       }
       hasChildren = true;
@@ -71,7 +72,11 @@ function asStatusOf({ kind, owner }: Family, config: Config): Config {
 }
 
 /** The write names the cached version, which proves that its reply holds nobody else's change. */
-async function apply({ cache, run }: Family, config: Config, options?: ApplyOptions): Promise<ApplyResult<ClusterObject>> {
+async function apply(
+  { cache, run }: Family,
+  config: Config,
+  options?: ApplyOptions,
+): Promise<ApplyResult<ClusterObject>> {
   const plain = config.toJSON();
   const { metadata } = plain;
   const kind = cache.kindOf(plain);

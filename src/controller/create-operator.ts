@@ -57,7 +57,13 @@ class Manager {
     const hooks = new Hooks({ onWarning, onError: own.onError });
     const { warn } = hooks;
     const id = operatorId(fieldManager);
-    this.#housekeeper = createApplier({ fieldManager, namespace, strategy, ...connection, memory: { maxEntries: 100 } });
+    this.#housekeeper = createApplier({
+      fieldManager,
+      namespace,
+      strategy,
+      ...connection,
+      memory: { maxEntries: 100 },
+    });
     this.#election = own.leaderElection;
     this.#parts = {
       applier,
@@ -82,7 +88,10 @@ class Manager {
     const options = checks.controllerOptions(givenOptions, "", context);
     this.#refuseIfStarted("control");
     if (this.#controlled.some((other) => groupKindOf(other) === groupKindOf(kind))) {
-      throw new InvalidConfigError("kind", `${kind.kind} has a controller already. Two would delete each other's children.`);
+      throw new InvalidConfigError(
+        "kind",
+        `${kind.kind} has a controller already. Two would delete each other's children.`,
+      );
     }
     const loop = new ControlLoop(this.#parts, kind, options);
     loop.watchFamily();
@@ -133,7 +142,8 @@ class Manager {
 
   stats(): OperatorStats {
     const { applier, cache, hooks, isLeading } = this.#parts;
-    const total = (count: (loop: ControlLoop) => number): number => this.#loops.reduce((sum, loop) => sum + count(loop), 0);
+    const total = (count: (loop: ControlLoop) => number): number =>
+      this.#loops.reduce((sum, loop) => sum + count(loop), 0);
     const { sent, skipped } = applier.stats();
     return {
       synced: cache.synced,

@@ -71,7 +71,10 @@ export class Events {
     await this.#writing;
   }
 
-  #begin({ apiVersion, kind, metadata }: ClusterObject, content: { reason: string; type: string; note: string }): Series {
+  #begin(
+    { apiVersion, kind, metadata }: ClusterObject,
+    content: { reason: string; type: string; note: string },
+  ): Series {
     const { clock, controller, instance } = this.#options;
     const { name, namespace, uid } = metadata;
     // Some kinds allow names that an Event may not have.

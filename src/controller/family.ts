@@ -57,7 +57,12 @@ export async function confirmOwner({ cache, kind, owner, run }: Family): Promise
 }
 
 /** Deletes an object in a state in which it is a child, and in no other. Resolves with whether it did. */
-export async function deleteChild(family: Family, kind: AnyKind, seen: ClusterObject, dryRun = false): Promise<boolean> {
+export async function deleteChild(
+  family: Family,
+  kind: AnyKind,
+  seen: ClusterObject,
+  dryRun = false,
+): Promise<boolean> {
   const { cache, run } = family;
   let object: ClusterObject | undefined = seen;
   for (let attempt = 1; object && isChild(family, object) && !object.metadata.deletionTimestamp; attempt++) {

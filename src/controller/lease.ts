@@ -172,7 +172,11 @@ export class Lease {
     return (this.#seen = { version, spec, at: this.#options.clock.now() });
   }
 
-  async #within(limit: number, stop: AbortSignal | undefined, task: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  async #within(
+    limit: number,
+    stop: AbortSignal | undefined,
+    task: (signal: AbortSignal) => Promise<void>,
+  ): Promise<void> {
     const attempt = new AbortController();
     const abort = (): void => attempt.abort(new Error("The server did not answer in time."));
     const cancel = this.#options.clock.after(limit, abort);

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { Database, XDatabase } from "../../examples/claim-composite/generated/db.example.com/v1/index.js";
-import { createSyncApplier, sync } from "../../examples/claim-composite/sync.js";
+import { claimSyncer } from "../../examples/claim-composite/sync.js";
 import type { Scenario } from "./world.js";
 
 const crds = parseAllDocuments(readFileSync("examples/claim-composite/databases.yaml", "utf8")).map((crd) =>
@@ -34,8 +34,21 @@ export const claims: Scenario[] = [true, false].map((existed) => ({
       // An update could not remove this from the composite, which is why the controller switched.
       await world.update(Database, "db", { spec: { tags: { cost: null } } }, "team");
     }
-    const applier = createSyncApplier({ transport: world.transport });
-    const run = async () => sync(applier, await world.read(Database, "db"));
+    /** Runs the operator until it has settled, and gives the number of applies that it sent. */
+    async function run() {
+      const errors: Error[] = [];
+      const operator = claimSyncer({
+        transport: world.cluster?.transport ?? world.transport,
+        namespaces: [world.ns],
+        onError: (error) => errors.push(error),
+        onWarning: () => {},
+      });
+      await operator.start();
+      await operator.idle();
+      await operator.stop();
+      if (errors[0]) throw errors[0];
+      return operator.stats().sent;
+    }
     await run();
     const { compositeName } = (await world.read(Database, "db")).spec;
     expect((await world.read(XDatabase, compositeName)).spec.tags).toEqual(existed ? { env: "prod" } : spec.tags);
@@ -55,9 +68,7 @@ export const claims: Scenario[] = [true, false].map((existed) => ({
       "team",
     );
     await run();
-    const { sent } = applier.stats();
-    await run();
-    expect(applier.stats().sent).toBe(sent);
+    expect(await run()).toBe(0);
 
     const [claim, composite] = [await world.read(Database, "db"), await world.read(XDatabase, compositeName)];
     expect(composite.spec).toEqual({ size: "large", tags: { env: "prod" }, claimRef, resources: ["vm"] });
