@@ -18,6 +18,8 @@ type AnyKind = KindConstructor<unknown, unknown>;
 export class World {
   /** What the appliers have sent, as in `PATCH /api/v1/…`. */
   readonly requests: string[] = [];
+  /** What the appliers have warned of. */
+  readonly warnings: string[] = [];
   readonly ns: string;
   readonly minor: number;
   readonly transport: Transport;
@@ -58,7 +60,7 @@ export class World {
           ? { kubeConfig: this.cluster.kubeConfig }
           : { transport: this.transport }),
         onEvent: (event) => void (event.type === "request" && this.requests.push(`${event.method} ${event.path}`)),
-        onWarning: () => {},
+        onWarning: (message) => void this.warnings.push(message),
         ...options,
       }),
     );

@@ -1,0 +1,167 @@
+import { unstructured } from "gen-applyconfig";
+import { ConfigMap, Endpoints, Namespace, Secret, Service } from "gen-applyconfig/k8s/core/v1";
+import { expect, test } from "vitest";
+import { constructorOf, crdOf, GROUP, object } from "../../scenarios/kinds.js";
+import { failureOf, managersOf, World } from "../../scenarios/world.js";
+import { describeOnCluster } from "../../support/describe-cluster.js";
+import { setEnv } from "../../support/for-one-test.js";
+import { waitFor } from "../../support/wait-for.js";
+
+const PART_OF = "applyset.kubernetes.io/part-of";
+const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+const names = (objects: readonly { name: string }[]) => objects.map(({ name }) => name);
+
+describeOnCluster("pruning", { controllers: true }, (cluster) => {
+  async function setUp() {
+    const world = await World.on(cluster());
+    const { ns } = world;
+    const recordedKinds = async () =>
+      (await world.read(Secret, "web")).metadata.annotations["applyset.kubernetes.io/contains-group-kinds"];
+    const prune = { applySet: "web", namespace: ns };
+    return { world, ns, applier: world.applier("app"), prune, recordedKinds, map: (name: string) => ConfigMap(name, ns) };
+  }
+
+  test("refuses a second manager under one set's name, and follows a renamed one", async () => {
+    const { world, applier, prune, map } = await setUp();
+    await applier.applyAll([map("a"), map("b")], { prune });
+    const writes = await world.writesDuring(async () => {
+      for (const call of [world.applier("rival").applyAll([map("c")], { prune }), world.applier("rival").deleteSet(prune)].map(failureOf)) {
+        expect(await call).toMatchObject({ path: "prune.applySet", message: expect.stringMatching(/"app".*migrateFrom/) });
+      }
+    });
+    expect(writes).toEqual([]);
+
+    const renamed = await world.applier("new", { migrateFrom: ["app"] }).applyAll([map("a")], { prune });
+    expect([names(renamed.pruned), renamed.errors]).toEqual([["b"], []]);
+    expect(managersOf(await world.read(Secret, "web"))).toEqual(["new Update"]);
+    expect((await world.applier("new").applyAll([map("a")], { prune })).errors).toEqual([]);
+    await expect(applier.applyAll([map("b")], { prune })).rejects.toThrow('"new"');
+  });
+
+  test("lets only one of two managers have a set that both start at once", async () => {
+    const { world, prune, map } = await setUp();
+    const runs = await Promise.allSettled(["a", "b"].map((name) => world.applier(name).applyAll([map(name)], { prune })));
+    expect(runs.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
+  });
+
+  test("spares whatever only copied the label", async () => {
+    const { world, ns, applier, prune, map, recordedKinds } = await setUp();
+    const service = Service("web", ns).withSpec({ selector: { app: "web" }, ports: [{ port: 80 }] });
+    await applier.applyAll([service, Endpoints("manual", ns), map("a"), map("b")], { prune });
+    await waitFor("the Service's Endpoints", async () => (await world.read(Endpoints, "web"))?.metadata.labels[PART_OF]);
+    const { labels, managedFields } = (await world.read(ConfigMap, "a")).metadata;
+    await world.create(ConfigMap, { metadata: { name: "copy", labels } });
+    await world.create(ConfigMap, { metadata: { name: "deep-copy", labels, managedFields } });
+    await world.update(ConfigMap, "b", { metadata: { managedFields: [{}] } });
+
+    expect(names((await applier.applyAll([service], { prune })).pruned)).toEqual(["a", "manual"]);
+    expect(world.warnings.filter((text) => text.includes("not pruned"))).toEqual([expect.stringContaining(`${ns}/b`)]);
+    expect(await recordedKinds()).toBe("ConfigMap,Service");
+  });
+
+  test("warns on taking another set's member, and spares a Namespace that holds another set", async () => {
+    const { world, ns, applier, prune, map } = await setUp();
+    const [ofRecord, ofMember, empty] = ["record", "member", "empty"].map((name) => Namespace(`${ns}-${name}`));
+    const other = { applySet: "other", namespace: `${ns}-record` };
+    await applier.applyAll([ofRecord, ofMember, ConfigMap("c", `${ns}-member`)], { prune: other });
+    await applier.applyAll([ofRecord, ofMember, empty, map("a")], { prune });
+    expect(world.warnings.splice(0)).toEqual(Array(2).fill(expect.stringContaining("is a member of another set")));
+
+    expect(names((await applier.applyAll([map("a")], { prune })).pruned)).toEqual([`${ns}-empty`]);
+    expect(world.warnings.sort()).toEqual([
+      expect.stringContaining(`since ConfigMap ${ns}-member/c, of another set`),
+      expect.stringContaining(`since Secret ${ns}-record/other, of another set`),
+    ]);
+    await applier.deleteSet(other);
+    expect(names((await applier.applyAll([map("a")], { prune })).pruned)).toEqual([`${ns}-member`, `${ns}-record`]);
+  });
+
+  test("spares a CRD that has another set's objects", async () => {
+    const { ns, applier, prune, map } = await setUp();
+    const crd = crdOf("Shared", { spec: object({}) });
+    await applier.applyAll([unstructured(crd)], { prune });
+    await applier.applyAll([constructorOf(crd)("s", ns)], { prune: { ...prune, applySet: "other" } });
+    expect((await applier.applyAll([map("a")], { prune })).pruned).toEqual([]);
+    await applier.deleteSet({ ...prune, applySet: "other" }, { wait: true });
+    expect(names((await applier.applyAll([map("a")], { prune })).pruned)).toEqual([crd.metadata.name]);
+  });
+
+  test("finds a member through another version, and keeps it on record while none is served", async () => {
+    const { world, ns, applier, prune, map, recordedKinds } = await setUp();
+    const crd = crdOf("Aging", { spec: object({}) }, undefined, ["v1", "v2"]);
+    await applier.applyAll([unstructured(crd)]);
+    const Aging = constructorOf(crd);
+    const serve = async (...served: boolean[]) => {
+      const versions = crd.spec.versions.map((version, index) => ({ ...version, served: served[index] }));
+      await world.must("PATCH", `${CRDS}/${crd.metadata.name}`, { spec: { versions } }, "application/merge-patch+json");
+      for (const [index, { name }] of versions.entries()) {
+        const type = { apiVersion: `${GROUP}/${name}`, kind: "Aging" };
+        await waitFor("discovery", async () => (await world.applier("probe").serves(type)) === served[index]);
+      }
+    };
+    await applier.applyAll([Aging("a", ns), Aging("b", ns), map("m")], { prune });
+
+    await serve(false, true);
+    const blocked = await applier.applyAll([Aging("b", ns), map("m")], { prune });
+    expect(blocked.results.map(({ outcome }) => outcome)).toEqual(["failed", "skipped"]);
+    expect(names((await applier.applyAll([constructorOf(crd, 1)("b", ns), map("m")], { prune })).pruned)).toEqual(["a"]);
+
+    await serve(false, false);
+    expect(await applier.applyAll([map("m")], { prune })).toMatchObject({ pruned: [], errors: [] });
+    expect(await recordedKinds()).toContain("Aging");
+    await expect(applier.deleteSet(prune)).rejects.toThrow("no version is served");
+    await serve(true, false);
+    expect(names((await applier.applyAll([map("m")], { prune })).pruned)).toEqual(["b"]);
+  });
+
+  test("fails only the object whose CRD has gone, and then forgets its kind", async () => {
+    const { world, ns, applier, prune, map, recordedKinds } = await setUp();
+    const crd = crdOf("Optional", { spec: object({}) });
+    const Optional = constructorOf(crd);
+    await applier.applyAll([unstructured(crd)]);
+    await applier.applyAll([Optional("o", ns), map("a")], { prune });
+    await world.must("DELETE", `${CRDS}/${crd.metadata.name}`);
+    await waitFor("the CRD to go", async () => (await world.raw("GET", `${CRDS}/${crd.metadata.name}`)).status === 404);
+    await waitFor("discovery", async () => !(await world.applier("probe").serves(Optional)));
+
+    const { results } = await applier.applyAll([Optional("o", ns), map("b")], { prune });
+    expect(results.map(({ outcome }) => outcome)).toEqual(["failed", "created"]);
+    const result = await applier.applyAll([(await applier.serves(Optional)) && Optional("o", ns), map("b")], { prune });
+    expect([names(result.pruned), result.errors, await recordedKinds()]).toEqual([["a"], [], "ConfigMap"]);
+  });
+
+  test("lets what keep accepts leave the set, with its namespace", async () => {
+    const { world, ns, applier, prune, map } = await setUp();
+    const inner = `${ns}-data`;
+    await applier.applyAll([Namespace(inner), Secret("precious", inner), map("a"), map("b")], { prune });
+    const keeping = { prune: { ...prune, keep: (it: { kind: string }) => it.kind === "Secret" } };
+    const result = await applier.applyAll([map("a")], keeping);
+    expect([names(result.pruned), names(result.kept)]).toEqual([["b"], [inner, "precious"]]);
+    expect(await applier.applyAll([map("a")], { prune })).toMatchObject({ pruned: [], kept: [] });
+    expect((await applier.get(Secret, "precious", inner))?.metadata.labels).toBeUndefined();
+    expect((await world.read(Namespace, inner)).metadata.deletionTimestamp).toBeUndefined();
+  });
+
+  test.for([[[]], [["--server-side"]]])("adopts a set that kubectl applied with %j", async ([flags]) => {
+    const { world, ns, applier, prune, map } = await setUp();
+    setEnv({ KUBECTL_APPLYSET: "true" });
+    const input = [map("a").withData({ keep: "1", drop: "2" }), map("b")].map((it) => JSON.stringify(it)).join("\n");
+    const args = ["apply", "-n", ns, "--prune", "--applyset=web", "-f", "-", ...flags!];
+    expect(await cluster().kubectl(args, { input })).toMatchObject({ code: 0 });
+    const configs = [map("a").withData({ keep: "1" })];
+    await expect(applier.applyAll(configs, { prune })).rejects.toThrow("adopt: true");
+
+    const options = { prune: { ...prune, adopt: true } };
+    expect(String(await applier.diffAll(configs, options))).toMatch(/- data.drop: "2".*\/b would be deleted/s);
+    const result = await applier.applyAll(configs, options);
+    expect([result.get(ConfigMap, "a")?.data, names(result.pruned)]).toEqual([{ keep: "1" }, ["b"]]);
+    expect((await applier.diffAll(configs, { prune })).noop).toBe(true);
+  });
+
+  test("creates a member again that only a lagging copy still shows", async () => {
+    const { world, applier, prune, map } = await setUp();
+    const live = (await applier.applyAll([map("a")], { prune })).results.map(({ object }) => object!);
+    await world.remove(ConfigMap, "a");
+    expect((await applier.applyAll([map("a")], { prune, live })).results[0]?.outcome).toBe("created");
+  });
+});
