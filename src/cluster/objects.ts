@@ -29,6 +29,8 @@ export interface ListQuery {
   readonly fieldSelector?: string | undefined;
   /** Asks for nothing but each object's metadata. A server may send more. */
   readonly metadataOnly?: boolean | undefined;
+  /** Gets the server's warnings, in place of the user's hook. */
+  readonly onWarning?: ((message: string) => void) | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -76,9 +78,12 @@ export class Objects {
   }
 
   /** One consistent list. It fails with 410 if its reader outlives the token for the next page. */
-  async *pages(collection: Collection, { signal, metadataOnly, ...selectors }: ListQuery): AsyncGenerator<Page> {
+  async *pages(
+    collection: Collection,
+    { signal, metadataOnly, onWarning, ...selectors }: ListQuery,
+  ): AsyncGenerator<Page> {
     const { apiVersion, kind } = collection;
-    const call = { method: "GET", path: collectionPath(collection), signal } as const;
+    const call = { method: "GET", path: collectionPath(collection), signal, onWarning } as const;
     const accept = metadataOnly ? METADATA_ONLY : undefined;
     const typed = (item: JsonObject): JsonObject =>
       metadataOnly ? { ...item, apiVersion, kind } : withType(item, collection);

@@ -22,11 +22,17 @@ test.for([
 });
 
 test.for(["id", "want", "logger", "run"])("%s may belong to a wider object, so it only gets a warning", (key) => {
-  expect(read({ [key]: 1 })).toEqual({ value: { fieldManager: "app" }, warnings: [expect.stringContaining(`"${key}"`)] });
+  expect(read({ [key]: 1 })).toEqual({
+    value: { fieldManager: "app" },
+    warnings: [expect.stringContaining(`"${key}"`)],
+  });
 });
 
 test("null is unset, and the options of related calls pass in silence", () => {
-  expect(read({ dryRun: null, force: true, preconditions: null })).toEqual({ value: { fieldManager: "app" }, warnings: [] });
+  expect(read({ dryRun: null, force: true, preconditions: null })).toEqual({
+    value: { fieldManager: "app" },
+    warnings: [],
+  });
 });
 
 test("a misplaced option is refused with advice, unless it repeats what is in force", () => {
@@ -37,7 +43,10 @@ test("a misplaced option is refused with advice, unless it repeats what is in fo
 });
 
 test("inherited options count, and a refused value is never quoted", () => {
-  expect(check(Object.create({ fieldManager: "app", dryRun: true }), "")).toEqual({ fieldManager: "app", dryRun: true });
+  expect(check(Object.create({ fieldManager: "app", dryRun: true }), "")).toEqual({
+    fieldManager: "app",
+    dryRun: true,
+  });
   expect(() => read({ dryRun: "hunter2" })).toThrow(/^dryRun: expected true or false, got a string\.$/);
   expect(() => check(undefined, "")).toThrow("fieldManager: expected");
   expect(() => check(Promise.resolve({}), "")).toThrow("must be awaited");

@@ -19,7 +19,9 @@ function mockServer(documents: Record<string, object>) {
 
 test("a server that was built from source is judged by its major and minor", async () => {
   const applyTo = (minor: string) =>
-    mockServer({ "/version": { gitVersion: "v0.0.0-master+$Format:%H$", major: "1", minor } }).applier.apply(ConfigMap("c", "prod"));
+    mockServer({ "/version": { gitVersion: "v0.0.0-master+$Format:%H$", major: "1", minor } }).applier.apply(
+      ConfigMap("c", "prod"),
+    );
   expect((await applyTo("34+")).outcome).toBe("applied");
   await expect(applyTo("18")).rejects.toThrow("no trustworthy server-side apply");
 });
@@ -28,36 +30,51 @@ test("of two resources for one kind, the one that can be patched is used", async
   const resource = (name: string, verbs: string[]) => ({ name, kind: "Template", namespaced: true, verbs });
   const { applier, writes } = mockServer({
     "/version": { gitVersion: "v1.34.0" },
-    "/apis/template.openshift.io/v1": { resources: [resource("processedtemplates", ["create"]), resource("templates", ["create", "patch"])] },
+    "/apis/template.openshift.io/v1": {
+      resources: [resource("processedtemplates", ["create"]), resource("templates", ["create", "patch"])],
+    },
   });
-  await applier.apply(unstructured({ apiVersion: "template.openshift.io/v1", kind: "Template", metadata: { name: "t" } }));
+  await applier.apply(
+    unstructured({ apiVersion: "template.openshift.io/v1", kind: "Template", metadata: { name: "t" } }),
+  );
   expect(writes[0]?.path).toContain("/namespaces/default/templates/t?");
 });
 
 test("a body that no server takes is refused unsent, long keys and all", async () => {
   const { applier, writes } = mockServer({ "/version": { gitVersion: "v1.34.0" } });
   const half = "x".repeat(2_000_000);
-  const config = ConfigMap("c", "prod").withData({ ["k".repeat(200)]: half }).withData({ b: half });
-  await expect(applier.apply(config)).rejects.toMatchObject({ status: 413, message: expect.stringContaining("at most 3145728 bytes") });
+  const config = ConfigMap("c", "prod")
+    .withData({ ["k".repeat(200)]: half })
+    .withData({ b: half });
+  await expect(applier.apply(config)).rejects.toMatchObject({
+    status: 413,
+    message: expect.stringContaining("at most 3145728 bytes"),
+  });
   expect(writes).toEqual([]);
 });
 
-describeOnCluster("a slow reader of a list", { apiServerArgs: ["--etcd-compaction-interval=1s", "--watch-cache=false"] }, (cluster) => {
-  test("goes on after its token has expired, and gets nothing twice", async () => {
-    const world = await World.on(cluster());
-    const statuses: number[] = [];
-    const applier = world.applier("app", { onEvent: (event) => void (event.type === "request" && statuses.push(event.status)) });
-    const names = Array.from({ length: 520 }, (_, index) => `c${String(index).padStart(3, "0")}`);
-    await applier.applyAll(names.map((name) => ConfigMap(name, world.ns)));
-    const listed: string[] = [];
-    for await (const { metadata } of applier.list(ConfigMap, world.ns)) {
-      if (listed.push(metadata.name) > 1) continue;
-      const token = (await world.must("GET", `${world.path(ConfigMap)}?limit=1`)).metadata.continue;
-      await waitFor("a compaction", async () => {
-        await world.update(ConfigMap, "c000", { data: { at: String(performance.now()) } });
-        return (await world.raw("GET", `${world.path(ConfigMap)}?limit=1&continue=${token}`)).status === 410;
+describeOnCluster(
+  "a slow reader of a list",
+  { apiServerArgs: ["--etcd-compaction-interval=1s", "--watch-cache=false"] },
+  (cluster) => {
+    test("goes on after its token has expired, and gets nothing twice", async () => {
+      const world = await World.on(cluster());
+      const statuses: number[] = [];
+      const applier = world.applier("app", {
+        onEvent: (event) => void (event.type === "request" && statuses.push(event.status)),
       });
-    }
-    expect([listed, statuses.includes(410)]).toEqual([names, true]);
-  });
-});
+      const names = Array.from({ length: 520 }, (_, index) => `c${String(index).padStart(3, "0")}`);
+      await applier.applyAll(names.map((name) => ConfigMap(name, world.ns)));
+      const listed: string[] = [];
+      for await (const { metadata } of applier.list(ConfigMap, world.ns)) {
+        if (listed.push(metadata.name) > 1) continue;
+        const token = (await world.must("GET", `${world.path(ConfigMap)}?limit=1`)).metadata.continue;
+        await waitFor("a compaction", async () => {
+          await world.update(ConfigMap, "c000", { data: { at: String(performance.now()) } });
+          return (await world.raw("GET", `${world.path(ConfigMap)}?limit=1&continue=${token}`)).status === 410;
+        });
+      }
+      expect([listed, statuses.includes(410)]).toEqual([names, true]);
+    });
+  },
+);

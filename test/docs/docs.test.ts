@@ -56,15 +56,17 @@ test("the README lists every page", () => {
 });
 
 test("the table of server versions says what the scenarios prove", () => {
-  const verdict = (id: string, minor: number) => {
-    const holding = scenarios.filter((scenario) => scenario.id === id).map((scenario) => holdsOn(scenario, minor));
+  const verdict = (topic: string, minor: number) => {
+    const holding = scenarios
+      .filter((scenario) => scenario.topic === topic)
+      .map((scenario) => holdsOn(scenario, minor));
     return holding.every(Boolean) ? "holds" : holding.some(Boolean) ? "main only" : "refused";
   };
   const proven = Object.fromEntries(
-    scenarios.map(({ id }) => [id, [18, 21, 29, 34].map((minor) => verdict(id, minor))]),
+    scenarios.map(({ topic }) => [topic, [18, 21, 29, 34].map((minor) => verdict(topic, minor))]),
   );
-  const rows = [...read("docs/server-versions.md").matchAll(/^\| (S\d+):[^|]*\|(.*)\|$/gm)];
-  expect(Object.fromEntries(rows.map(([, id, cells]) => [id, cells!.split("|").map((cell) => cell.trim())]))).toEqual(
-    proven,
-  );
+  const rows = [...read("docs/server-versions.md").matchAll(/^\| ([^|]*) \|( (?:holds|refused) .*)\|$/gm)];
+  expect(
+    Object.fromEntries(rows.map(([, topic, cells]) => [topic, cells!.split("|").map((cell) => cell.trim())])),
+  ).toEqual(proven);
 });

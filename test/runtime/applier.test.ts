@@ -251,7 +251,7 @@ for (const [version, apiServerArgs] of [
   ["1.18.8", []],
   ["1.21.2", ["--feature-gates=ServerSideApply=false"]],
 ] as const) {
-  describeOnCluster(`S6: ${version} ${apiServerArgs.join()}`, { version, apiServerArgs }, (cluster) => {
+  describeOnCluster(`an unfit server: ${version} ${apiServerArgs.join()}`, { version, apiServerArgs }, (cluster) => {
     test("an apply is refused and writes nothing, and the three-way strategy works", async () => {
       const world = await World.on(cluster());
       const applier = world.applier("app");

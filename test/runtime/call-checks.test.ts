@@ -48,7 +48,9 @@ function slippedOptions(sound: Record<string, unknown>): unknown[] {
     const spellings = [key.toUpperCase(), key.toLowerCase(), `${key}s`, key[1]! + key[0] + key.slice(2)];
     const nested = ["prune", "memory", "retry"].includes(key) ? slippedOptions(value as never) : [];
     return [
-      ...[...slipsOf(key, value), ...nested].filter((slip) => key !== "retry" || slip !== false).map((slip) => ({ ...sound, [key]: slip })),
+      ...[...slipsOf(key, value), ...nested]
+        .filter((slip) => key !== "retry" || slip !== false)
+        .map((slip) => ({ ...sound, [key]: slip })),
       ...spellings.filter((spelling) => spelling !== key).map((spelling) => ({ ...rest, [spelling]: value })),
     ];
   });
@@ -76,22 +78,36 @@ test("any slip in any call is refused by name before a request", async () => {
   ];
   const misplaced = [{ kubeConfig: {} }, { namespace: "other" }];
   const status = Service.status("c", "prod");
+  const ready = { type: "Ready", status: true, reason: "Checked" };
   const service = { ...live, kind: "Service" };
   const methods: Record<Exclude<keyof api.Applier, "stats" | "close">, Argument[]> = {
-    apply: [builder, optionsOf({ ...manager, force: true, createOnly: false, recreate: false, live }, { prune }, ...misplaced)],
+    apply: [
+      builder,
+      optionsOf({ ...manager, force: true, createOnly: false, recreate: false, live }, { prune }, ...misplaced),
+    ],
     diff: [builder, optionsOf({ ...manager, force: true }, ...misplaced)],
     applyAll: [configs, optionsOf(ofAll, prune, { prune: { ...prune, dryRun: true } }, { live }, { timeout: 5 })],
     diffAll: [configs, optionsOf(ofAll, prune)],
-    deleteSet: [optionsOf(prune, ...ABSENT, {}, { prune }, { ...prune, dryRun: true }), optionsOf(ofSet, { keep: () => true })],
+    deleteSet: [
+      optionsOf(prune, ...ABSENT, {}, { prune }, { ...prune, dryRun: true }),
+      optionsOf(ofSet, { keep: () => true }),
+    ],
     get: [kind, name, namespace, optionsOf({ signal }, ...misplaced)],
     list: [kind, namespace, optionsOf({ signal, labelSelector: "a=b", fieldSelector: "a=b" }, { selector: "a=b" })],
     watch: [kind, namespace, optionsOf({ signal, labelSelector: "a=b" }, { selector: "a=b" })],
     waitFor: [kind, name, namespace, optionsOf({ signal, until: () => true, timeout: 5 }, { until: "Ready" })],
     delete: [
       ...[kind, name, namespace],
-      optionsOf({ signal, dryRun: false, uid: "u", resourceVersion: "1", propagationPolicy: "Orphan" }, { preconditions: {} }),
+      optionsOf(
+        { signal, dryRun: false, uid: "u", resourceVersion: "1", propagationPolicy: "Orphan" },
+        { preconditions: {} },
+      ),
     ],
-    migrate: [kind, object, optionsOf({ ...manager, from: ["old"] }, ...ABSENT, {}, { from: [""] }, { from: [], next: live })],
+    migrate: [
+      kind,
+      object,
+      optionsOf({ ...manager, from: ["old"] }, ...ABSENT, {}, { from: [""] }, { from: [], next: live }),
+    ],
     release: [kind, object, [["data.a"], [...ABSENT, ...NO_LIST, [""], [7], [null]]], optionsOf(manager)],
     addFinalizer: [object, name, optionsOf(manager)],
     removeFinalizer: [object, name, optionsOf(manager)],
@@ -104,10 +120,17 @@ test("any slip in any call is refused by name before a request", async () => {
       optionsOf(
         { ...options, namespace: "prod", force: true, timeout: 5, memory: { maxEntries: 1 }, retry: { deadline: 1 } },
         ...ABSENT,
-        ...[{ kubeconfig: {} }, { dryrun: true }, { dryRun: true }, { context: "prod" }].map((it) => ({ ...options, ...it })),
+        ...[{ kubeconfig: {} }, { dryrun: true }, { dryRun: true }, { context: "prod" }].map((it) => ({
+          ...options,
+          ...it,
+        })),
       ),
     ],
-    extract: [kind, object, optionsOf({ fieldManager: "app" }, ...ABSENT, { fieldManager: "app", subResource: "status" })],
+    extract: [
+      kind,
+      object,
+      optionsOf({ fieldManager: "app" }, ...ABSENT, { fieldManager: "app", subResource: "status" }),
+    ],
     plan: [builder, [live, NO_OBJECT], optionsOf({ fieldManager: "app", force: true }, ...ABSENT)],
     owners: [object],
     controllerRef: [object],
@@ -115,7 +138,10 @@ test("any slip in any call is refused by name before a request", async () => {
     setCondition: [
       [status, [...ABSENT, ...NO_OBJECT, live]],
       [service, object[1]],
-      optionsOf({ type: "Ready", status: true, reason: "Checked" }, ...ABSENT, {}),
+      [
+        ready,
+        [...ABSENT, ...NO_OBJECT, {}, { ...ready, reson: "x" }, ...slippedOptions({ type: "Ready", status: true })],
+      ],
     ],
     toJson: [[config, [undefined, Symbol("a"), () => 1, Promise.resolve({})]]],
     toYaml: [[config, [undefined, Symbol("a"), () => 1, Promise.resolve({})]]],
@@ -128,21 +154,24 @@ test("any slip in any call is refused by name before a request", async () => {
 
   const exported = Object.entries(api).filter(([key, value]) => typeof value === "function" && !key.endsWith("Error"));
   expect(Object.keys(functions).sort()).toEqual(exported.map(([key]) => key).sort());
-  const calls = [
-    ...Object.entries(methods).map(([key, args]) => ({ key, args, call: applier[key as never] as Call })),
-    ...Object.entries(functions).map(([key, args]) => ({ key, args, call: Reflect.get(api, key) as Call })),
-  ];
-  const slipped = fc.constantFrom(...calls).chain(({ key, args, call }) =>
+  const slipped = fc.constantFrom(...Object.entries<Argument[]>({ ...methods, ...functions })).chain(([key, args]) =>
     fc
-      .tuple(...args.map(([, slips]) => fc.nat(slips.length - 1)), fc.subarray([...args.keys()], { minLength: 1, maxLength: Math.min(2, args.length) }))
+      .tuple(
+        ...args.map(([, slips]) => fc.nat(slips.length - 1)),
+        fc.subarray([...args.keys()], { minLength: 1, maxLength: Math.min(2, args.length) }),
+      )
       .map((picks) => {
         const wrong = picks.at(-1) as number[];
-        return { key, call, given: args.map(([sound, slips], place) => (wrong.includes(place) ? slips[picks[place] as number] : sound)) };
+        return {
+          key,
+          given: args.map(([sound, slips], place) => (wrong.includes(place) ? slips[picks[place] as number] : sound)),
+        };
       }),
   );
   const stored = cluster.list(ConfigMap);
   await fc.assert(
-    fc.asyncProperty(slipped, async ({ call, given }) => {
+    fc.asyncProperty(slipped, async ({ key, given }) => {
+      const call = (applier[key as never] ?? Reflect.get(api, key)) as Call;
       await expect(settle(() => call(...given))).rejects.toThrow(InvalidConfigError);
       expect(requests).toEqual([]);
     }),
@@ -160,9 +189,18 @@ test("a refusal says what was meant", async () => {
     [() => loose.delete(Namespace, "prod", { dryRun: true }), "namespace: expected a string (options go last"],
     [() => loose.delete(ConfigMap, "c", "prod", { preconditions: {} }), 'Write "uid" and "resourceVersion"'],
     [() => loose.list(ConfigMap, "prod", { selector: "a=b" }), 'Write "labelSelector"'],
-    [() => loose.applyAll([config], { prune: { ...prune, dryRun: true } }), 'prune.dryRun: not an option here. Put it beside "prune"'],
-    [() => loose.applyAll([], { prune: { ...prune, allowEmpty: "false" } }), "prune.allowEmpty: expected true or false"],
-    [() => loose.applyAll([config], { recreate: async () => false }), "recreate: expected a function that returns true or false"],
+    [
+      () => loose.applyAll([config], { prune: { ...prune, dryRun: true } }),
+      'prune.dryRun: not an option here. Put it beside "prune"',
+    ],
+    [
+      () => loose.applyAll([], { prune: { ...prune, allowEmpty: "false" } }),
+      "prune.allowEmpty: expected true or false",
+    ],
+    [
+      () => loose.applyAll([config], { recreate: async () => false }),
+      "recreate: expected a function that returns true or false",
+    ],
     [() => loose.apply(config, { signal: new AbortController() }), "pass the controller's .signal"],
     [() => createApplier({ ...options, kubeconfig: {} } as never), 'Did you mean "kubeConfig"?'],
     [() => createApplier({ ...options, dryrun: true } as never), "It is an option of each call"],
@@ -174,7 +212,8 @@ test("null is no options, one object serves every call, and a foreign key is war
   const { applier, config, options, warnings } = await setUp();
   const shared = { ...options, force: true, dryRun: null, labelSelector: "", logger: console } as never;
   expect((await applier.apply(config, null as never)).outcome).toBe("applied");
-  for (const round of [1, 2]) expect((await applier.apply(config.withData({ round: `${round}` }), shared)).outcome).toBe("applied");
+  for (const round of [1, 2])
+    expect((await applier.apply(config.withData({ round: `${round}` }), shared)).outcome).toBe("applied");
   expect(warnings).toEqual([expect.stringContaining('"logger" is unknown')]);
   expect(await applier.delete(ConfigMap, "c", "prod", shared)).toBe(true);
 });

@@ -9,7 +9,7 @@ const old = { metadata: { name: "c" }, data: { keep: "1", drop: "2" } };
 
 export const adoption: Scenario[] = [
   {
-    id: "S13",
+    topic: "migration",
     title: "an object made by create and update is migrated",
     async run(world) {
       await world.create(ConfigMap, old, "app");
@@ -41,7 +41,7 @@ export const adoption: Scenario[] = [
     },
   },
   {
-    id: "S13",
+    topic: "migration",
     title: "an object made by client-side kubectl apply is migrated",
     realOnly: true,
     async run(world) {
@@ -54,7 +54,7 @@ export const adoption: Scenario[] = [
     },
   },
   {
-    id: "S13",
+    topic: "migration",
     title: "an object with no managedFields is migrated",
     async run(world) {
       await world.create(ConfigMap, old);
@@ -74,7 +74,7 @@ export const adoption: Scenario[] = [
     },
   },
   {
-    id: "S13",
+    topic: "migration",
     title: "status entries are migrated, and scale entries are not",
     since: 22,
     async run(world) {
@@ -89,7 +89,7 @@ export const adoption: Scenario[] = [
     },
   },
   {
-    id: "S13",
+    topic: "migration",
     title: "migrateFrom migrates on first contact",
     async run(world) {
       const config = ConfigMap("c", world.ns).withData({ keep: "new" });
@@ -121,7 +121,7 @@ export const adoption: Scenario[] = [
     },
   },
   {
-    id: "S13",
+    topic: "migration",
     title: "what was extracted before a migration cannot empty the object",
     async run(world) {
       const applier = world.applier("app", { migrateFrom: ["old"] });
@@ -134,7 +134,7 @@ export const adoption: Scenario[] = [
     },
   },
   {
-    id: "S13",
+    topic: "migration",
     title: "the next config is checked before the migration, and may be unstructured or pinned",
     async run(world) {
       const live = await world.create(ConfigMap, { metadata: { name: "c" }, data: { a: "1", b: "2" } }, "old");
@@ -147,7 +147,7 @@ export const adoption: Scenario[] = [
     },
   },
   {
-    id: "S14",
+    topic: "releasing a field",
     title: "released fields keep their values",
     async run(world) {
       const applier = world.applier("app");
@@ -173,7 +173,7 @@ export const adoption: Scenario[] = [
     },
   },
   {
-    id: "S14",
+    topic: "releasing a field",
     title: "a field that is released ahead of a migration keeps its value",
     async run(world) {
       const applier = world.applier("app", { migrateFrom: ["old", "before-first-apply"] });
@@ -188,7 +188,7 @@ export const adoption: Scenario[] = [
     },
   },
   {
-    id: "S14",
+    topic: "releasing a field",
     title: "a released item outlives the manager's whole list",
     async run(world) {
       const applier = world.applier("app");

@@ -42,5 +42,5 @@ export function describeScenariosOn(version: string | undefined): void {
 }
 
 export function titled(scenario: Scenario): [string, Scenario] {
-  return [`${scenario.id}: ${scenario.title}`, scenario];
+  return [`${scenario.topic}: ${scenario.title}`, scenario];
 }

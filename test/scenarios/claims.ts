@@ -10,7 +10,7 @@ const crds = parseAllDocuments(readFileSync("examples/claim-composite/databases.
 );
 
 export const claims: Scenario[] = [true, false].map((existed) => ({
-  id: "S16",
+  topic: "claim and composite",
   title: `${existed ? "an existing" : "a new"} claim and its composite stay in step`,
   since: 22,
   async run(world) {

@@ -41,7 +41,7 @@ export async function namedListsMerge(world: World, options: Options = {}) {
 
 export const core: Scenario[] = [
   {
-    id: "S1",
+    topic: "unset is not zero",
     title: "unset is not zero",
     async run(world) {
       await world.applier("workload").apply(world.web());
@@ -61,11 +61,11 @@ export const core: Scenario[] = [
       expect(object.spec?.template.spec).toMatchObject({ ...pod, volumes: [{ name: "tmp", emptyDir: {} }] });
     },
   },
-  { id: "S2", title: "a trait loses a field", run: traitLosesAField },
-  { id: "S3", title: "two controllers share a Deployment", run: twoControllers },
-  { id: "S4", title: "named lists merge", run: namedListsMerge },
+  { topic: "dropped fields", title: "a trait loses a field", run: traitLosesAField },
+  { topic: "sharing a Deployment", title: "two controllers share a Deployment", run: twoControllers },
+  { topic: "named lists", title: "named lists merge", run: namedListsMerge },
   {
-    id: "S5",
+    topic: "conflicts",
     title: "a conflict names each manager and path",
     async run(world) {
       const ports = (name: string) => ({ containers: [{ name: "app", ports: [{ containerPort: 80, name }] }] });
@@ -102,7 +102,7 @@ export const core: Scenario[] = [
     },
   },
   {
-    id: "S5",
+    topic: "conflicts",
     title: "a stale version or uid is no conflict of ownership",
     async run(world) {
       const applier = world.applier("app");
@@ -117,7 +117,7 @@ export const core: Scenario[] = [
     },
   },
   {
-    id: "S6",
+    topic: "status and scale",
     title: "status and scale have their own applies",
     since: 22,
     async run(world) {
@@ -135,7 +135,7 @@ export const core: Scenario[] = [
     },
   },
   {
-    id: "S7",
+    topic: "values as written",
     title: "values are stored as written",
     async run(world) {
       const { ns } = world;
@@ -172,7 +172,7 @@ export const core: Scenario[] = [
     },
   },
   {
-    id: "S7",
+    topic: "values as written",
     title: "every Unicode scalar value survives",
     async run(world) {
       const applier = world.applier("app");
@@ -188,7 +188,7 @@ export const core: Scenario[] = [
     },
   },
   {
-    id: "S7",
+    topic: "values as written",
     title: "a key dropped from stringData is removed",
     async run(world) {
       const applier = world.applier("app");

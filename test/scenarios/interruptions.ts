@@ -55,7 +55,7 @@ const entriesOf = (keys: string[]) => Object.fromEntries(keys.map((key) => [key,
 
 export const interruptions: Scenario[] = [
   ...["old", "before-first-apply"].map((former): Scenario => ({
-    id: "S13",
+    topic: "migration",
     title: `migrating from ${former} survives crashes and races`,
     run: (world) =>
       interruptEverywhere(world, {
@@ -75,7 +75,7 @@ export const interruptions: Scenario[] = [
       }),
   })),
   {
-    id: "S14",
+    topic: "releasing a field",
     title: "releasing survives crashes and races",
     run: (world) =>
       interruptEverywhere(world, {
@@ -94,7 +94,7 @@ export const interruptions: Scenario[] = [
       }),
   },
   ...["the same set", "a smaller set"].map((second): Scenario => ({
-    id: "S19",
+    topic: "pruning",
     title: `after a crash or a race, ${second} leaves no orphan`,
     run(world) {
       const { ns } = world;
@@ -126,7 +126,7 @@ export const interruptions: Scenario[] = [
     },
   })),
   {
-    id: "S21",
+    topic: "server quirks",
     title: "emptying an object survives crashes and races",
     run: (world) =>
       interruptEverywhere(world, {

@@ -16,7 +16,7 @@ async function outcomeOf(applier: Applier, config: Applicable<unknown>, live: ob
 
 export const needlessWrites: Scenario[] = [
   {
-    id: "S8",
+    topic: "no endless reconcile",
     title: "defaults inside an atomic value cause no endless reconcile",
     realOnly: true,
     async run(world) {
@@ -48,7 +48,7 @@ export const needlessWrites: Scenario[] = [
     },
   },
   {
-    id: "S8",
+    topic: "no endless reconcile",
     title: "two managers that send the same body do not conflict",
     async run(world) {
       const cpu = {
@@ -64,7 +64,7 @@ export const needlessWrites: Scenario[] = [
     },
   },
   {
-    id: "S9",
+    topic: "rewriting webhooks",
     title: "a field that a webhook rewrites is applied once",
     realOnly: true,
     async run(world) {
@@ -83,7 +83,7 @@ export const needlessWrites: Scenario[] = [
     },
   },
   {
-    id: "S10",
+    topic: "skipping",
     title: "an unchanged intent sends nothing",
     async run(world) {
       const applier = world.applier("app");
@@ -107,7 +107,7 @@ export const needlessWrites: Scenario[] = [
     },
   },
   {
-    id: "S10",
+    topic: "skipping",
     title: "any change that matters is sent",
     async run(world) {
       const items = [{ name: "a" }, { name: "b" }];
@@ -138,7 +138,7 @@ export const needlessWrites: Scenario[] = [
     },
   },
   {
-    id: "S10",
+    topic: "skipping",
     title: "a dropped field is sent, even one that was never stored",
     async run(world) {
       const paused = world.web().merge({ spec: { paused: false } });
@@ -152,7 +152,7 @@ export const needlessWrites: Scenario[] = [
     },
   },
   {
-    id: "S10",
+    topic: "skipping",
     title: "a copy from before our own write proves nothing",
     async run(world) {
       const applier = world.applier("app");
@@ -172,7 +172,7 @@ export const needlessWrites: Scenario[] = [
     },
   },
   {
-    id: "S11",
+    topic: "extract, edit, apply",
     title: "applying what was extracted changes nothing",
     async run(world) {
       const applier = world.applier("app");
@@ -204,7 +204,7 @@ export const needlessWrites: Scenario[] = [
     },
   },
   {
-    id: "S11",
+    topic: "extract, edit, apply",
     title: "extract keeps fields that the schema does not know",
     async run(world) {
       const applier = world.applier("app");
@@ -222,7 +222,7 @@ export const needlessWrites: Scenario[] = [
     },
   },
   {
-    id: "S11",
+    topic: "extract, edit, apply",
     title: "what was extracted from a copy without managedFields removes nothing",
     async run(world) {
       const applier = world.applier("app");
@@ -239,7 +239,7 @@ export const needlessWrites: Scenario[] = [
     },
   },
   {
-    id: "S12",
+    topic: "conditions",
     title: "an unchanged condition writes nothing, and others stay",
     since: 22,
     async run(world) {

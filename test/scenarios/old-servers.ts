@@ -10,7 +10,7 @@ import { failureOf, type Scenario } from "./world.js";
 
 const KEY = "app.oam.dev/last-applied";
 const threeWay = { strategy: "three-way", lastAppliedAnnotation: KEY } as const;
-const always = { id: "S17", since: 0 };
+const always = { topic: "the three-way strategy", since: 0 };
 
 export const oldServers: Scenario[] = [
   ...[traitLosesAField, twoControllers, namedListsMerge, oneController, finalizers, pruning].map(
@@ -111,7 +111,7 @@ export const oldServers: Scenario[] = [
     },
   },
   {
-    id: "S13",
+    topic: "migration",
     title: "an object of the three-way strategy is migrated",
     async run(world) {
       await world.applier("app", threeWay).apply(ConfigMap("c", world.ns).withData({ a: "1", b: "2" }));

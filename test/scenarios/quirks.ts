@@ -7,7 +7,7 @@ import { failureOf, managersOf, ownedBy, type Scenario } from "./world.js";
 
 export const quirks: Scenario[] = [
   {
-    id: "S21",
+    topic: "server quirks",
     title: "a uid keeps a status or a Scale from a namesake",
     since: 22,
     async run(world) {
@@ -41,7 +41,7 @@ export const quirks: Scenario[] = [
     },
   },
   {
-    id: "S21",
+    topic: "server quirks",
     title: "an object can be emptied",
     async run(world) {
       const applier = world.applier("app", { force: false });
@@ -62,7 +62,7 @@ export const quirks: Scenario[] = [
     },
   },
   {
-    id: "S21",
+    topic: "server quirks",
     title: "a field can be dropped from a container that another manager owns",
     async run(world) {
       await world.create(Trait, { metadata: { name: "t" }, spec: { g: {}, items: [] } });
@@ -75,7 +75,7 @@ export const quirks: Scenario[] = [
     },
   },
   {
-    id: "S21",
+    topic: "server quirks",
     title: "a status can be emptied",
     since: 22,
     async run(world) {
@@ -87,7 +87,7 @@ export const quirks: Scenario[] = [
     },
   },
   {
-    id: "S21",
+    topic: "server quirks",
     title: "a custom resource can be scaled",
     since: 22,
     async run(world) {
@@ -102,7 +102,7 @@ export const quirks: Scenario[] = [
     },
   },
   {
-    id: "S21",
+    topic: "server quirks",
     title: "a custom resource that has no replica count can be scaled without force",
     since: 22,
     async run(world) {
@@ -115,7 +115,7 @@ export const quirks: Scenario[] = [
     },
   },
   {
-    id: "S21",
+    topic: "server quirks",
     title: "a defaulted strategy can become Recreate, and go back",
     realOnly: true,
     async run(world) {
@@ -133,7 +133,7 @@ export const quirks: Scenario[] = [
     },
   },
   {
-    id: "S21",
+    topic: "server quirks",
     title: "entries at a removed version are explained and repaired",
     realOnly: true,
     async run(world) {

@@ -53,9 +53,9 @@ export async function pruning(world: World, options: Partial<ApplierOptions> = {
 }
 
 export const sets: Scenario[] = [
-  { id: "S19", title: "only what has left the set is pruned", run: pruning },
+  { topic: "pruning", title: "only what has left the set is pruned", run: pruning },
   {
-    id: "S19",
+    topic: "pruning",
     title: "namespaces and CRDs go first",
     async run(world) {
       const applier = world.applier("app");
@@ -91,7 +91,7 @@ export const sets: Scenario[] = [
     },
   },
   {
-    id: "S19",
+    topic: "pruning",
     title: "a child to which a controller copied the set's label is not pruned",
     async run(world) {
       const { ns } = world;
@@ -107,7 +107,7 @@ export const sets: Scenario[] = [
     },
   },
   {
-    id: "S19",
+    topic: "pruning",
     title: "a doubtful set is refused before any write",
     async run(world) {
       const { ns } = world;
@@ -134,7 +134,7 @@ export const sets: Scenario[] = [
     },
   },
   {
-    id: "S19",
+    topic: "pruning",
     title: "a status is applied after its object",
     since: 22,
     async run(world) {

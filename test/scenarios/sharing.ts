@@ -67,10 +67,10 @@ export async function finalizers(world: World, options: Partial<ApplierOptions> 
 }
 
 export const sharing: Scenario[] = [
-  { id: "S15", title: "another owner's child is not taken", run: oneController },
-  { id: "S18", title: "finalizers come and go on their own", run: finalizers },
+  { topic: "one controller", title: "another owner's child is not taken", run: oneController },
+  { topic: "finalizers", title: "finalizers come and go on their own", run: finalizers },
   {
-    id: "S18",
+    topic: "finalizers",
     title: "a finalizer that the controller set earlier survives its applies",
     async run(world) {
       const applier = world.applier("app", { migrateFrom: ["old"] });

@@ -37,7 +37,12 @@ export async function installWebhook(
   const collection = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
   const labels = { hook: world.ns };
   await world.must("PATCH", `/api/v1/namespaces/${world.ns}`, { metadata: { labels } }, "application/merge-patch+json");
-  const rule = (name: string, on: string[]) => ({ apiGroups: [""], apiVersions: ["v1"], resources: [name], operations: on });
+  const rule = (name: string, on: string[]) => ({
+    apiGroups: [""],
+    apiVersions: ["v1"],
+    resources: [name],
+    operations: on,
+  });
   await world.must("POST", collection, {
     metadata: { name: world.ns },
     webhooks: [
@@ -63,7 +68,8 @@ export async function installWebhook(
 export function installRewritingWebhook(world: World, operations = ["CREATE", "UPDATE"]): Promise<void> {
   return installWebhook(world, ConfigMap.plural, operations, ({ object }) => {
     const image = object.data?.image;
-    const patch = image && !image.startsWith("mirror/") ? [{ op: "add", path: "/data/image", value: `mirror/${image}` }] : [];
+    const patch =
+      image && !image.startsWith("mirror/") ? [{ op: "add", path: "/data/image", value: `mirror/${image}` }] : [];
     return { patchType: "JSONPatch", patch: btoa(JSON.stringify(patch)) };
   });
 }

@@ -133,8 +133,8 @@ export class World {
 }
 
 export interface Scenario {
-  /** As in `S4`. The table in docs/server-versions.md has a row for each. */
-  readonly id: string;
+  /** The table in docs/server-versions.md has a row for each. */
+  readonly topic: string;
   readonly title: string;
   /** Below this minor version it is refused with `UnsupportedServerError`. Default: 21. */
   readonly since?: number;

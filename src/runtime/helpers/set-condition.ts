@@ -1,3 +1,4 @@
+import { isRecord, oneOf, refuseArgument, text } from "../../base/arguments.js";
 import type { Applicable } from "../../builder/resource-types.js";
 import { stateOf } from "../../builder/state.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
@@ -21,6 +22,8 @@ export interface ConditionInput {
   readonly observedGeneration?: number | bigint | undefined;
 }
 
+const checkStatus = /*@__PURE__*/ oneOf("True", "False", "Unknown");
+
 /**
  * Sets one of `status.conditions` on a config. Its `lastTransitionTime` moves only if its status differs from that in
  * `live`, so repeating a condition writes nothing. Other managers' conditions stay.
@@ -32,6 +35,14 @@ export function setCondition<Config extends Applicable<unknown>>(
 ): Config {
   const { identity, schema, kind } = readIntent(config, false);
   const object = readLiveAs(live, identity);
+  if (!isRecord(condition)) refuseArgument("condition", "{ type, status, reason }", condition);
+  const type = text(condition.type, "type");
+  const value =
+    typeof condition.status === "boolean"
+      ? condition.status
+        ? "True"
+        : "False"
+      : checkStatus(condition.status, "status");
   const status = memberSchema(schema, "status");
   const list = status && memberSchema(status, "conditions");
   if (!status || !list) {
@@ -42,8 +53,7 @@ export function setCondition<Config extends Applicable<unknown>>(
   const has = (field: string): boolean => list.type !== "list" || memberSchema(list.items, field) !== undefined;
 
   const stored = conditionsOf(object);
-  const value = typeof condition.status === "boolean" ? (condition.status ? "True" : "False") : condition.status;
-  const isSame = (item: Json): boolean => member(item, "type") === condition.type;
+  const isSame = (item: Json): boolean => member(item, "type") === type;
   const old = stored.find(isSame);
   const since = member(old, "status") === value ? member(old, "lastTransitionTime") : undefined;
   const item = {
@@ -51,7 +61,7 @@ export function setCondition<Config extends Applicable<unknown>>(
     ...(has("message") && (!kind || kind.custom) && { message: "" }),
     ...(has("observedGeneration") && { observedGeneration: member(object.metadata, "generation") }),
     ...(has("lastTransitionTime") && { lastTransitionTime: since ?? new Date().toISOString().replace(/\.\d+/, "") }),
-    ...Object.fromEntries(Object.entries(condition).filter(([, given]) => given !== undefined)),
+    ...Object.fromEntries(Object.entries(condition).filter(([, given]) => given !== undefined && given !== null)),
     status: value,
   };
 

@@ -1,5 +1,5 @@
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
-import { isObject, member, type JsonObject } from "../../base/json.js";
+import { isObject, member, withMember, type JsonObject } from "../../base/json.js";
 import { READ_FROM_SERVER } from "../../builder/manifest.js";
 import { stateOf } from "../../builder/state.js";
 import { metaText, type Identity } from "../../cluster/identity.js";
@@ -71,6 +71,13 @@ export function intentFor(intent: Intent, stored: JsonObject | undefined, manage
   if (contested.length === 0) return intent;
   const blanks = intent.blanks.filter((blank) => !contested.includes(blank));
   return { ...intent, body: withBlanks(intent.body, contested), blanks };
+}
+
+/** Published manifests often give a cluster-scoped object a namespace. A server drops it, so no copy would ever match. */
+export function intentAt(intent: Intent, { namespace }: Identity): Intent {
+  if (namespace !== undefined || intent.identity.namespace === undefined) return intent;
+  const metadata = withMember(intent.body.metadata as JsonObject, "namespace", undefined);
+  return { ...intent, identity: { ...intent.identity, namespace }, body: { ...intent.body, metadata } };
 }
 
 export function withLabel(intent: Intent, key: string, value: string): Intent {

@@ -2,7 +2,7 @@ import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import { member, textMember, type JsonObject } from "../../base/json.js";
 import { describeObject, isCrd, metaText, withType } from "../../cluster/identity.js";
 import { objectPath } from "../../http/resource-path.js";
-import type { Intent } from "../intent/intent.js";
+import { intentAt, type Intent } from "../intent/intent.js";
 import { asLive, mismatch } from "../intent/live-object.js";
 import type { ApplyOptions, WriteSettings } from "../intent/options.js";
 import { checkOwnerScope, ownerReferencesOf } from "../intent/owner-references.js";
@@ -35,10 +35,11 @@ export function apply(parts: ApplyParts, intent: Intent, settings: ApplySettings
 export async function applyInTurn(
   parts: ApplyParts,
   turn: Turn,
-  intent: Intent,
+  given: Intent,
   settings: ApplySettings,
 ): Promise<ApplyResult<JsonObject>> {
   const { strategy, counts } = parts;
+  const intent = intentAt(given, turn.ref);
   const { subresource } = intent;
   if (subresource && settings.createOnly)
     throw new InvalidConfigError("createOnly", `a ${subresource} cannot be created.`);

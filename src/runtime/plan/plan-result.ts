@@ -29,7 +29,11 @@ export function planResult(identity: Identity, findings: Findings): Plan {
   return withText({ noop, ...findings }, () => {
     const conflictLines = conflicts.map((conflict) => `! ${conflict.path}: owned by ${describeOwner(conflict)}`);
     const title = `${describeObject(identity)} ${noop ? "is up to date" : verdict(findings)}`;
-    return [title, ...conflictLines, ...changes.flatMap(changeLines)].join("\n  ");
+    return [
+      findings.unchecked ? `${title} (not checked by the server)` : title,
+      ...conflictLines,
+      ...changes.flatMap(changeLines),
+    ].join("\n  ");
   });
 }
 

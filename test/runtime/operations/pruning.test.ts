@@ -18,15 +18,28 @@ describeOnCluster("pruning", { controllers: true }, (cluster) => {
     const recordedKinds = async () =>
       (await world.read(Secret, "web")).metadata.annotations["applyset.kubernetes.io/contains-group-kinds"];
     const prune = { applySet: "web", namespace: ns };
-    return { world, ns, applier: world.applier("app"), prune, recordedKinds, map: (name: string) => ConfigMap(name, ns) };
+    return {
+      world,
+      ns,
+      applier: world.applier("app"),
+      prune,
+      recordedKinds,
+      map: (name: string) => ConfigMap(name, ns),
+    };
   }
 
   test("refuses a second manager under one set's name, and follows a renamed one", async () => {
     const { world, applier, prune, map } = await setUp();
     await applier.applyAll([map("a"), map("b")], { prune });
     const writes = await world.writesDuring(async () => {
-      for (const call of [world.applier("rival").applyAll([map("c")], { prune }), world.applier("rival").deleteSet(prune)].map(failureOf)) {
-        expect(await call).toMatchObject({ path: "prune.applySet", message: expect.stringMatching(/"app".*migrateFrom/) });
+      for (const call of [
+        world.applier("rival").applyAll([map("c")], { prune }),
+        world.applier("rival").deleteSet(prune),
+      ].map(failureOf)) {
+        expect(await call).toMatchObject({
+          path: "prune.applySet",
+          message: expect.stringMatching(/"app".*migrateFrom/),
+        });
       }
     });
     expect(writes).toEqual([]);
@@ -40,7 +53,9 @@ describeOnCluster("pruning", { controllers: true }, (cluster) => {
 
   test("lets only one of two managers have a set that both start at once", async () => {
     const { world, prune, map } = await setUp();
-    const runs = await Promise.allSettled(["a", "b"].map((name) => world.applier(name).applyAll([map(name)], { prune })));
+    const runs = await Promise.allSettled(
+      ["a", "b"].map((name) => world.applier(name).applyAll([map(name)], { prune })),
+    );
     expect(runs.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
   });
 
@@ -48,7 +63,10 @@ describeOnCluster("pruning", { controllers: true }, (cluster) => {
     const { world, ns, applier, prune, map, recordedKinds } = await setUp();
     const service = Service("web", ns).withSpec({ selector: { app: "web" }, ports: [{ port: 80 }] });
     await applier.applyAll([service, Endpoints("manual", ns), map("a"), map("b")], { prune });
-    await waitFor("the Service's Endpoints", async () => (await world.read(Endpoints, "web"))?.metadata.labels[PART_OF]);
+    await waitFor(
+      "the Service's Endpoints",
+      async () => (await world.read(Endpoints, "web"))?.metadata.labels[PART_OF],
+    );
     const { labels, managedFields } = (await world.read(ConfigMap, "a")).metadata;
     await world.create(ConfigMap, { metadata: { name: "copy", labels } });
     await world.create(ConfigMap, { metadata: { name: "deep-copy", labels, managedFields } });
@@ -104,7 +122,9 @@ describeOnCluster("pruning", { controllers: true }, (cluster) => {
     await serve(false, true);
     const blocked = await applier.applyAll([Aging("b", ns), map("m")], { prune });
     expect(blocked.results.map(({ outcome }) => outcome)).toEqual(["failed", "skipped"]);
-    expect(names((await applier.applyAll([constructorOf(crd, 1)("b", ns), map("m")], { prune })).pruned)).toEqual(["a"]);
+    expect(names((await applier.applyAll([constructorOf(crd, 1)("b", ns), map("m")], { prune })).pruned)).toEqual([
+      "a",
+    ]);
 
     await serve(false, false);
     expect(await applier.applyAll([map("m")], { prune })).toMatchObject({ pruned: [], errors: [] });

@@ -20,15 +20,18 @@ const Bucket = constructorOf(crd);
 
 /** Each differs in an immutable field between "a" and "b". */
 const KINDS: Record<string, (world: World, value: string) => Applicable<unknown>> = {
-  Job: ({ ns }, image) => Job("x", ns).withSpec({ template: { spec: { restartPolicy: "Never", containers: [{ name: "c", image }] } } }),
+  Job: ({ ns }, image) =>
+    Job("x", ns).withSpec({ template: { spec: { restartPolicy: "Never", containers: [{ name: "c", image }] } } }),
   Deployment: (world, tier) => world.web().merge({ spec: workload(tier) }),
   DaemonSet: ({ ns }, tier) => DaemonSet("x", ns).withSpec(workload(tier)),
   StatefulSet: ({ ns }, serviceName) => StatefulSet("x", ns).withSpec({ ...workload("db"), serviceName }),
   Pod: ({ ns }, value) => Pod("x", ns).withSpec({ containers: [{ name: "c", image: "c", args: [value] }] }),
-  Service: ({ ns }, value) => Service("x", ns).withSpec({ clusterIP: value === "a" ? "10.0.200.1" : "None", ports: [{ port: 80 }] }),
+  Service: ({ ns }, value) =>
+    Service("x", ns).withSpec({ clusterIP: value === "a" ? "10.0.200.1" : "None", ports: [{ port: 80 }] }),
   ConfigMap: ({ ns }, value) => ConfigMap("x", ns).withImmutable(true).withData({ value }),
   Secret: ({ ns }, value) => Secret("x", ns).withType(`example.com/${value}`),
-  RoleBinding: ({ ns }, name) => RoleBinding("x", ns).withRoleRef({ apiGroup: "rbac.authorization.k8s.io", kind: "Role", name }),
+  RoleBinding: ({ ns }, name) =>
+    RoleBinding("x", ns).withRoleRef({ apiGroup: "rbac.authorization.k8s.io", kind: "Role", name }),
   StorageClass: ({ ns }, value) => StorageClass(ns).withProvisioner(`example.com/${value}`),
   PriorityClass: ({ ns }, value) => PriorityClass(ns).withValue(value.charCodeAt(0)),
   "custom resource": ({ ns }, region) => Bucket("x", ns).withSpec({ region }),
@@ -36,7 +39,10 @@ const KINDS: Record<string, (world: World, value: string) => Applicable<unknown>
 
 function workload(tier: string) {
   const labels = { app: "web", tier };
-  return { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers: [{ name: "app", image: "c" }] } } };
+  return {
+    selector: { matchLabels: labels },
+    template: { metadata: { labels }, spec: { containers: [{ name: "app", image: "c" }] } },
+  };
 }
 
 describeOnCluster("createOnly and recreate", { crds: [crd] }, (cluster) => {
@@ -58,7 +64,9 @@ describeOnCluster("createOnly and recreate", { crds: [crd] }, (cluster) => {
       }
       console.log(JSON.stringify(results));`;
     const env = { ...process.env, KUBECONFIG: cluster().kubeConfigFile };
-    const runs = await Promise.all([1, 2, 3, 4].map(() => runCommand(process.execPath, ["--input-type=module", "-e", program], { env })));
+    const runs = await Promise.all(
+      [1, 2, 3, 4].map(() => runCommand(process.execPath, ["--input-type=module", "-e", program], { env })),
+    );
     expect(runs.map(({ stderr }) => stderr)).toEqual(["", "", "", ""]);
     const all = runs.map(({ stdout }) => JSON.parse(stdout) as [string, string][]);
     for (let index = 0; index < 25; index++) {
@@ -68,49 +76,68 @@ describeOnCluster("createOnly and recreate", { crds: [crd] }, (cluster) => {
     }
   });
 
-  test.for(["server-side", "three-way"] as const)("createOnly (%s) yields to a create between its read and its write", async (strategy) => {
-    const world = await World.on(cluster());
-    const transport: Transport = {
-      async request(request) {
-        if (request.method !== "GET") await world.raw("POST", world.path(ConfigMap), { metadata: { name: "c" }, data: { by: "them" } });
-        return world.transport.request(request);
-      },
-    };
-    const config = ConfigMap("c", world.ns).withData({ by: "us" });
-    const result = await world.applier("app", { transport, strategy }).apply(config, { createOnly: true });
-    expect(result).toMatchObject({ outcome: "skipped", object: { data: { by: "them" } } });
-  });
+  test.for(["server-side", "three-way"] as const)(
+    "createOnly (%s) yields to a create between its read and its write",
+    async (strategy) => {
+      const world = await World.on(cluster());
+      const transport: Transport = {
+        async request(request) {
+          if (request.method !== "GET")
+            await world.raw("POST", world.path(ConfigMap), { metadata: { name: "c" }, data: { by: "them" } });
+          return world.transport.request(request);
+        },
+      };
+      const config = ConfigMap("c", world.ns).withData({ by: "us" });
+      const result = await world.applier("app", { transport, strategy }).apply(config, { createOnly: true });
+      expect(result).toMatchObject({ outcome: "skipped", object: { data: { by: "them" } } });
+    },
+  );
 
-  test.for(Object.entries(KINDS))("an immutable change to a %s replaces it, and an invalid config deletes nothing", async ([, build]) => {
-    const world = await World.on(cluster());
-    const applier = world.applier("app");
-    const uidOf = async (config: Applicable<unknown>) => (await applier.apply(unstructured(config))).object.metadata.uid;
-    const uid = await uidOf(build(world, "a"));
-    expect(await failureOf(applier.apply(build(world, "b")))).toMatchObject({ status: 422 });
-    for (const value of ["a", "b"]) {
-      const invalid = unstructured(build(world, value)).withLabels({ bad: "not valid!" });
-      expect(await failureOf(applier.apply(invalid, { recreate: true }))).toMatchObject({ status: 422 });
-    }
-    expect(await applier.diff(build(world, "b"), { recreate: true })).toMatchObject({ recreates: true, noop: false });
-    expect(await uidOf(build(world, "a"))).toBe(uid);
+  test.for(Object.entries(KINDS))(
+    "an immutable change to a %s replaces it, and an invalid config deletes nothing",
+    async ([, build]) => {
+      const world = await World.on(cluster());
+      const applier = world.applier("app");
+      const uidOf = async (config: Applicable<unknown>) =>
+        (await applier.apply(unstructured(config))).object.metadata.uid;
+      const uid = await uidOf(build(world, "a"));
+      expect(await failureOf(applier.apply(build(world, "b")))).toMatchObject({ status: 422 });
+      for (const value of ["a", "b"]) {
+        const invalid = unstructured(build(world, value)).withLabels({ bad: "not valid!" });
+        expect(await failureOf(applier.apply(invalid, { recreate: true }))).toMatchObject({ status: 422 });
+      }
+      expect(await applier.diff(build(world, "b"), { recreate: true })).toMatchObject({ recreates: true, noop: false });
+      expect(await uidOf(build(world, "a"))).toBe(uid);
 
-    expect(await applier.apply(build(world, "b"), { recreate: true })).toMatchObject({ outcome: "created", recreated: true });
-    expect(await uidOf(build(world, "b"))).not.toBe(uid);
-  });
+      expect(await applier.apply(build(world, "b"), { recreate: true })).toMatchObject({
+        outcome: "created",
+        recreated: true,
+      });
+      expect(await uidOf(build(world, "b"))).not.toBe(uid);
+    },
+  );
 
   test("nothing is deleted that holds data, is another's, or is only invalid beside another manager's fields", async () => {
     const world = await World.on(cluster());
     const { ns } = world;
     const applier = world.applier("app");
     const claim = (storageClassName: string) =>
-      PersistentVolumeClaim("x", ns).withSpec({ storageClassName, accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } });
-    const owners = await Promise.all(["one", "two"].map(async (name) => controllerRef((await applier.apply(ConfigMap(name, ns))).object)));
-    const child = (index: number) => Secret("x", ns).withType(`example.com/${index}`).withOwnerReferences(owners[index]);
+      PersistentVolumeClaim("x", ns).withSpec({
+        storageClassName,
+        accessModes: ["ReadWriteOnce"],
+        resources: { requests: { storage: "1Gi" } },
+      });
+    const owners = await Promise.all(
+      ["one", "two"].map(async (name) => controllerRef((await applier.apply(ConfigMap(name, ns))).object)),
+    );
+    const child = (index: number) =>
+      Secret("x", ns).withType(`example.com/${index}`).withOwnerReferences(owners[index]);
     await applier.applyAll([claim("a"), child(0), Bucket("x", ns).withSpec({ pair: { a: "1" } })]);
     await world.applier("other").apply(Bucket("x", ns).withSpec({ pair: { b: "2" } }));
 
     const writes = await world.writesDuring(async () => {
-      const refusalOf = async (config: Applicable<unknown>) => (await failureOf(applier.apply(config, { recreate: true }))).message;
+      const refusalOf = async (config: Applicable<unknown>) =>
+        (await failureOf(applier.apply(config, { recreate: true }))).message;
       expect(await refusalOf(claim("b"))).toContain("never recreated");
       expect(await refusalOf(child(1))).toContain("already controlled");
       expect(await refusalOf(Secret("x", ns).withType("example.com/b").withUid("another"))).toMatch(/uid/i);
@@ -133,7 +160,9 @@ describeOnCluster("createOnly and recreate", { crds: [crd] }, (cluster) => {
     const transport: Transport = {
       async request(request) {
         deleted ||= request.method === "DELETE";
-        return deleted && request.method === "PATCH" ? { status: 403, headers: {}, body: "over quota" } : world.transport.request(request);
+        return deleted && request.method === "PATCH"
+          ? { status: 403, headers: {}, body: "over quota" }
+          : world.transport.request(request);
       },
     };
     const error = await failureOf(world.applier("app", { transport }).apply(secret("c"), { recreate: true }));

@@ -17,7 +17,9 @@ const RBAC = "rbac.authorization.k8s.io";
 const string = { type: "string" };
 
 function job(name: string, namespace: string, image: string) {
-  return Job(name, namespace).withSpec({ template: { spec: { restartPolicy: "Never", containers: [{ name: "run", image }] } } });
+  return Job(name, namespace).withSpec({
+    template: { spec: { restartPolicy: "Never", containers: [{ name: "run", image }] } },
+  });
 }
 
 describeOnCluster("the life of a set", { crds }, (cluster) => {
@@ -37,13 +39,21 @@ describeOnCluster("the life of a set", { crds }, (cluster) => {
     await applier.applyAll([ClusterRole(ns).withRules(rules), bind("admin", "ClusterRole", ns)]);
     const kubeConfig = new KubeConfig();
     const token = await accountToken(cluster(), ns);
-    kubeConfig.loadFromString(kubeConfigText({ server: cluster().url, "certificate-authority": cluster().caFile }, { token }));
+    kubeConfig.loadFromString(
+      kubeConfigText({ server: cluster().url, "certificate-authority": cluster().caFile }, { token }),
+    );
     const admin = world.applier("app", { kubeConfig });
-    await waitFor("the role to count", () => admin.get(Role, "any", ns).then(() => true, () => false));
+    await waitFor("the role to count", () =>
+      admin.get(Role, "any", ns).then(
+        () => true,
+        () => false,
+      ),
+    );
     for (let round = 0; round < 20; round++) {
       const role = Role(`r${round}`, ns).withRules([{ apiGroups: [""], resources: ["configmaps"], verbs: ["get"] }]);
       const configs = [bind(`r${round}`, "Role", `r${round}`), role];
-      if (round === 0) expect(await admin.diffAll(configs)).toMatchObject({ errors: [], plans: [{ unchecked: true }, {}] });
+      if (round === 0)
+        expect(await admin.diffAll(configs)).toMatchObject({ errors: [], plans: [{ unchecked: true }, {}] });
       expect((await admin.applyAll(configs)).errors).toEqual([]);
     }
   });
@@ -83,7 +93,9 @@ describeOnCluster("the life of a set", { crds }, (cluster) => {
     expect(install).toMatchObject({ noop: false, errors: [], plans: Array(6).fill({ creates: true }) });
     expect(String(install)).toContain('+ spec.size: "s"');
     expect(await world.read(Namespace, inner)).toBeUndefined();
-    expect((await applier.applyAll(first, options)).results.map(({ outcome }) => outcome)).toEqual(Array(6).fill("created"));
+    expect((await applier.applyAll(first, options)).results.map(({ outcome }) => outcome)).toEqual(
+      Array(6).fill("created"),
+    );
     expect(String(await applier.diffAll(first, options))).toBe("Nothing would change.");
 
     const change = await applier.diffAll(configs(lines.replace("line 70", "changed"), `${"x".repeat(500)}b`), options);
@@ -91,7 +103,17 @@ describeOnCluster("the life of a set", { crds }, (cluster) => {
       `ConfigMap ${inner}/c would change`,
       `  ~ data.long: …${"x".repeat(50)}a" -> …${"x".repeat(50)}b"`,
       "  ~ data.text:",
-      ...["@@ line 68", "  line 67", "  line 68", "  line 69", "- line 70", "+ changed", "  line 71", "  line 72", "  line 73"].map((line) => `      ${line}`),
+      ...[
+        "@@ line 68",
+        "  line 67",
+        "  line 68",
+        "  line 69",
+        "- line 70",
+        "+ changed",
+        "  line 71",
+        "  line 72",
+        "  line 73",
+      ].map((line) => `      ${line}`),
       `Secret ${inner}/s would change`,
       '  ~ data.password: "***" -> "***"',
       `Role ${inner}/leaves would be deleted`,
@@ -119,7 +141,8 @@ describeOnCluster("the life of a set", { crds }, (cluster) => {
         const stream = await real.stream(request);
         watches.push(request.path.split("?")[0]!);
         const status = { conditions: [{ type: "Ready", status: "True" }] };
-        if (request.path.includes("traits")) for (const name of ["a", "b"]) await world.update(Trait, name, { status }, "c", "status");
+        if (request.path.includes("traits"))
+          for (const name of ["a", "b"]) await world.update(Trait, name, { status }, "c", "status");
         return stream;
       },
     };
@@ -140,7 +163,8 @@ describeOnCluster("the life of a set", { crds }, (cluster) => {
   test("an object that createOnly leaves alone is a member like any other", async () => {
     const { world, ns, applier, prune } = await setUp();
     await world.create(Secret, { metadata: { name: "theirs" }, stringData: { password: "first" } });
-    const secrets = (password: string) => ["ours", "theirs"].map((name) => Secret(name, ns).withStringData({ password }));
+    const secrets = (password: string) =>
+      ["ours", "theirs"].map((name) => Secret(name, ns).withStringData({ password }));
     const options = { prune, createOnly: ({ kind }: { kind: string }) => kind === "Secret" };
     await applier.applyAll(secrets("first"), options);
     expect((await applier.diffAll(secrets("second"), options)).noop).toBe(true);
@@ -151,7 +175,9 @@ describeOnCluster("the life of a set", { crds }, (cluster) => {
 
   test("deleteSet goes in reverse, and keeps the record while a member is held", async () => {
     const { world, ns, applier, prune } = await setUp();
-    await applier.applyAll([ConfigMap("c", ns), world.web(), Trait("t", ns).withFinalizers("example.com/held")], { prune });
+    await applier.applyAll([ConfigMap("c", ns), world.web(), Trait("t", ns).withFinalizers("example.com/held")], {
+      prune,
+    });
     expect((await applier.deleteSet(prune, { dryRun: true })).pruned).toHaveLength(3);
     const held = await applier.deleteSet(prune, { wait: { timeout: 2000 } });
     expect(held).toMatchObject({ pruned: [{ name: "t" }], errors: [expect.any(NotReadyError)] });
@@ -195,9 +221,15 @@ describeOnCluster("the life of a set", { crds }, (cluster) => {
         const configs = [ConfigMap("c", world.ns), Secret("kept", world.ns), world.web(), ClusterRole(world.ns)];
         return world.applier("app").applyAll(configs, { prune: setOf(world) });
       },
-      (world, applier) => applier.deleteSet({ ...setOf(world), keep: ({ kind }) => kind === "Secret" }, { concurrency: 1 }),
+      (world, applier) =>
+        applier.deleteSet({ ...setOf(world), keep: ({ kind }) => kind === "Secret" }, { concurrency: 1 }),
       async (world) => {
-        const gone = [world.read(ConfigMap, "c"), world.read(Deployment, "web"), world.read(ClusterRole, world.ns), world.read(Secret, "web")];
+        const gone = [
+          world.read(ConfigMap, "c"),
+          world.read(Deployment, "web"),
+          world.read(ClusterRole, world.ns),
+          world.read(Secret, "web"),
+        ];
         expect(await Promise.all(gone)).toEqual(Array(4).fill(undefined));
         expect((await world.read(Secret, "kept")).metadata.labels).toBeUndefined();
       },
@@ -205,8 +237,10 @@ describeOnCluster("the life of a set", { crds }, (cluster) => {
 
   test("a recreating applyAll finishes after a crash at any request", () =>
     interruptEverywhere(
-      (world) => world.applier("app").applyAll([job("j", world.ns, "old"), Role("leaves", world.ns)], { prune: setOf(world) }),
-      (world, applier) => applier.applyAll([job("j", world.ns, "new")], { prune: setOf(world), recreate: true, concurrency: 1 }),
+      (world) =>
+        world.applier("app").applyAll([job("j", world.ns, "old"), Role("leaves", world.ns)], { prune: setOf(world) }),
+      (world, applier) =>
+        applier.applyAll([job("j", world.ns, "new")], { prune: setOf(world), recreate: true, concurrency: 1 }),
       async (world) => {
         expect((await world.read(Job, "j")).spec.template.spec.containers[0].image).toBe("new");
         expect(await world.read(Role, "leaves")).toBeUndefined();

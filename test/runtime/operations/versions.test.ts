@@ -21,7 +21,9 @@ function twoVersions(kind: string, v1: object, v2: object) {
 }
 
 function versionsOf(live: { metadata: { managedFields?: { manager?: string; apiVersion?: string }[] } }) {
-  return Object.fromEntries(live.metadata.managedFields!.map((entry) => [entry.manager, entry.apiVersion!.split("/")[1]]));
+  return Object.fromEntries(
+    live.metadata.managedFields!.map((entry) => [entry.manager, entry.apiVersion!.split("/")[1]]),
+  );
 }
 
 describeOnCluster("API versions", {}, (cluster) => {
@@ -38,11 +40,22 @@ describeOnCluster("API versions", {}, (cluster) => {
       });
       return { result: { status: "Success" }, convertedObjects: objects.map(convert) };
     });
-    const plain = twoVersions(kind, { size: string, colour: string, note: string }, { replicas: string, shade: string, note: string });
+    const plain = twoVersions(
+      kind,
+      { size: string, colour: string, note: string },
+      { replicas: string, shade: string, note: string },
+    );
     const conversion = { strategy: "Webhook", webhook: { clientConfig, conversionReviewVersions: ["v1"] } };
     const crd = { ...plain, spec: { ...plain.spec, conversion } };
     await cluster().installCrds([crd]);
-    return { world, ns: world.ns, crd, applier: world.applier("app"), V1: constructorOf(crd), V2: constructorOf(crd, 1) };
+    return {
+      world,
+      ns: world.ns,
+      crd,
+      applier: world.applier("app"),
+      V1: constructorOf(crd),
+      V2: constructorOf(crd, 1),
+    };
   }
 
   test("a migration keeps the version of an entry whose paths differ, so a dropped field still goes", async () => {
@@ -62,13 +75,20 @@ describeOnCluster("API versions", {}, (cluster) => {
 
   test("a migration unites entries at a version that suits them all, or refuses", async () => {
     const { world, ns, applier, V1, V2 } = await renaming("Mixed");
-    for (const [name, ours] of [["fits", { note: "n" }], ["clashes", { shade: "red" }]] as const) {
+    for (const [name, ours] of [
+      ["fits", { note: "n" }],
+      ["clashes", { shade: "red" }],
+    ] as const) {
       await world.create(V1, { metadata: { name }, spec: { size: "3" } }, "old");
       await applier.apply(V2(name, ns).withSpec(ours));
     }
-    expect(versionsOf((await applier.migrate(V2, await world.read(V2, "fits"), { from: ["old"] })).object)).toEqual({ app: "v1" });
+    expect(versionsOf((await applier.migrate(V2, await world.read(V2, "fits"), { from: ["old"] })).object)).toEqual({
+      app: "v1",
+    });
     const live = await world.read(V2, "clashes");
-    await expect(applier.migrate(V2, live, { from: ["old"] })).rejects.toThrow(`spec.size in ${GROUP}/v1 is something else in`);
+    await expect(applier.migrate(V2, live, { from: ["old"] })).rejects.toThrow(
+      `spec.size in ${GROUP}/v1 is something else in`,
+    );
     expect(await world.read(V2, "clashes")).toEqual(live);
 
     await applier.apply(V1("clashes", ns).withSpec({ colour: "red" }));
@@ -88,13 +108,21 @@ describeOnCluster("API versions", {}, (cluster) => {
 
     await install(v2);
     const config = V2("x", ns).withSpec({ note: "n" });
-    const error = await waitFor("the refusal", () => applier.apply(config, { dryRun: true }).then(() => undefined, (it) => it));
+    const error = await waitFor("the refusal", () =>
+      applier.apply(config, { dryRun: true }).then(
+        () => undefined,
+        (it) => it,
+      ),
+    );
     expect(error.message).toContain(`"bystander" (Update) at ${GROUP}/v1`);
     expect([await migrate(), world.warnings]).toEqual([{ bystander: "v2" }, [expect.stringContaining("spec.colour")]]);
     expect((await applier.apply(config)).outcome).toBe("applied");
   });
 
-  test.for([["app", "Ours"], ["other", "Theirs"]])("an entry of %s at a version that lacks a new field is named, and cured", async ([manager, kind]) => {
+  test.for([
+    ["app", "Ours"],
+    ["other", "Theirs"],
+  ])("an entry of %s at a version that lacks a new field is named, and cured", async ([manager, kind]) => {
     const world = await World.on(cluster());
     const crd = twoVersions(kind!, { a: string }, { a: string, b: string, mode: { ...string, default: "auto" } });
     await cluster().installCrds([crdOf(kind!, { spec: object({ a: string }) })]);
@@ -103,14 +131,25 @@ describeOnCluster("API versions", {}, (cluster) => {
     const [applier, V2] = [world.applier("app"), constructorOf(crd, 1)];
     const config = V2("x", world.ns).withSpec({ a: "1", b: "2" });
     const { status, message } = await failureOf(applier.apply(config));
-    expect([status, message]).toEqual([500, expect.stringContaining(`"${manager}" (Apply) at ${GROUP}/v1. Repair it with applier.migrate`)]);
+    expect([status, message]).toEqual([
+      500,
+      expect.stringContaining(`"${manager}" (Apply) at ${GROUP}/v1. Repair it with applier.migrate`),
+    ]);
     await applier.migrate(V2, await world.read(V2, "x"), { from: [] });
     expect((await applier.apply(config)).object.spec).toEqual({ a: "1", b: "2", mode: "auto" });
   });
 
   test.for([true, false])("diff with migrateFrom shows what the apply then does (force: %s)", async (force) => {
     const world = await World.on(cluster());
-    await world.create(Deployment, world.web().withLabels({ drop: "me" }).merge({ spec: { replicas: 5 } }).toJSON(), "old");
+    await world.create(
+      Deployment,
+      world
+        .web()
+        .withLabels({ drop: "me" })
+        .merge({ spec: { replicas: 5 } })
+        .toJSON(),
+      "old",
+    );
     const applier = world.applier("app", { migrateFrom: ["old"], force });
     const before = await world.read(Deployment, "web");
     const { changes, conflicts } = await applier.diff(world.web("web:2"));
@@ -140,9 +179,14 @@ describeOnCluster("API versions", {}, (cluster) => {
     const front = closedAfterTest(
       await startHttpsServer(async (request, response) => {
         if (down) return void response.writeHead(503).end();
-        const headers = { accept: request.headers.accept ?? "*/*", "content-type": request.headers["content-type"] ?? "application/json" };
+        const headers = {
+          accept: request.headers.accept ?? "*/*",
+          "content-type": request.headers["content-type"] ?? "application/json",
+        };
         const body = (await text(request)) || undefined;
-        const reply = await backend.transport.request({ method: request.method as "GET", path: request.url!, headers, body });
+        const forwarded = { method: request.method as "GET", path: request.url!, headers, body };
+        const reply = await backend.transport.request(forwarded).catch(() => undefined);
+        if (!reply) return void response.writeHead(503).end();
         response.writeHead(reply.status, { "content-type": reply.headers["content-type"] as string }).end(reply.body);
       }),
     );
@@ -156,7 +200,9 @@ describeOnCluster("API versions", {}, (cluster) => {
       }),
     ]);
     expect(registered.errors).toEqual([]);
-    onTestFinished(async () => void (await world.must("DELETE", `/apis/apiregistration.k8s.io/v1/apiservices/v1.${group}`)));
+    onTestFinished(
+      async () => void (await world.must("DELETE", `/apis/apiregistration.k8s.io/v1/apiservices/v1.${group}`)),
+    );
     const Remote = constructorOf(crd);
     const isUp = () => applier.serves(Remote).catch(() => false);
     await waitFor("the aggregated API", isUp);
@@ -168,7 +214,9 @@ describeOnCluster("API versions", {}, (cluster) => {
     expect(smaller).toMatchObject({ errors: [], pruned: [{ name: "y" }] });
     const live = smaller.get(Remote, "x")!;
     expect(live.spec).toEqual({ a: "1" });
-    expect((await world.applier("app").apply(Remote("x", ns).withSpec({ a: "1" }), { live })).outcome).toBe("skipped");
+    expect(
+      await world.writesDuring(() => world.applier("app").applyAll([Remote("x", ns).withSpec({ a: "1" })], { prune })),
+    ).toEqual([]);
     expect((await applier.release(Remote, live, ["spec.a"])).spec).toEqual({ a: "1" });
 
     down = true;

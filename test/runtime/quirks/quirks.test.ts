@@ -22,34 +22,48 @@ describeOnCluster("objects that managers share", {}, (cluster) => {
     expect(podOf((await applier.apply(world.web())).object)).not.toHaveProperty("serviceAccountName");
 
     await applier.apply(unstructured(named));
-    await world.applier("other").apply(Deployment("web", world.ns).withSpec({ template: { spec: { serviceAccount: "admin" } } }));
+    await world
+      .applier("other")
+      .apply(Deployment("web", world.ns).withSpec({ template: { spec: { serviceAccount: "admin" } } }));
     expect(podOf((await applier.apply(world.web())).object).serviceAccountName).toBe("admin");
   });
 
-  test.for([true, false])("two managers that apply blank values settle, and a blank still meets a value (force: %s)", async (force) => {
-    const world = await World.on(cluster());
-    const config = (value: string) =>
-      withPod(world, {
-        volumes: [{ name: "v", emptyDir: {} }],
-        containers: [{ name: "app", env: [{ name: "A", value }], volumeMounts: [{ name: "v", mountPath: "/v", readOnly: false, subPath: "" }] }],
-      });
-    const apply = async (manager: string, value = "") => (await world.applier(manager, { force }).apply(config(value))).object;
-    await apply("one");
-    const settled = await apply("two");
-    expect([await apply("one"), await apply("two")]).toEqual([settled, settled]);
-    expect((await world.applier("one").apply(config(""), { live: settled })).outcome).toBe("skipped");
+  test.for([true, false])(
+    "two managers that apply blank values settle, and a blank still meets a value (force: %s)",
+    async (force) => {
+      const world = await World.on(cluster());
+      const config = (value: string) =>
+        withPod(world, {
+          volumes: [{ name: "v", emptyDir: {} }],
+          containers: [
+            {
+              name: "app",
+              env: [{ name: "A", value }],
+              volumeMounts: [{ name: "v", mountPath: "/v", readOnly: false, subPath: "" }],
+            },
+          ],
+        });
+      const apply = async (manager: string, value = "") =>
+        (await world.applier(manager, { force }).apply(config(value))).object;
+      await apply("one");
+      const settled = await apply("two");
+      expect([await apply("one"), await apply("two")]).toEqual([settled, settled]);
+      expect((await world.applier("one").apply(config(""), { live: settled })).outcome).toBe("skipped");
 
-    const filled = await apply("two", "x");
-    expect(plan(config(""), filled, { fieldManager: "one" }).noop).toBe(false);
-    if (force) expect(podOf(await apply("one")).containers[0]?.env).toEqual([{ name: "A" }]);
-    else expect(await failureOf(apply("one"))).toMatchObject({ conflicts: [{ manager: "two" }] });
-    expect(podOf(await apply("two")).containers[0]?.env).toEqual([{ name: "A" }]);
-  });
+      const filled = await apply("two", "x");
+      expect(plan(config(""), filled, { fieldManager: "one" }).noop).toBe(false);
+      if (force) expect(podOf(await apply("one")).containers[0]?.env).toEqual([{ name: "A" }]);
+      else expect(await failureOf(apply("one"))).toMatchObject({ conflicts: [{ manager: "two" }] });
+      expect(podOf(await apply("two")).containers[0]?.env).toEqual([{ name: "A" }]);
+    },
+  );
 
   test("a placeholder does not displace what a controller filled in", async () => {
     const world = await World.on(cluster());
     const applier = world.applier("app");
-    const role = ClusterRole(world.ns).withAggregationRule({ clusterRoleSelectors: [{ matchLabels: { a: "b" } }] }).withRules([]);
+    const role = ClusterRole(world.ns)
+      .withAggregationRule({ clusterRoleSelectors: [{ matchLabels: { a: "b" } }] })
+      .withRules([]);
     await applier.apply(role);
     const rules = [{ apiGroups: [""], resources: ["pods"], verbs: ["get"] }];
     await world.update(ClusterRole, world.ns, { rules }, "aggregator");
@@ -64,7 +78,9 @@ describeOnCluster("objects that managers share", {}, (cluster) => {
       (await world.applier(manager).apply(unstructured(hook(caBundle)))).object;
     await bundleAfter("injector", btoa("a certificate"));
     for (const placeholder of ["", "Cg=="]) {
-      expect(await bundleAfter("app", placeholder)).toMatchObject({ webhooks: [{ clientConfig: { caBundle: btoa("a certificate") } }] });
+      expect(await bundleAfter("app", placeholder)).toMatchObject({
+        webhooks: [{ clientConfig: { caBundle: btoa("a certificate") } }],
+      });
     }
   });
 
@@ -82,9 +98,14 @@ describeOnCluster("objects that managers share", {}, (cluster) => {
     const probe = (livenessProbe: object) => ({ containers: [{ name: "app", livenessProbe }] });
     await world.applier("app").apply(withPod(world, probe({ httpGet: { port: 80 } })));
     await world.update(Deployment, "web", { metadata: { labels: { unrelated: "x" } } });
-    await world.applier("tuner").apply(Deployment("web", world.ns).withSpec({ template: { spec: probe({ periodSeconds: 3 }) } }));
+    await world
+      .applier("tuner")
+      .apply(Deployment("web", world.ns).withSpec({ template: { spec: probe({ periodSeconds: 3 }) } }));
     const { status, message } = await failureOf(world.applier("app").apply(world.web()));
-    expect([status, message.split("\n")[1]]).toEqual([422, '  spec.template.spec.containers[name="app"].livenessProbe.periodSeconds: "tuner" (Apply)']);
+    expect([status, message.split("\n")[1]]).toEqual([
+      422,
+      '  spec.template.spec.containers[name="app"].livenessProbe.periodSeconds: "tuner" (Apply)',
+    ]);
   });
 
   test("an owner that the garbage collector could not follow is refused", async () => {
@@ -99,7 +120,8 @@ describeOnCluster("objects that managers share", {}, (cluster) => {
         applier.apply(ClusterRole(ns).withOwnerReferences({ ...owner, uid: "written-by-hand" })),
         applier.applyAll([ConfigMap("c", ns)], { prune: { applySet: "web", namespace: "default", owner } }),
       ];
-      for (const error of await Promise.all(refused.map(failureOf))) expect(error.message).toContain("so it cannot own");
+      for (const error of await Promise.all(refused.map(failureOf)))
+        expect(error.message).toContain("so it cannot own");
     });
     expect(writes).toEqual([]);
     await applier.apply(ClusterRole(ns).withOwnerReferences(controllerRef(await world.read(Namespace, ns))));
@@ -111,7 +133,11 @@ describeOnCluster("objects that managers share", {}, (cluster) => {
     const world = await World.on(cluster());
     const applier = world.applier("app", { namespace: world.ns });
     const role = unstructured({ ...ClusterRole(world.ns).toJSON(), metadata: { name: world.ns, namespace: "stray" } });
-    const configs = [ConfigMap.from({ metadata: { name: "c" } }), ConfigMap("named", "default"), role.withLabels({ a: "1" })];
+    const configs = [
+      ConfigMap.from({ metadata: { name: "c" } }),
+      ConfigMap("named", "default"),
+      role.withLabels({ a: "1" }),
+    ];
     const options = { prune: { applySet: "web", namespace: world.ns } };
     const { results } = await applier.applyAll(configs, options);
     expect(results.map(({ object }) => object?.metadata.namespace)).toEqual([world.ns, "default", undefined]);

@@ -19,7 +19,10 @@ describeOnCluster("skipping", { crds }, (cluster) => {
     await installRewritingWebhook(world, ["CREATE"]);
     const [applier, config] = [world.applier("app"), ConfigMap("c", world.ns).withData({ image: "web" })];
     const { object: live } = await applier.apply(config);
-    expect([live.data, (await applier.apply(config, { live })).object.data]).toEqual([{ image: "mirror/web" }, { image: "web" }]);
+    expect([live.data, (await applier.apply(config, { live })).object.data]).toEqual([
+      { image: "mirror/web" },
+      { image: "web" },
+    ]);
   });
 
   const shapes = [
@@ -40,7 +43,10 @@ describeOnCluster("skipping", { crds }, (cluster) => {
 
     if (shape.shownBy === "Crd") await applier.apply(unstructured(crd(shape.after)));
     else await cluster().installCrds([crd(shape.after)]);
-    await waitFor("the new schema", async () => (await world.applier("probe", { onWarning() {} }).verify([Old])).length > 0);
+    await waitFor(
+      "the new schema",
+      async () => (await world.applier("probe", { onWarning() {} }).verify([Old])).length > 0,
+    );
     if (shape.shownBy === "Verify") await applier.verify([Old]);
     if (shape.shownBy === "Reply") await applier.apply(config("another"));
     expect((await applier.apply(config("x"), { live })).object.spec).toEqual({ tags: shape.ours });
@@ -57,10 +63,25 @@ describeOnCluster("skipping", { crds }, (cluster) => {
 
   test("verify finds what has changed or gone, and nothing in what is new or the same", async () => {
     const world = await World.on(cluster());
-    const atomic = (fallback: string) => object({ a: { ...string, default: fallback } }, { "x-kubernetes-map-type": "atomic" });
+    const atomic = (fallback: string) =>
+      object({ a: { ...string, default: fallback } }, { "x-kubernetes-map-type": "atomic" });
     const items = (properties: object) => ({ type: "array", items: object(properties) });
-    const before = { gone: string, size: string, tags: list("set"), ref: atomic("1"), free: { ...string, default: "1" }, items: items({ a: string }) };
-    const after = { size: { type: "integer" }, tags: list("atomic"), ref: atomic("2"), free: { ...string, default: "2" }, items: items({ b: string }), added: string };
+    const before = {
+      gone: string,
+      size: string,
+      tags: list("set"),
+      ref: atomic("1"),
+      free: { ...string, default: "1" },
+      items: items({ a: string }),
+    };
+    const after = {
+      size: { type: "integer" },
+      tags: list("atomic"),
+      ref: atomic("2"),
+      free: { ...string, default: "2" },
+      items: items({ b: string }),
+      added: string,
+    };
     const old = crdOf("Drifted", { spec: object(before) }, undefined, ["v1", "v0"]);
     await cluster().installCrds([crdOf("Drifted", { spec: object(after) }, { status: {} })]);
     const applier = world.applier("app");
@@ -69,10 +90,10 @@ describeOnCluster("skipping", { crds }, (cluster) => {
     expect(differences.map(({ kind, path, message }) => `${kind} ${path}: ${message}`)).toEqual([
       "Drifted : It has a status subresource in the cluster.",
       "Drifted spec.gone: The cluster has no such field.",
+      "Drifted spec.items[*].a: The cluster has no such field.",
+      'Drifted spec.ref.a: Its default is "1" in the generated code, but "2" in the cluster.',
       "Drifted spec.size: It is a string in the generated code, but an integer in the cluster.",
       "Drifted spec.tags: It is merged as a set in the generated code, but as a whole in the cluster.",
-      'Drifted spec.ref.a: Its default is "1" in the generated code, but "2" in the cluster.',
-      "Drifted spec.items[*].a: The cluster has no such field.",
       "Drifted : The cluster does not serve it in scenarios.example.com/v0.",
     ]);
     expect(world.warnings).toHaveLength(1);
@@ -95,9 +116,13 @@ describeOnCluster("skipping", { crds }, (cluster) => {
     const configs = [ConfigMap("x", world.ns).withLabels({ a: "1" }), Secret("x", world.ns).withLabels({ a: "1" })];
     await applier.applyAll(configs);
     const { items: live } = await world.must("GET", world.path(ConfigMap));
-    const outcomes = async (sender: typeof applier) => (await sender.applyAll(configs, { live })).results.map(({ outcome }) => outcome);
+    const outcomes = async (sender: typeof applier) =>
+      (await sender.applyAll(configs, { live })).results.map(({ outcome }) => outcome);
     expect([await outcomes(applier), world.warnings]).toEqual([["skipped", "applied"], []]);
-    expect([await outcomes(world.applier("app")), world.warnings]).toEqual([["applied", "applied"], [expect.stringContaining("no apiVersion and kind")]]);
+    expect([await outcomes(world.applier("app")), world.warnings]).toEqual([
+      ["applied", "applied"],
+      [expect.stringContaining("no apiVersion and kind")],
+    ]);
   });
 
   test("remembers a reply whatever the order of the live object's keys", async () => {
@@ -107,17 +132,24 @@ describeOnCluster("skipping", { crds }, (cluster) => {
     const config = world.web().merge({ spec: { paused: false, template: { spec: { tolerations } } } });
     await applier.apply(config);
     await applier.apply(config);
-    const live = await cluster().kubeConfig.makeApiClient(AppsV1Api).readNamespacedDeployment({ name: "web", namespace: world.ns });
+    const live = await cluster()
+      .kubeConfig.makeApiClient(AppsV1Api)
+      .readNamespacedDeployment({ name: "web", namespace: world.ns });
     expect((await applier.apply(config, { live })).outcome).toBe("skipped");
   });
 
   test("skips an image pull secret with no name, and an unstructured config in a new process", async () => {
     const world = await World.on(cluster());
     const nameless = world.web().merge({ spec: { template: { spec: { imagePullSecrets: [{ name: "" }] } } } });
-    for (const config of [nameless, unstructured(world.web("web:1", "plain")), unstructured(Trait("t", world.ns).withSpec({ items: [{ name: "a" }] }))]) {
+    for (const config of [
+      nameless,
+      unstructured(world.web("web:1", "plain")),
+      unstructured(Trait("t", world.ns).withSpec({ items: [{ name: "a" }] })),
+    ]) {
       const applier = world.applier("app");
       const live = (await applier.apply(config)).object;
-      for (const sender of [applier, applier, world.applier("app")]) expect((await sender.apply(config, { live })).outcome).toBe("skipped");
+      for (const sender of [applier, applier, world.applier("app")])
+        expect((await sender.apply(config, { live })).outcome).toBe("skipped");
     }
   });
 });

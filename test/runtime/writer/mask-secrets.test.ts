@@ -6,7 +6,13 @@ import { installWebhook } from "../../scenarios/webhook.js";
 import { failureOf, World } from "../../scenarios/world.js";
 import { describeOnCluster } from "../../support/describe-cluster.js";
 
-const VALUES = { line: "hunter2hunter2\n", quoted: 'swordfish"quoted\\', pem: "firstline\nsecondline\n", pin: "9731", wide: "pässwörd" };
+const VALUES = {
+  line: "hunter2hunter2\n",
+  quoted: 'swordfish"quoted\\',
+  pem: "firstline\nsecondline\n",
+  pin: "9731",
+  wide: "pässwörd",
+};
 const LEAK = /hunter2|swordfish|firstline|secondline|9731|sswö|sswÃ|aHVudGVy|c3dvcmRm|OTczMQ/;
 
 describeOnCluster("a webhook that quotes a Secret", {}, (cluster) => {
@@ -29,8 +35,10 @@ describeOnCluster("a webhook that quotes a Secret", {}, (cluster) => {
     };
     const paths: Record<string, (applier: Applier, name: string, live: Secret) => Promise<unknown>> = {
       create: (applier, name) => applier.apply(Secret(`${name}-new`, ns).withStringData(VALUES)),
-      "another's keys": (applier, name) => applier.apply(Secret(name, ns).withLabels({ a: "1" }), { fieldManager: "other" }),
-      "three-way": (_, name) => world.applier("other", { strategy: "three-way" }).apply(Secret(name, ns).withLabels({ a: "1" })),
+      "another's keys": (applier, name) =>
+        applier.apply(Secret(name, ns).withLabels({ a: "1" }), { fieldManager: "other" }),
+      "three-way": (_, name) =>
+        world.applier("other", { strategy: "three-way" }).apply(Secret(name, ns).withLabels({ a: "1" })),
       diff: (applier, name) => applier.diff(Secret(name, ns)),
       addFinalizer: (applier, _, live) => applier.addFinalizer({ ...live, data: undefined }, "example.com/b"),
       removeFinalizer: (applier, _, live) => applier.removeFinalizer(live, "example.com/a"),
@@ -42,11 +50,16 @@ describeOnCluster("a webhook that quotes a Secret", {}, (cluster) => {
     for (const [index, [path, act]] of Object.entries(paths).entries()) {
       armed = false;
       const name = `s${index}`;
-      const config = Secret(name, ns).withStringData(VALUES).withFinalizers(path === "removeFinalizer" && "example.com/a");
+      const config = Secret(name, ns)
+        .withStringData(VALUES)
+        .withFinalizers(path === "removeFinalizer" && "example.com/a");
       const live = (await world.applier("app").applyAll([config], { prune: prune(name) })).get(Secret, name)!;
       armed = true;
       const acting = act(world.applier("app"), name, live);
-      const said = mode === "denial" ? inspect(await failureOf(acting), { depth: 9 }) : await acting.then(() => world.warnings.splice(0).join("\n"));
+      const said =
+        mode === "denial"
+          ? inspect(await failureOf(acting), { depth: 9 })
+          : await acting.then(() => world.warnings.splice(0).join("\n"));
       expect.soft(said, path).toMatch(/weak: "?\*\*\*|is not shown/);
       expect.soft(said, path).not.toMatch(LEAK);
     }

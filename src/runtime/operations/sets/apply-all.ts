@@ -1,4 +1,6 @@
 import type { KindConstructor } from "../../../builder/resource-types.js";
+import { isCrd } from "../../../cluster/identity.js";
+import { hasStatus } from "../../../cluster/refusals.js";
 import type { UnstructuredObject } from "../../helpers/unstructured.js";
 import { kindOf } from "../../intent/kind-of.js";
 import { mismatch } from "../../intent/live-object.js";
@@ -15,7 +17,9 @@ export async function applyAll(
   const method: Method<object> = {
     run: (intent, own) =>
       parts.writer.inTurn(intent.identity, intent.kind, own, (turn) => applyMemberInTurn(parts, turn, intent, own)),
-    offline: () => Promise.resolve({}),
+    // A dry run does not show whether a CRD would change, so what the stored one refuses stays refused.
+    offline: (_member, _intent, prerequisite, refusal) =>
+      isCrd(prerequisite.identity) && !hasStatus(refusal, 404) ? Promise.reject(refusal) : Promise.resolve({}),
   };
   const { outcomes, ...rest } = await runSet(parts, given, method, settings);
   const get = (constructor: KindConstructor, name: string, namespace?: string): unknown => {

@@ -24,7 +24,7 @@ export type Outcome<Extra = unknown> = { readonly member: Member } & (
 export interface Method<Extra> {
   run(intent: Intent, settings: ApplySettings): Promise<ApplyResult<JsonObject> & Extra>;
   /** For a dry run that the server cannot make, because it has not stored the `prerequisite`. */
-  offline(member: Member, intent: Intent, prerequisite: Member): Promise<Partial<ApplyResult<JsonObject>> & Extra>;
+  offline(member: Member, intent: Intent, prerequisite: Member, refusal: Error): Promise<Extra>;
 }
 
 export interface Run extends WriteSettings, Pace {
@@ -59,7 +59,10 @@ export async function applyMembers<Extra>(
         const prerequisite = prerequisiteOf(member, error, written);
         if (!prerequisite) throw error;
         if (dryRun)
-          return { ...asConfigured(member, intent), ...(await method.offline(member, intent, prerequisite.member)) };
+          return {
+            ...asConfigured(member, intent),
+            ...(await method.offline(member, intent, prerequisite.member, error as Error)),
+          };
         if (!isRecent(prerequisite)) throw error;
         await pause(wait, [signal]);
       }

@@ -16,8 +16,11 @@ export async function diffAll(parts: RunParts, given: readonly Given[], settings
   const method: Method<{ plan: Plan }> = {
     async run(intent, own) {
       const rehearsal = await diff(parts, intent, own, applyMemberInTurn);
-      // A CRD that stays as it is explains no refusal of its objects.
-      return rehearsal.plan.noop ? { ...rehearsal, outcome: "skipped" } : rehearsal;
+      // A CRD whose spec stays as it is explains no refusal of its objects.
+      const sameSpec = rehearsal.plan.changes.every(
+        ({ type, path }) => type === "ownership" || !path.startsWith("spec"),
+      );
+      return isCrd(intent.identity) && sameSpec ? { ...rehearsal, outcome: "skipped" } : rehearsal;
     },
     offline: async (member, intent, prerequisite) => ({
       plan: await planOffline(parts, member, intent, prerequisite, settings),

@@ -68,15 +68,13 @@ export async function otherSetWithin(
     if (apiVersion) searches.push([{ apiVersion, kind, plural }, PART_OF], [{ apiVersion, kind, plural }, ID]);
   }
 
+  // That a kind is deprecated is no news to someone who never used it.
+  const query = { metadataOnly: true, signal, onWarning: (): void => undefined };
   let held: JsonObject | undefined;
   await inParallel(searches, concurrency, async ([collection, label]) => {
     if (held) return;
     try {
-      for await (const item of reader.list(collection, {
-        labelSelector: ofOtherSets(label, id),
-        metadataOnly: true,
-        signal,
-      })) {
+      for await (const item of reader.list(collection, { ...query, labelSelector: ofOtherSets(label, id) })) {
         if (!metaText(item, "deletionTimestamp")) return void (held ??= item);
       }
     } catch (error) {
