@@ -18,6 +18,7 @@ const suites: Record<string, () => Promise<Suite>> = {
   "crd-tools": async () => (await import("./tools/crd-tools.js")).crdTools,
   client: async () => (await import("./client/cpu.js")).cpu,
   watch: async () => (await import("./client/watch.js")).watch,
+  operator: async () => (await import("./controller/scale.js")).scale,
   "client-soak": async () => (await import("./client/flatness.js")).flatness,
 };
 

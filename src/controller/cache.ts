@@ -174,7 +174,7 @@ export class Cache {
   #watch({ kind, selector, store }: Source, namespace: string | undefined): Promise<void> {
     const { applier, warn } = this.#options;
     const { signal } = this.#stopping;
-    return new Promise((resolve, reject: (error: unknown) => void) => {
+    return new Promise((resolve, reject) => {
       const follow = async (): Promise<void> => {
         for await (const event of applier.watch(kind, namespace, { labelSelector: selector || undefined, signal })) {
           if (event.type === "synced") resolve();
@@ -182,7 +182,7 @@ export class Cache {
           else store.reported(event.object);
         }
       };
-      follow().catch((error: unknown) => {
+      follow().catch((error: Error) => {
         if (!this.#synced) return reject(explained(error, kind));
         this.#synced = false;
         warn(`The watch of ${groupKindOf(kind)} has ended, so the operator must be restarted. ${messageOf(error)}`);
@@ -209,7 +209,7 @@ function selecting(matches: LabelMatcher): (object: ClusterObject) => boolean {
   return ({ metadata }) => matches(metadata.labels ?? {});
 }
 
-function explained(error: unknown, { kind, apiVersion }: AnyKind): unknown {
+function explained(error: Error, { kind, apiVersion }: AnyKind): Error {
   if (!(error instanceof ApiError) || (error.status !== 403 && error.status !== 404)) return error;
   const advice =
     error.status === 404

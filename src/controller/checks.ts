@@ -42,9 +42,9 @@ const electionOptions = optionsOf<LeaderElectionOptions>(
   { required: ["name"], refused: advise('Write "leaseDuration", in milliseconds.', "leaseDurationSeconds") },
 );
 
-const leaderElection: Check<LeaseSettings> = (value, path, context) => {
+const leaderElection: Check<LeaseSettings> = (value, path) => {
   if (!isRecord(value)) refuseArgument(path, "{ name, namespace }", value);
-  const given = electionOptions(value, path, context);
+  const given = electionOptions(value, path);
   const { leaseDuration = 15_000, renewDeadline = 10_000, retryPeriod = 2000 } = given;
   if (leaseDuration > renewDeadline && renewDeadline > retryPeriod) {
     return { ...given, leaseDuration, renewDeadline, retryPeriod };

@@ -1,10 +1,11 @@
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { AlreadyControlledError, ApiError, controllerRef } from "../index.js";
-import type { ApplyAllResult, ClusterObject, ConfigResult, Progress, PrunedObject } from "../index.js";
-import { confirmOwner, deleteChild, isChild, isRemote, MAX_ATTEMPTS, type Family } from "./family.js";
-import { markedOwner, marksFor, OPERATOR_LABEL, type MarkedOwner } from "./marks.js";
+import type { ApplyAllResult, ClusterObject, ConfigResult, Progress } from "../index.js";
+import { confirmOwner, isChild, isRemote, MAX_ATTEMPTS, type Family } from "./family.js";
+import { markedOwner, marksFor, type MarkedOwner } from "./marks.js";
 import { asConfig, controllerOf, describe, groupKindOf, isSameType, ONLY_IF_ABSENT } from "./objects.js";
 import type { AnyKind, Config } from "./objects.js";
+import { prune } from "./prune.js";
 import { holdOwner, holdsOwner } from "./remote-children.js";
 import type { ApplyChildrenOptions, ObjectName } from "./types.js";
 
@@ -36,13 +37,14 @@ export async function applyChildren(
   if (errors[0]) throw errors[0];
 
   const results = children.flatMap(({ result, given }) => (result ? { ...result, config: given } : []));
-  const pruned = await prune(family, new Set(results.map(({ object }) => object?.metadata.uid)), options);
+  const applied = results.flatMap(({ object }) => object ?? []);
+  const { pruned, kept } = await prune(family, applied, options);
   const get = (kind: AnyKind, name: string, namespace?: string): unknown =>
     children.findLast(
       (child) =>
         isSameType(child.kind, kind) && child.name === name && (namespace ?? child.namespace) === child.namespace,
     )?.result?.object;
-  const result = { results, pruned, kept: [], errors, get: get as ApplyAllResult["get"] };
+  const result = { results, pruned, kept, errors, get: get as ApplyAllResult["get"] };
   return Object.defineProperty(result, "get", { enumerable: false });
 }
 
@@ -153,36 +155,4 @@ function isFromFormerManager({ fieldManager, migrateFrom }: Family, { metadata }
     ({ manager = "", operation }) =>
       migrateFrom.includes(manager) && (manager !== fieldManager || operation !== "Apply"),
   );
-}
-
-async function prune(
-  family: Family,
-  wanted: ReadonlySet<string | undefined>,
-  { dryRun, onProgress }: ApplyChildrenOptions,
-): Promise<PrunedObject[]> {
-  const { cache, owns, owner, id, vouchedFor } = family;
-  const leaving = owns.flatMap((kind) => {
-    const store = cache.storeOf(kind, `${OPERATOR_LABEL}=${id}`);
-    const others = store?.labelledFor(owner.metadata.uid).filter(({ uid }) => !wanted.has(uid)) ?? [];
-    const objects = others.flatMap((name) => store?.get(name) ?? []);
-    return objects
-      .filter((object) => isChild(family, object) && !object.metadata.deletionTimestamp)
-      .map((object) => ({ kind, object }));
-  });
-  if (vouchedFor) {
-    if (leaving.some(({ object }) => !vouchedFor.has(object.metadata.uid))) await confirmOwner(family);
-    if (!dryRun) for (const uid of wanted) if (uid) vouchedFor.add(uid);
-  }
-
-  const pruned: PrunedObject[] = [];
-  for (const { kind, object } of leaving) {
-    if (!(await deleteChild(family, kind, object, dryRun))) continue;
-    const { name, namespace } = object.metadata;
-    const gone = { apiVersion: kind.apiVersion, kind: kind.kind, name, namespace };
-    pruned.push(gone);
-    const progress = { ...gone, type: "pruned" as const };
-    const toString = (): string => `${describe(kind.kind, gone)} pruned`;
-    family.hooks.call("onProgress", onProgress, Object.defineProperty(progress, "toString", { value: toString }));
-  }
-  return pruned;
 }

@@ -195,7 +195,7 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
   });
 
   describe("faults", () => {
-    test("it converges after being killed at any write, whether or not that took effect", async () => {
+    test("it converges after being killed at any write, before its reply", async () => {
       const stage = await newStage();
       const cleanedUp = new Set<string>();
       const setup: Setup = {

@@ -95,7 +95,7 @@ describeOnCluster("an operator on a real server", { controllers: true, audit: tr
     const all = ["get", "list", "watch", "create", "patch", "delete"];
 
     async function allowing(stage: Stage, rules: { apiGroups: string[]; resources: string[]; verbs: string[] }[]) {
-      await stage.admin.apply(ClusterRole(stage.ns).withRules(...rules));
+      await stage.admin.apply(ClusterRole(stage.ns).withRules(rules));
       await bindRole(await stage.world(cluster()), stage.ns, undefined, "websites.web.example.com");
       return stage.link({ "impersonate-user": stage.ns });
     }
