@@ -123,6 +123,11 @@ export interface OptionRules<Options> {
   readonly ignored?: readonly string[];
 }
 
+/** The same advice for several keys, for `refused`. */
+export function advise(advice: string, ...keys: string[]): Record<string, string> {
+  return Object.fromEntries(keys.map((key) => [key, advice]));
+}
+
 /**
  * Checks an object of options, and gives a copy with only those that are set. A slip for a known key is refused. Any
  * other key gets a warning, as a program may pass a wider object. An empty path stands for a function's own options.

@@ -1,5 +1,15 @@
 // What each function of an operator accepts.
-import { anyText, callback, checkThat, flag, isRecord, iterableOf, listOf, milliseconds } from "../base/arguments.js";
+import {
+  advise,
+  anyText,
+  callback,
+  checkThat,
+  flag,
+  isRecord,
+  iterableOf,
+  listOf,
+  milliseconds,
+} from "../base/arguments.js";
 import { oneOf, optional, optionsOf, refuseArgument, text, wholeNumber, type Check } from "../base/arguments.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { readLabelSelector } from "../base/label-selector.js";
@@ -8,10 +18,6 @@ import type { LeaseSettings } from "./lease.js";
 import { groupKindOf, type AnyKind } from "./objects.js";
 import type { ApplyChildrenOptions, ControllerOptions, EventInput, Finalizer, LeaderElectionOptions } from "./types.js";
 import type { ObjectName, OperatorOptions, ReconcileResult } from "./types.js";
-
-function advise(advice: string, ...keys: string[]): Record<string, string> {
-  return Object.fromEntries(keys.map((key) => [key, advice]));
-}
 
 function matching(pattern: RegExp, expected: string): Check<string> {
   return checkThat(expected, (value) => typeof value === "string" && pattern.test(value));

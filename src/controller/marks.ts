@@ -1,7 +1,7 @@
 // What an operator stores on its children. These names and formats must never change.
 import { hash } from "node:crypto";
 import type { ClusterObject } from "../index.js";
-import { groupKindOf, keyOf, type Named } from "./objects.js";
+import { placeOf, type Named } from "./objects.js";
 import type { ObjectName } from "./types.js";
 
 /** Selects what is cached of an owned kind. */
@@ -32,13 +32,16 @@ export function marksFor(id: string, owner: ClusterObject, child: Named): Record
   const { uid } = owner.metadata;
   return {
     labels: { [OPERATOR_LABEL]: id, [OWNER_LABEL]: uid },
-    annotations: { [OWNER_ANNOTATION]: `${pathOf(owner)}/${uid}`, [CHILD_ANNOTATION]: pathOf(child) },
+    annotations: {
+      [OWNER_ANNOTATION]: `${placeOf(owner, owner.metadata)}/${uid}`,
+      [CHILD_ANNOTATION]: placeOf(child, child.metadata),
+    },
   };
 }
 
 export function markedOwner(object: ClusterObject): MarkedOwner | undefined {
   const { annotations } = object.metadata;
-  if (annotations?.[CHILD_ANNOTATION] !== pathOf(object)) return undefined;
+  if (annotations?.[CHILD_ANNOTATION] !== placeOf(object, object.metadata)) return undefined;
   const [groupKind, namespace, name, uid] = annotations[OWNER_ANNOTATION]?.split("/") ?? [];
   return groupKind && name && uid ? { groupKind, namespace: namespace || undefined, name, uid } : undefined;
 }
@@ -46,8 +49,4 @@ export function markedOwner(object: ClusterObject): MarkedOwner | undefined {
 /** Whether this operator applied this very object for this very owner. */
 export function isMarked(object: ClusterObject, id: string, owner: ClusterObject): boolean {
   return object.metadata.labels?.[OPERATOR_LABEL] === id && markedOwner(object)?.uid === owner.metadata.uid;
-}
-
-function pathOf(object: Named): string {
-  return `${groupKindOf(object)}/${keyOf(object.metadata)}`;
 }

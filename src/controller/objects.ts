@@ -49,6 +49,11 @@ export function keyOf({ name, namespace = "" }: ObjectName): string {
   return `${namespace}/${name}`;
 }
 
+/** As in `Deployment.apps/prod/web`. This is stored on children, so it must never change. */
+export function placeOf(type: TypeMeta, name: ObjectName): string {
+  return `${groupKindOf(type)}/${keyOf(name)}`;
+}
+
 export function nameIn(key: string): ObjectName {
   const [namespace, name = ""] = key.split("/");
   return { name, namespace: namespace || undefined };

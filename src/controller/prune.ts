@@ -1,7 +1,7 @@
 import type { ApplyAllResult, ClusterObject, PrunedObject } from "../index.js";
 import { confirmOwner, deleteChild, isChild, type Family } from "./family.js";
 import { OPERATOR_LABEL } from "./marks.js";
-import { describe, groupKindOf, type AnyKind } from "./objects.js";
+import { describe, groupKindOf, placeOf, type AnyKind } from "./objects.js";
 import type { ApplyChildrenOptions } from "./types.js";
 
 /** Deletes an owner's children that are not among those that have just been applied. */
@@ -11,13 +11,14 @@ export async function prune(
   { dryRun, onProgress }: ApplyChildrenOptions,
 ): Promise<Pick<ApplyAllResult, "pruned" | "kept">> {
   const { owner, vouchedFor, hooks } = family;
-  const wanted = new Set(applied.map(({ metadata }) => metadata.uid));
+  // By name, since the cache may have moved on to a later object of that name.
+  const wanted = new Set(applied.map((object) => placeOf(object, object.metadata)));
   const dropped = family.owns.flatMap((kind) => droppedOf(family, kind, wanted).map((object) => ({ kind, object })));
   const inUse = dropped.filter(({ object }) => [owner, ...applied].some((other) => goesWith(family, other, object)));
   const leaving = dropped.filter((each) => !inUse.includes(each));
   if (vouchedFor) {
     if (leaving.some(({ object }) => !vouchedFor.has(object.metadata.uid))) await confirmOwner(family);
-    if (!dryRun) for (const uid of wanted) vouchedFor.add(uid);
+    if (!dryRun) for (const { metadata } of applied) vouchedFor.add(metadata.uid);
   }
 
   const pruned: PrunedObject[] = [];
@@ -36,7 +37,7 @@ function droppedOf(family: Family, kind: AnyKind, wanted: ReadonlySet<string>): 
   if (!store) return [];
   return store
     .labelledFor(family.owner.metadata.uid)
-    .filter(({ uid }) => !wanted.has(uid))
+    .filter((name) => !wanted.has(placeOf(kind, name)))
     .flatMap((name) => store.get(name) ?? [])
     .filter((object) => isChild(family, object) && !object.metadata.deletionTimestamp);
 }

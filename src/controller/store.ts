@@ -59,7 +59,7 @@ export class Store {
   }
 
   /** The objects that are labelled with an owner's uid. */
-  labelledFor(owner: string): readonly (ObjectName & { readonly uid: string })[] {
+  labelledFor(owner: string): readonly ObjectName[] {
     return this.#byOwner.get(owner) ?? [];
   }
 

@@ -1,6 +1,7 @@
 // What each method of an applier accepts.
 import {
   abortSignal,
+  advise,
   anyText,
   callback,
   checkThat,
@@ -38,12 +39,7 @@ import type { DiffOptions } from "./operations/diff.js";
 import type { MigrateOptions } from "./operations/migrate.js";
 import type { ApplyAllOptions, DeleteSetOptions, PruneOptions } from "./operations/sets/types.js";
 
-type Advice = Record<string, string>;
 type Checks<Options> = { readonly [Key in keyof Options]-?: Check<unknown> };
-
-function advise(advice: string, ...keys: string[]): Advice {
-  return Object.fromEntries(keys.map((key) => [key, advice]));
-}
 
 const OTHER_NAMES_FOR_MANAGER = advise('Write "fieldManager".', "manager", "fieldOwner");
 const OTHER_NAMES_FOR_FORCE = advise('Write "force".', "forceConflicts", "forceOwnership", "overwrite");

@@ -79,7 +79,9 @@ describe("slips", () => {
     'Write "requeueAfter"': async () => ({ requeue: true }),
   };
   test.for(Object.keys(calls))("a reconcile is told: %s", async (message) => {
-    const { operator } = await withSite(({ ns }) => ({ reconcile: (_site, context) => calls[message]!(context, ns) as never }));
+    const { operator } = await withSite(({ ns }) => ({
+      reconcile: (_site, context) => calls[message]!(context, ns) as never,
+    }));
     expect(operator.errors[0]?.message).toContain(message);
     expect(operator.link.writes).toEqual([]);
   });

@@ -80,7 +80,9 @@ test("it finds objects by their owner's label, and keeps large integers exact", 
 });
 
 test("however the watch lags, no read is older than our last write, and it ends at the server's state", () => {
-  const steps = fc.array(fc.constantFrom("we write", "we delete", "they write", "they delete", "event"), { size: "+1" });
+  const steps = fc.array(fc.constantFrom("we write", "we delete", "they write", "they delete", "event"), {
+    size: "+1",
+  });
   const property = fc.property(steps, (list) => {
     const { store } = setUp();
     const events: (() => void)[] = [];

@@ -51,7 +51,11 @@ describeOnCluster("the example operator", options, (cluster) => {
     await waitFor("a first condition", async () => (await ready()) === "False");
     await world.update(Deployment, "blog", { spec: { replicas: 5 } }, "hpa", "scale");
     const counts = { replicas: 5, updatedReplicas: 5, readyReplicas: 5, availableReplicas: 5 };
-    const status = { observedGeneration: 2, ...counts, conditions: [{ type: "Available", status: "True" }] };
+    const conditions = [
+      { type: "Available", status: "True" },
+      { type: "Progressing", status: "True", reason: "NewReplicaSetAvailable" },
+    ];
+    const status = { observedGeneration: 2, ...counts, conditions };
     await world.update(Deployment, "blog", { status }, "kcm", "status");
     await waitFor("readiness", async () => (await ready()) === "True");
     await world.remove(ConfigMap, "blog");
