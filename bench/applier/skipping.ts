@@ -91,6 +91,8 @@ export const skipping: Suite = async function* () {
 
     for (const [kind, build, status] of cases) {
       const path = objectPath({ ...kind, namespace: "default", name: "web", subresource: "status" });
+      // The reply to a create proves no skip, so the object is also updated once.
+      await applier.apply(build());
       await applier.apply(build());
       requests = 0;
       const lives: LiveObject[] = [];
@@ -103,7 +105,7 @@ export const skipping: Suite = async function* () {
       const versions = new Set(lives.map((live) => (live.metadata as { resourceVersion: string }).resourceVersion))
         .size;
       const detail = `${RECONCILES} reconciles over ${versions} versions of the object`;
-      yield { name: `${kind.kind}: requests after the first`, detail, value: requests };
+      yield { name: `${kind.kind}: requests once settled`, detail, value: requests };
 
       // Each apply gets a config and a copy of its own, made beforehand, as in a real reconcile.
       const [skips, sends]: number[][] = [[], []];

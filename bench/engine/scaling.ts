@@ -3,6 +3,8 @@ import { readEntries, writeEntries } from "../../src/merge/managed-fields.js";
 import { applyIntent, recordUpdate, type Owned } from "../../src/merge/ownership.js";
 import type { JsonObject } from "../../src/base/json.js";
 import type { Kind } from "../../src/schema/kind.js";
+import { ApiError } from "../../src/http/api-error.js";
+import { readConflicts } from "../../src/runtime/ownership/conflicts.js";
 import { median, type Suite } from "../suite.js";
 
 const [SMALL, LARGE] = [1000, 10_000];
@@ -35,9 +37,17 @@ function workloads(size: number): Record<string, () => unknown> {
     "theirs",
   );
   const next = listOf(all.filter((index) => index % 3 > 0).reverse(), (index) => (index % 3) - 1);
+  const labelled = { data: Object.fromEntries(all.map((index) => [`key.${index}`, ""])) };
+  const causes = all.map((index) => ({
+    reason: "FieldManagerConflict",
+    message: 'conflict with "a"',
+    field: `.data.key.${index}`,
+  }));
+  const refusal = new ApiError("", { status: 409, reason: "Conflict", causes });
   return {
     apply: () => apply(live, next, "ours"),
     update: () => recordUpdate(kind, live, next, { manager: "editor" }),
+    conflicts: () => readConflicts(refusal, labelled),
     FieldsV1: () => readEntries({ metadata: { managedFields: writeEntries(live.entries) } }),
   };
 }
