@@ -15,7 +15,7 @@ import { SharedLookup } from "./shared-lookup.js";
 const PUBLISH_WAITS = [100, 200, 400, 800, 1500, 3000, 6000];
 const KEEP_KINDS_FOR = 5 * 60_000;
 /** A document can be megabytes, so it is kept only for the kinds that are asked for together. */
-const KEEP_DOCUMENTS_FOR = 2000;
+const KEEP_DOCUMENTS_FOR = 10_000;
 
 /** Reads the schemas of kinds from the cluster's OpenAPI. */
 export class Schemas {
@@ -26,6 +26,7 @@ export class Schemas {
     max: 16,
     ttl: KEEP_DOCUMENTS_FOR,
     ttlAutopurge: true,
+    updateAgeOnGet: true,
   });
 
   constructor(api: Pick<Api, "send">, discovery: Discovery) {
