@@ -33,7 +33,7 @@ describe("slips", () => {
     [{ leaderElection: { name: "a", leaseDuration: 5000 } }, "must be longer than the next"],
     [{ dryRun: true }, "dryRun: not an option here"],
     [{ concurrency: 4 }, "operator.control"],
-  ] as const)("createOperator refuses %j", ([options, message]) => {
+  ] as const)("createOperator refuses $1", ([options, message]) => {
     expect(() => createOperator({ ...base, ...options } as never)).toThrow(message);
   });
 
@@ -46,7 +46,7 @@ describe("slips", () => {
     [{ reconcile, finalizer: "a/b" }, "finalizer: expected { name, cleanUp }"],
     [{ reconcile, finalizer: { name: "clean", cleanUp: reconcile } }, "finalizer.name: expected a name with a domain"],
     [{ reconcile, finalizer: { name: "a/b", cleanup: reconcile } }, 'Did you mean "cleanUp"'],
-  ] as const)("control refuses %j", ([options, message]) => {
+  ] as const)("control refuses $1", ([options, message]) => {
     expect(() => createOperator(base).control(Secret, options as never)).toThrow(message);
   });
 
@@ -244,9 +244,11 @@ test("a child that does not become ready in time fails the call, and nothing is 
 test("it works with the three-way strategy", async () => {
   const { stage, operator } = await withSite(({ ns }) => ({
     options: { strategy: "three-way", leaderElection: { name: "lead", namespace: ns } },
+    reconcile: async (site, context) => void (await context.applyChildren(childrenOf(site))),
   }));
+  expect(await stage.admin.get(Service, "blog", stage.ns)).toBeDefined();
   await stage.putSite("blog", "Private", false);
-  await stage.done("blog", "Private");
+  await operator.idle();
   expect([await stage.admin.get(Service, "blog", stage.ns), operator.errors]).toEqual([undefined, []]);
 });
 

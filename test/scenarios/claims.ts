@@ -72,7 +72,9 @@ export const claims: Scenario[] = [true, false].map((existed) => ({
 
     const [claim, composite] = [await world.read(Database, "db"), await world.read(XDatabase, compositeName)];
     expect(composite.spec).toEqual({ size: "large", tags: { env: "prod" }, claimRef, resources: ["vm"] });
-    expect([composite.metadata.labels, composite.metadata.annotations]).toEqual([
+    const lessMarks = (entries: object) =>
+      Object.fromEntries(Object.entries(entries).filter(([key]) => !key.startsWith("gen-applyconfig/")));
+    expect([composite.metadata.labels, composite.metadata.annotations].map(lessMarks)).toEqual([
       { team: "a", revision: "7" },
       { note: "hello" },
     ]);
