@@ -163,7 +163,7 @@ describeOnCluster("pruning", { controllers: true }, (cluster) => {
   });
 
   test.for([[[]], [["--server-side"]]])("adopts a set that kubectl applied with %j", async ([flags]) => {
-    const { world, ns, applier, prune, map } = await setUp();
+    const { ns, applier, prune, map } = await setUp();
     setEnv({ KUBECTL_APPLYSET: "true" });
     const input = [map("a").withData({ keep: "1", drop: "2" }), map("b")].map((it) => JSON.stringify(it)).join("\n");
     const args = ["apply", "-n", ns, "--prune", "--applyset=web", "-f", "-", ...flags!];
