@@ -10,12 +10,17 @@ export function hasStatus(error: unknown, status: number): error is ApiError {
 
 /** The object has changed since it was read, or it has appeared. A conflict over fields has causes; this has none. */
 export function isStale(error: unknown): error is ApiError {
-  return hasStatus(error, 409) && error.causes.length === 0;
+  return hasStatus(error, 409) && error.causes.length === 0 && !isDenial(error);
 }
 
 /** The object is absent. A 404 for a kind that is not served names no object. */
 export function isAbsent(error: unknown): error is ApiError {
   return hasStatus(error, 404) && error.details.name !== undefined;
+}
+
+/** A webhook or an admission policy refused. It chooses the status and the words. */
+export function isDenial({ message }: ApiError): boolean {
+  return /denied (the )?request/.test(message);
 }
 
 /** Reads a document; undefined if the server has none at that path. */

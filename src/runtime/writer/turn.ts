@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../base/json.js";
 import { describeObject, isSecret, metaText, objectKey } from "../../cluster/identity.js";
 import type { Deletion, ObjectRef, Objects, WriteOptions, Written } from "../../cluster/objects.js";
-import { absent, changedSince, hasStatus } from "../../cluster/refusals.js";
+import { absent, changedSince, hasStatus, isDenial } from "../../cluster/refusals.js";
 import { ApiError } from "../../http/api-error.js";
 import { patchBetween } from "./json-patch.js";
 import { maskError, maskText } from "./mask-secrets.js";
@@ -164,9 +164,10 @@ export class Turn {
       if (typeof reply === "object") this.saw(reply.object);
       return reply;
     } catch (error) {
-      // A 409 holds only names, which must stay readable.
-      if (!(error instanceof ApiError) || error.status === 0 || error.status === 409) throw error;
-      const fromAdmission = warnings.length > 0 || /denied (the )?request/.test(error.message);
+      if (!(error instanceof ApiError) || error.status === 0) throw error;
+      // The server's own 409 holds only names, which must stay readable.
+      if (error.status === 409 && !isDenial(error)) throw error;
+      const fromAdmission = warnings.length > 0 || isDenial(error);
       if (fromAdmission) await this.read().catch(() => undefined);
       throw fromAdmission && secrets.length === 0 ? this.#withheld(error) : maskError(error, secrets);
     } finally {

@@ -16,7 +16,7 @@ const VALUES = {
 const LEAK = /hunter2|swordfish|firstline|secondline|9731|sswö|sswÃ|aHVudGVy|c3dvcmRm|OTczMQ/;
 
 describeOnCluster("a webhook that quotes a Secret", {}, (cluster) => {
-  test.for(["denial", "warning"])("is masked in a %s on every path", async (mode) => {
+  test.for(["denial", "denial as a conflict", "warning"])("is masked in a %s on every path", async (mode) => {
     const world = await World.on(cluster());
     const { ns } = world;
     let armed = false;
@@ -26,7 +26,11 @@ describeOnCluster("a webhook that quotes a Secret", {}, (cluster) => {
       if (!armed) return {};
       const quoted = decoded.map((value) => JSON.stringify(value));
       if (mode === "warning") return { warnings: [...encoded, ...quoted].map((value) => `weak: ${value}`) };
-      return { allowed: false, status: { message: `weak: ${[...encoded, ...decoded, ...quoted].join(" and ")}` } };
+      const code = mode === "denial" ? 403 : 409;
+      return {
+        allowed: false,
+        status: { code, message: `weak: ${[...encoded, ...decoded, ...quoted].join(" and ")}` },
+      };
     });
 
     const prune = (name: string) => ({ applySet: `set-${name}`, namespace: ns });
@@ -57,7 +61,7 @@ describeOnCluster("a webhook that quotes a Secret", {}, (cluster) => {
       armed = true;
       const acting = act(world.applier("app"), name, live);
       const said =
-        mode === "denial"
+        mode !== "warning"
           ? inspect(await failureOf(acting), { depth: 9 })
           : await acting.then(() => world.warnings.splice(0).join("\n"));
       expect.soft(said, path).toMatch(/weak: "?\*\*\*|is not shown/);
