@@ -66,7 +66,9 @@ export async function applyInTurn(
     return finished(parts, turn, request, { object, outcome: created ? "created" : "applied" });
   } catch (error) {
     if (!settings.recreate) throw error;
-    return { object: await recreate(parts, turn, request, error), outcome: "created", recreated: true };
+    const { object, created, recreated } = await recreate(parts, turn, request, error);
+    const outcome = created ? "created" : "applied";
+    return finished(parts, turn, request, { object, outcome, ...(recreated && { recreated }) });
   }
 }
 

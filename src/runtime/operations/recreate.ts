@@ -1,10 +1,13 @@
-import { withMember, type JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json.js";
 import { describeObject, groupKindOf, metaText } from "../../cluster/identity.js";
-import { hasStatus, withAdvice } from "../../cluster/refusals.js";
+import type { Written } from "../../cluster/objects.js";
+import { hasStatus, isDenial, withAdvice } from "../../cluster/refusals.js";
 import { ApiError } from "../../http/api-error.js";
+import { UNOWNED_METADATA } from "../../merge/metadata.js";
 import type { Kind } from "../../schema/kind.js";
 import { checkController } from "../intent/owner-references.js";
 import { withEntries } from "../ownership/entries.js";
+import { refusesNull } from "../quirks/emptied-containers.js";
 import { saysImmutable } from "../quirks/immutable-fields.js";
 import { mergeOnClient } from "../strategy/merge-on-client.js";
 import { readChecked } from "../strategy/preconditions.js";
@@ -27,23 +30,32 @@ export async function recreate(
   turn: Turn,
   request: ApplyRequest,
   refusal: unknown,
-): Promise<JsonObject> {
+): Promise<Written & { readonly recreated?: true }> {
   const { intent } = request;
-  if (!hasStatus(refusal, 422) || intent.subresource) throw refusal;
+  if (!hasStatus(refusal, 422) || intent.subresource || refusal.causes.some(refusesNull)) throw refusal;
   const stored = await readChecked(turn, intent);
   if (!stored) throw refusal;
   checkController(turn.ref, intent.body, stored);
   const schema = (): Promise<Kind> => tables.require(intent, turn.signal);
-  if (!saysImmutable(refusal) && !(await breaksTransitionRule(turn, request, stored, await schema()))) throw refusal;
+  if (!saysImmutable(refusal)) {
+    // Admission may refuse every update, as during a freeze, and deleting is no answer to that.
+    if (isDenial(refusal) || !(await breaksTransitionRule(turn, request, stored, await schema()))) throw refusal;
+  }
   const name = describeObject(turn.ref);
   if (NEVER_RECREATED.includes(groupKindOf(turn.ref))) {
     throw withAdvice(refusal, `A ${turn.ref.kind} is never recreated, as its content would be lost.`);
   }
   const fault = await faultOfNew(turn, intent.body);
   if (fault) throw withAdvice(fault, `${name} was not deleted, since its replacement would be refused.`);
+  try {
+    // The refusal may have come from a CRD's earlier schema, or from an object that another process has since replaced.
+    return await strategy.apply(turn, { ...request, live: stored });
+  } catch (error) {
+    if (!hasStatus(error, 422)) throw error;
+  }
   if (turn.dryRun) {
     const { object, entries } = mergeOnClient(await schema(), stored, intent, turn.manager);
-    return withEntries(object, entries);
+    return { object: withEntries(object, entries), created: true, recreated: true };
   }
 
   const uid = metaText(stored, "uid");
@@ -54,7 +66,8 @@ export async function recreate(
       for (const failure of failures.values()) throw failure;
     }
     const replacement = { ...intent, preconditions: {}, extractedEmpty: false };
-    return (await strategy.apply(turn, { ...request, intent: replacement, live: undefined })).object;
+    const { object } = await strategy.apply(turn, { ...request, intent: replacement, live: undefined });
+    return { object, created: true, recreated: true };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     throw withAdvice(error, `${name} is gone: it was deleted, and creating it anew failed. Apply it again.`);
@@ -70,7 +83,9 @@ async function breaksTransitionRule(
 ): Promise<boolean> {
   if (!kind.custom) return false;
   const merged = mergeOnClient(kind, stored, intent, turn.manager).object;
-  return (await faultOfNew(turn, withMember(merged, "metadata", intent.body.metadata))) === undefined;
+  const owned = Object.entries(merged.metadata as JsonObject).filter(([field]) => !UNOWNED_METADATA.includes(field));
+  const metadata = { ...(intent.body.metadata as JsonObject), ...Object.fromEntries(owned) };
+  return (await faultOfNew(turn, { ...merged, metadata })) === undefined;
 }
 
 /** A server validates and admits a new object before it looks whether the name is taken. */

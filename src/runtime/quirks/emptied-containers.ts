@@ -9,6 +9,11 @@ export function refusesEmptiedContainer({ message }: ApiErrorCause): boolean {
   return /in body must be of type (object|array): "null"$/.test(message);
 }
 
+/** An apply keeps a `null` that a create would drop, so only an apply is refused for it. */
+export function refusesNull({ message }: ApiErrorCause): boolean {
+  return /in body must be of type [a-z,]+: "null"$/.test(message);
+}
+
 /** An unstructured config can bring its own `null`, which is refused in the same words and is the caller's to mend. */
 export function holdsRefusedNull(schema: Schema, value: Json): boolean {
   if (schema.type === "any" || (schema.type === "object" && schema.objectMeta)) return false;

@@ -146,6 +146,58 @@ describeOnCluster("createOnly and recreate", { crds: [crd] }, (cluster) => {
     expect(writes.filter((request) => request.startsWith("DELETE"))).toEqual([]);
   });
 
+  test("nothing is deleted for a null, for metadata that is only invalid when merged, or for a policy", async () => {
+    const world = await World.on(cluster());
+    const applier = world.applier("app");
+    const bucket = Bucket("x", world.ns).withSpec({ region: "a" });
+    const { uid } = (await world.applier("other").apply(bucket.withAnnotations({ a: "a".repeat(200_000) }))).object
+      .metadata;
+    const withNull = (region: string) =>
+      unstructured({ ...bucket.toJSON(), spec: { region, pair: { a: "1", b: null } } });
+    for (const config of [withNull("a"), withNull("b"), bucket.withAnnotations({ b: "b".repeat(100_000) })]) {
+      expect(await failureOf(applier.apply(config, { recreate: true }))).toMatchObject({ status: 422 });
+      expect((await world.read(Bucket, "x"))?.metadata.uid).toBe(uid);
+    }
+
+    const policies = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic";
+    const metadata = { name: world.ns };
+    const resourceRules = [{ apiGroups: ["*"], apiVersions: ["*"], resources: ["buckets"], operations: ["UPDATE"] }];
+    const namespaceSelector = { matchLabels: { "kubernetes.io/metadata.name": world.ns } };
+    const validations = [{ expression: "false", message: "frozen until Monday" }];
+    await world.must("POST", `${policies}ies`, {
+      metadata,
+      spec: { matchConstraints: { resourceRules, namespaceSelector }, validations },
+    });
+    await world.must("POST", `${policies}ybindings`, {
+      metadata,
+      spec: { policyName: world.ns, validationActions: ["Deny"] },
+    });
+    await waitFor("the policy", () =>
+      applier.apply(bucket, { dryRun: true }).then(
+        () => false,
+        () => true,
+      ),
+    );
+    await expect(applier.apply(bucket, { recreate: true })).rejects.toThrow("frozen until Monday");
+    expect((await world.read(Bucket, "x"))?.metadata.uid).toBe(uid);
+  });
+
+  test("nothing is deleted if the refusal no longer holds", async () => {
+    const world = await World.on(cluster());
+    const config = (region: string) => Bucket("x", world.ns).withSpec({ region });
+    await world.applier("app").apply(config("a"));
+    let replacement: { object: { metadata: { uid?: string } } } | undefined;
+    const transport: Transport = {
+      async request(request) {
+        const reply = await world.transport.request(request);
+        if (reply.status === 422) replacement ??= await world.applier("app").apply(config("b"), { recreate: true });
+        return reply;
+      },
+    };
+    const { object, ...rest } = await world.applier("app", { transport }).apply(config("b"), { recreate: true });
+    expect([rest, object.metadata.uid]).toEqual([{ outcome: "applied" }, replacement?.object.metadata.uid]);
+  });
+
   test("recreate waits for finalizers, and says that the object is gone if the create then fails", async () => {
     const world = await World.on(cluster());
     const secret = (type: string) => Secret("x", world.ns).withType(`example.com/${type}`);
