@@ -21,11 +21,16 @@ export interface Rehearsal extends ApplyResult<JsonObject> {
 }
 
 /** Compares an object with the reply to a dry run. `applyOne` is how a set applies its member. */
-export function diff(
-  parts: ApplyParts,
+export function diff<Used extends ApplyParts>(
+  parts: Used,
   intent: Intent,
   given: ApplySettings,
-  applyOne = applyInTurn,
+  applyOne: (
+    parts: Used,
+    turn: Turn,
+    intent: Intent,
+    settings: ApplySettings,
+  ) => Promise<ApplyResult<JsonObject>> = applyInTurn,
 ): Promise<Rehearsal> {
   const settings = { ...given, dryRun: true };
   let raced = false;

@@ -5,15 +5,13 @@ import { ApiError } from "../../http/api-error.js";
 /** How long after a write a refusal may be the fault of a cache, in milliseconds. */
 export const CACHE_LAG = 5000;
 
-/** Whether admission refused for want of the object of this name, such as a Role or a PriorityClass. */
-export function missesObject(error: unknown, name: string): boolean {
-  if (!(error instanceof ApiError) || ![403, 404].includes(error.status)) return false;
-  const { message } = error;
-  return (
-    message.includes(`"${name}" not found`) ||
-    message.includes(`with name ${name} was found`) ||
-    message.includes(`status unknown for quota: ${name}`)
-  );
+const MISSED = /"([^"]+)" not found|with name (\S+) was found|status unknown for quota: ([^\s,]+)/;
+
+/** The name of the object for want of which admission refused, such as a Role or a PriorityClass. */
+export function missedName(error: unknown): string | undefined {
+  if (!(error instanceof ApiError) || ![403, 404].includes(error.status)) return undefined;
+  const match = MISSED.exec(error.message);
+  return match?.[1] ?? match?.[2] ?? match?.[3];
 }
 
 /** Whether a refusal may come from a CRD's earlier schema. */

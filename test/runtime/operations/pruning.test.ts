@@ -1,4 +1,4 @@
-import { unstructured } from "gen-applyconfig";
+import { controllerRef, unstructured } from "gen-applyconfig";
 import { ConfigMap, Endpoints, Namespace, Secret, Service } from "gen-applyconfig/k8s/core/v1";
 import { expect, test } from "vitest";
 import { constructorOf, crdOf, GROUP, object } from "../../scenarios/kinds.js";
@@ -160,6 +160,50 @@ describeOnCluster("pruning", { controllers: true }, (cluster) => {
     expect(await applier.applyAll([map("a")], { prune })).toMatchObject({ pruned: [], kept: [] });
     expect((await applier.get(Secret, "precious", inner))?.metadata.labels).toBeUndefined();
     expect((await world.read(Namespace, inner)).metadata.deletionTimestamp).toBeUndefined();
+  });
+
+  test("spares the namespace of what an earlier run kept, and no other", async () => {
+    const { world, ns, applier, prune, map } = await setUp();
+    const [full, other] = [`${ns}-full`, `${ns}-other`];
+    const keeping = { ...prune, keep: (it: { kind: string }) => it.kind === "Secret" };
+    const rest = [Namespace(full), Namespace(other), map("a")];
+    await applier.applyAll([...rest, Secret("precious", full).withStringData({ a: "1" })], { prune: keeping });
+    await applier.applyAll(rest, { prune: keeping });
+    await applier.apply(ConfigMap("not-accepted", other).withData({ a: "1" }));
+    await world.applier("bystander").apply(Secret("never-a-member", other).withStringData({ a: "1" }));
+    const { pruned, kept } = await applier.deleteSet(keeping);
+    expect([names(pruned), names(kept)]).toEqual([["a", other], [full]]);
+  });
+
+  test("frees a kept object from an owner that is pruned", async () => {
+    const { world, ns, applier, prune, map } = await setUp();
+    const outsider = { ...controllerRef((await applier.apply(map("outsider"))).object), controller: false };
+    const owner = controllerRef((await applier.applyAll([map("a")], { prune })).get(ConfigMap, "a")!);
+    await applier.applyAll([map("a"), Secret("precious", ns).withOwnerReferences(owner, outsider)], { prune });
+    await applier.deleteSet({ ...prune, keep: ({ kind }) => kind === "Secret" });
+    expect((await world.read(Secret, "precious")).metadata.ownerReferences).toEqual([outsider]);
+  });
+
+  test("carries a createOnly member over to a renamed manager", async () => {
+    const { world, ns, applier, prune } = await setUp();
+    const options = { prune, createOnly: true };
+    const password = (value: string) => [Secret("password", ns).withStringData({ value })];
+    await applier.applyAll(password("first"), options);
+    const renamed = world.applier("new", { migrateFrom: ["app"] });
+    expect((await renamed.diffAll(password("second"), options)).errors).toEqual([]);
+    const result = await renamed.applyAll(password("second"), options);
+    expect(result.get(Secret, "password")?.data).toEqual({ value: btoa("first") });
+    expect(names((await world.applier("new").deleteSet(prune)).pruned)).toEqual(["password"]);
+  });
+
+  test("foresees that the record cannot be written", async () => {
+    const { world, ns, applier, prune, map } = await setUp();
+    const elsewhere = { ...prune, namespace: `${ns}-absent` };
+    await expect(applier.diffAll([map("a")], { prune: elsewhere })).rejects.toThrow("not found");
+    await expect(applier.diffAll([map("a")], { prune: { ...prune, applySet: "My Set" } })).rejects.toThrow("invalid");
+    expect((await applier.diffAll([Namespace(elsewhere.namespace)], { prune: elsewhere })).errors).toEqual([]);
+    await applier.diffAll([map("a")], { prune });
+    expect(await world.read(Secret, "web")).toBeUndefined();
   });
 
   test.for([[[]], [["--server-side"]]])("adopts a set that kubectl applied with %j", async ([flags]) => {

@@ -4,14 +4,16 @@ import { isCrd, metaText } from "../../../cluster/identity.js";
 import { pause } from "../../../http/abort.js";
 import { withLabel, withMetadata, type Intent } from "../../intent/intent.js";
 import type { WriteSettings } from "../../intent/options.js";
+import { adoptFields } from "../../strategy/adopt-fields.js";
+import type { Turn } from "../../writer/turn.js";
 import { applyInTurn, type ApplyParts, type ApplyResult, type ApplySettings } from "../apply.js";
 import type { Parts } from "../parts.js";
 import { untilEstablished } from "./crds.js";
 import type { Member } from "./members.js";
 import { inStages } from "./order.js";
-import { isRecent, prerequisiteOf, type Written } from "./prerequisites.js";
+import { isRecent, Prerequisites } from "./prerequisites.js";
 import type { Report } from "./progress.js";
-import { labelOf, PART_OF } from "./record.js";
+import { labelOf, managersOfLabel, PART_OF } from "./record.js";
 import type { Pace } from "./survey.js";
 
 /** What became of a member. `Extra` is what a `Method` finds out beside. */
@@ -46,7 +48,7 @@ export async function applyMembers<Extra>(
   const { fieldManager, force, migrateFrom, dryRun, signal, partOf, report } = run;
   const outcomes = new Map<Member, Outcome<Extra>>();
   const copies = new Map(run.copies);
-  const written: Written[] = [];
+  const prerequisites = new Prerequisites();
 
   const applyPatiently = async (member: Member): Promise<NonNullable<Outcome<Extra>["result"]>> => {
     const { createOnly, recreate, key } = member;
@@ -56,7 +58,7 @@ export async function applyMembers<Extra>(
       try {
         return await method.run(intent, settings);
       } catch (error) {
-        const prerequisite = prerequisiteOf(member, error, written);
+        const prerequisite = prerequisites.explaining(member, error);
         if (!prerequisite) throw error;
         if (dryRun)
           return {
@@ -75,8 +77,7 @@ export async function applyMembers<Extra>(
       const result = run.createdAhead.includes(member) ? { ...applied, outcome: "created" as const } : applied;
       if (isCrd(member.identity) && !dryRun) await untilEstablished(parts, result.object, signal);
       if (!dryRun && !member.intent.subresource) copies.set(member.key, result.object);
-      if (result.outcome !== "skipped")
-        written.push({ member, created: result.outcome === "created", at: performance.now() });
+      if (result.outcome !== "skipped") prerequisites.add(member, result.outcome === "created");
       outcomes.set(member, { member, result });
       report(result.recreated ? "recreated" : result.outcome, member.identity);
     } catch (error) {
@@ -100,11 +101,25 @@ function asConfigured(
   return { object, outcome: intent.subresource ? "applied" : "created", unchecked: true };
 }
 
-/** As `applyInTurn`, but an object that `createOnly` leaves alone still joins the set, by a patch of its label alone. */
-export const applyMemberInTurn: typeof applyInTurn = async (parts: ApplyParts, turn, intent, settings) => {
+/** As `applyInTurn`, but an object that `createOnly` leaves alone still joins the set: its label becomes ours. */
+export async function applyMemberInTurn(
+  parts: ApplyParts & Parts<"support">,
+  turn: Turn,
+  intent: Intent,
+  settings: ApplySettings,
+): Promise<ApplyResult<JsonObject>> {
   const result = await applyInTurn(parts, turn, intent, settings);
   const partOf = labelOf(intent.body, PART_OF);
-  if (!settings.createOnly || partOf === "" || labelOf(result.object, PART_OF) === partOf) return result;
-  const metadata = { uid: metaText(result.object, "uid") ?? "", labels: { [PART_OF]: partOf } };
-  return { ...result, object: (await turn.mergePatch({ metadata })).object };
-};
+  if (!settings.createOnly || partOf === "") return result;
+  if (labelOf(result.object, PART_OF) !== partOf) {
+    const metadata = { uid: metaText(result.object, "uid") ?? "", labels: { [PART_OF]: partOf } };
+    return { ...result, object: (await turn.mergePatch({ metadata })).object };
+  }
+  // No apply will ever adopt it, so once the former name is dropped from the options it could not be pruned.
+  const from = managersOfLabel(result.object, PART_OF).filter(
+    (it) => it !== turn.manager && settings.migrateFrom.includes(it),
+  );
+  if (from.length === 0 || parts.strategy.entriesOf(result.object).length === 0) return result;
+  const kind = await parts.tables.require(intent, turn.signal);
+  return { ...result, object: (await adoptFields(parts, turn, result.object, { kind, from })).object };
+}

@@ -64,10 +64,13 @@ export class ApplySet {
    */
   hasApplied(object: JsonObject): boolean | undefined {
     if (labelOf(object, PART_OF) !== this.record.id) return false;
-    const ours = [this.#manager, sideManager(this.#manager, "repair"), ...this.formerManagers];
     const managers = managersOfLabel(object, PART_OF);
-    if (managers.length > 0) return managers.some((manager) => ours.includes(manager));
+    if (managers.length > 0) return managers.some((manager) => this.isOurs(manager));
     return this.#parts.strategy.showsApplyBy(object, this.#manager) || undefined;
+  }
+
+  isOurs(manager: string): boolean {
+    return [this.#manager, sideManager(this.#manager, "repair"), ...this.formerManagers].includes(manager);
   }
 
   widen(applied: readonly Identity[]): Promise<void> {

@@ -1,29 +1,48 @@
-import { isCrd, isNamespace } from "../../../cluster/identity.js";
+import { groupKindOf, isCrd, isNamespace, objectKey } from "../../../cluster/identity.js";
 import { hasStatus } from "../../../cluster/refusals.js";
-import { CACHE_LAG, mayBeOldSchema, missesObject } from "../../quirks/lagging-caches.js";
+import { CACHE_LAG, mayBeOldSchema, missedName } from "../../quirks/lagging-caches.js";
 import { definedBy, defines } from "./crds.js";
 import type { Member } from "./members.js";
 
 /** An earlier member that this run has written, or in a dry run would have. */
 export interface Written {
   readonly member: Member;
-  readonly created: boolean;
   readonly at: number;
 }
 
-/** The earlier member whose absence would explain a refusal: a namespace, a CRD, or something that admission looks up. */
-export function prerequisiteOf(member: Member, refusal: unknown, earlier: readonly Written[]): Written | undefined {
-  const { intent, identity, key } = member;
-  return earlier.findLast(({ member: other, created }) => {
-    if (other.intent.subresource) return false;
-    // A CRD that exists may gain the version, or a field.
-    if (isCrd(other.identity)) return defines(definedBy(other.intent.body), identity) && mayBeOldSchema(refusal);
-    if (!created) return false;
-    if (intent.subresource && other.key === key) return hasStatus(refusal, 404);
-    if (isNamespace(other.identity)) return other.identity.name === identity.namespace && hasStatus(refusal, 404);
-    const inReach = other.identity.namespace === undefined || other.identity.namespace === identity.namespace;
-    return inReach && missesObject(refusal, other.identity.name);
-  });
+/** What a run has written so far. In a first install's dry run every member is refused, so nothing here is searched. */
+export class Prerequisites {
+  /** By the group and kind that they define. One that exists may gain a version, or a field. */
+  readonly #crds = new Map<string, Written>();
+  /** By their keys. */
+  readonly #created = new Map<string, Written>();
+  /** By namespace and name, as admission does not say the kind. */
+  readonly #named = new Map<string, Written>();
+
+  add(member: Member, created: boolean): void {
+    const { intent, identity, key } = member;
+    if (intent.subresource) return;
+    const written = { member, at: performance.now() };
+    if (isCrd(identity)) this.#crds.set(definedBy(intent.body).groupKind, written);
+    if (!created) return;
+    this.#created.set(key, written);
+    if (!isNamespace(identity)) this.#named.set(`${identity.namespace ?? ""}/${identity.name}`, written);
+  }
+
+  /** The latest member whose absence would explain a refusal: a namespace, a CRD, or something that admission looks up. */
+  explaining({ intent, identity, key }: Member, refusal: unknown): Written | undefined {
+    const { namespace = "" } = identity;
+    const candidates: (Written | undefined)[] = [];
+    const crd = this.#crds.get(groupKindOf(identity));
+    if (crd && mayBeOldSchema(refusal) && defines(definedBy(crd.member.intent.body), identity)) candidates.push(crd);
+    if (hasStatus(refusal, 404)) {
+      candidates.push(this.#created.get(objectKey({ apiVersion: "v1", kind: "Namespace", name: namespace })));
+      if (intent.subresource) candidates.push(this.#created.get(key));
+    }
+    const name = missedName(refusal);
+    if (name) candidates.push(this.#named.get(`${namespace}/${name}`), this.#named.get(`/${name}`));
+    return candidates.filter((it) => it !== undefined).sort((a, b) => b.at - a.at)[0];
+  }
 }
 
 /** Whether the server's caches may not have caught up with a write yet. */

@@ -8,21 +8,25 @@ import {
   objectKey,
   type Identity,
 } from "../../../cluster/identity.js";
+import type { Collection } from "../../../cluster/objects.js";
+import { readEntries } from "../../../merge/managed-fields.js";
 import type { UnstructuredObject } from "../../helpers/unstructured.js";
 import { identityOf } from "../../intent/live-object.js";
 import type { WriteSettings } from "../../intent/options.js";
+import { ownerReferencesOf } from "../../intent/owner-references.js";
 import { isRace, retryRaces } from "../../writer/races.js";
 import { isAbsent } from "../../../cluster/refusals.js";
 import type { Turn } from "../../writer/turn.js";
 import type { Parts } from "../parts.js";
 import { waitForAll } from "../wait.js";
 import type { ApplySet } from "./apply-set.js";
+import { findWithin } from "./contents.js";
 import { definedBy } from "./crds.js";
 import { verdictOf } from "./members.js";
 import { inStages, isContainer } from "./order.js";
 import { otherSetWithin } from "./other-sets.js";
 import type { Report } from "./progress.js";
-import { PART_OF } from "./record.js";
+import { ID, PART_OF } from "./record.js";
 import type { Found, Pace } from "./survey.js";
 import type { DeleteSetResult, PrunedObject, PruneOptions } from "./types.js";
 
@@ -31,16 +35,24 @@ export type PruneParts = Parts<"api" | "reader" | "writer" | "warn">;
 /** What becomes of the objects that have the set's label but no config. */
 export interface Departures {
   readonly toDelete: readonly Found[];
-  /** They lose the label, and nothing else. */
+  /** They lose the label, and their references to owners that are deleted. */
   readonly toKeep: readonly Found[];
   /** They cannot go yet, so they stay on record. */
   readonly staying: readonly Found[];
 }
 
+/** The user's `keep`, and the members that it has accepted. */
+export interface Keeping extends Pick<PruneOptions, "keep"> {
+  readonly accepted: ReadonlySet<Found>;
+}
+
 /** Asks the user's `keep` about the members that are leaving. It comes before any write, since it may throw. */
-export function acceptedByKeep(leaving: readonly Found[], { keep }: PruneOptions): Set<Found> {
-  const accepts = ({ object }: Found): boolean => verdictOf("prune.keep", keep?.(object as UnstructuredObject));
-  return new Set(leaving.filter(accepts));
+export function acceptedByKeep(leaving: readonly Found[], { keep }: Pick<PruneOptions, "keep">): Keeping {
+  return { keep, accepted: new Set(leaving.filter(({ object }) => isKept(object, keep))) };
+}
+
+function isKept(object: JsonObject, keep: Keeping["keep"]): boolean {
+  return verdictOf("prune.keep", keep?.(object as UnstructuredObject));
 }
 
 /** Decides, and writes nothing. `remaining` are the objects that the set still has. */
@@ -48,7 +60,7 @@ export async function sortOut(
   parts: PruneParts,
   set: ApplySet,
   leaving: readonly Found[],
-  accepted: ReadonlySet<Found>,
+  { keep, accepted }: Keeping,
   remaining: readonly Identity[],
   pace: Pace,
 ): Promise<Departures> {
@@ -63,9 +75,9 @@ export async function sortOut(
   const inUse = [...remaining, ...doubtful.map(({ ref }) => ref)];
   const [toDelete, toKeep, staying]: [Found[], Found[], Found[]] = [[], [], doubtful];
   for (const found of ours) {
-    // Once a kept object has lost the label, no later run would know that its container must stay.
     if (accepted.has(found) || holdsAny(found, kept)) toKeep.push(found);
     else if (holdsAny(found, inUse) || (await isHeldByOtherSet(parts, set, found, pace))) staying.push(found);
+    else if (await holdsFormerMember(parts, set, found, keep, pace)) toKeep.push(found);
     else toDelete.push(found);
   }
   return { toDelete, toKeep, staying };
@@ -85,6 +97,24 @@ async function isHeldByOtherSet(parts: PruneParts, set: ApplySet, found: Found, 
   const content = describeObject(identityOf(held));
   parts.warn(`${describeObject(found.ref)} is not deleted, since ${content}, of another set, would go with it.`);
   return true;
+}
+
+/** What an earlier run kept has no label. It is known by our manager's entry, and by `keep` accepting it again. */
+async function holdsFormerMember(
+  parts: PruneParts,
+  set: ApplySet,
+  found: Found,
+  keep: Keeping["keep"],
+  pace: Pace,
+): Promise<boolean> {
+  if (!keep || !isContainer(found.ref)) return false;
+  const accepts = async (item: JsonObject, { plural }: Collection): Promise<boolean> => {
+    if (!readEntries(item).some(({ manager }) => set.isOurs(manager))) return false;
+    const object = await parts.reader.get({ ...identityOf(item), plural }, pace.signal);
+    return object !== undefined && isKept(object, keep);
+  };
+  const labelSelectors = (): string[] => [`!${PART_OF},!${ID}`];
+  return (await findWithin(parts, found, { labelSelectors, accepts }, pace)) !== undefined;
 }
 
 export interface Removal extends WriteSettings, Pace {
@@ -108,11 +138,13 @@ export async function removeMembers(
     errors.push(error);
     report("failed", ref, error);
   };
+  const doomed = new Set(toDelete.map(({ object }) => metaText(object, "uid")));
+  const letGo = (turn: Turn, stored: JsonObject): Promise<boolean> => detach(turn, stored, doomed);
   const remove =
     (type: "pruned" | "kept") =>
     async ({ ref, object }: Found) => {
       try {
-        const write = type === "pruned" ? deleteAsSeen : removeLabel;
+        const write = type === "pruned" ? deleteAsSeen : letGo;
         if (!(await writer.at(ref, removal, (turn) => whileMember(turn, set, object, write)))) return;
         const { plural, ...identity } = ref;
         done[type].push(identity);
@@ -165,8 +197,12 @@ function deleteAsSeen(turn: Turn, stored: JsonObject): Promise<boolean> {
   return turn.delete({ uid: metaText(stored, "uid"), resourceVersion: metaText(stored, "resourceVersion") });
 }
 
-async function removeLabel(turn: Turn, stored: JsonObject): Promise<boolean> {
+/** The garbage collector would delete a kept object after its owner. */
+async function detach(turn: Turn, stored: JsonObject, doomed: ReadonlySet<string | undefined>): Promise<boolean> {
   const resourceVersion = metaText(stored, "resourceVersion") ?? "";
-  await turn.mergePatch({ metadata: { resourceVersion, labels: { [PART_OF]: null } } });
+  const owners = ownerReferencesOf(stored);
+  const ownerReferences = owners.filter(({ uid }) => !doomed.has(uid));
+  const orphaned = ownerReferences.length < owners.length && { ownerReferences };
+  await turn.mergePatch({ metadata: { resourceVersion, labels: { [PART_OF]: null }, ...orphaned } });
   return true;
 }

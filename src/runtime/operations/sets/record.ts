@@ -130,14 +130,15 @@ export class SetRecord {
       };
       const changes = { ...this.#newOwners(), ...(otherManagers.length > 0 && this.#takenOver()) };
       const same = Object.entries(annotations).every(([key, value]) => this.#annotation(key) === value);
-      if (this.#turn.dryRun || (same && Object.keys(changes).length === 0)) return;
+      if (same && Object.keys(changes).length === 0) return;
       const metadata = { labels: { [ID]: this.id }, annotations, ...changes };
       const resourceVersion = metaText(this.#stored, "resourceVersion");
       const write =
         resourceVersion === undefined
           ? this.#turn.create({ apiVersion: "v1", kind: "Secret", metadata: { name: this.ref.name, ...metadata } })
           : this.#turn.mergePatch({ metadata: { ...metadata, resourceVersion } });
-      this.#stored = (await write).object;
+      const { object } = await write;
+      if (!this.#turn.dryRun) this.#stored = object;
     });
   }
 

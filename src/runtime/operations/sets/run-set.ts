@@ -17,7 +17,7 @@ import { recordRef } from "./record.js";
 import type { ApplyAllOptions, DeleteSetResult, PruneOptions } from "./types.js";
 import { waitUntilReady } from "./wait-until-ready.js";
 
-export type RunParts = ApplyParts & Parts<"reader" | "locator" | "schemas">;
+export type RunParts = ApplyParts & Parts<"reader" | "locator" | "schemas" | "support">;
 
 /** The options of a call on a set, settled. */
 export interface SetSettings extends WriteSettings, Omit<ApplyAllOptions, keyof WriteSettings | "wait"> {
@@ -53,7 +53,7 @@ export async function runSet<Extra>(
     const set = prune && recordTurn && (await openSet(parts, recordTurn, prune, members, settings));
     const keys = new Set(members.map(({ key }) => key));
     const left = set?.survey.found.filter(({ ref }) => !keys.has(objectKey(ref))) ?? [];
-    const accepted = prune ? acceptedByKeep(left, prune) : new Set<never>();
+    const keeping = acceptedByKeep(left, prune ?? {});
     const createdAhead = set ? await widen(parts, set, objects, settings) : [];
     // The survey is fresh, so a member that it lacks has been deleted or has left the set, whatever `live` shows.
     if (set) for (const { key } of objects) copies.delete(key);
@@ -81,9 +81,9 @@ export async function runSet<Extra>(
     const uids = new Set(outcomes.map(({ result }) => metaText(result?.object, "uid")));
     const leaving = left.filter(({ object }) => !uids.has(metaText(object, "uid")));
     const inUse = [set.record.ref, ...members.map(({ identity }) => identity)];
-    const departures = await sortOut(parts, set, leaving, accepted, inUse, settings);
+    const departures = await sortOut(parts, set, leaving, keeping, inUse, settings);
     const removed = await removeMembers(parts, set, departures, { ...settings, wait: undefined, report });
-    if (removed.errors.length === 0) {
+    if (removed.errors.length === 0 && !settings.dryRun) {
       const leavers = new Set(leaving);
       const stillThere = [...set.survey.found.filter((found) => !leavers.has(found)), ...departures.staying];
       await set.narrow([...applied, ...stillThere.map(({ ref }) => ref)], settings.signal);
@@ -128,6 +128,7 @@ async function widen(
       ({ identity }) => isNamespace(identity) && identity.name === set.record.ref.namespace,
     );
     if (!isAbsent(error) || !namespace) throw error;
+    if (settings.dryRun) return [];
     // It goes without the label until the record exists.
     const { fieldManager, force, migrateFrom, signal } = settings;
     await apply(parts, namespace.intent, { fieldManager, force, migrateFrom, signal });
