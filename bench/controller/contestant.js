@@ -21,6 +21,7 @@ const contestants = {
     const Website = await admin.kind("web.example.com/v1", "Website");
     const operator = createOperator({ fieldManager: "bench", namespaces: ["default"] });
 
+    let finished = 0;
     async function reconcile({ metadata: { name, namespace }, spec }, context) {
       const labels = { site: name };
       const containers = [{ name: "server", image: spec.image, ports: [{ containerPort: 80 }] }];
@@ -33,6 +34,7 @@ const contestants = {
         }),
       ]);
       await context.applyStatus(Website.status(name, namespace).withStatus({ host: `${name}.example.com` }));
+      finished++;
     }
 
     const everyOwner = () => Array.from({ length: owners }, (_, index) => ({ name: `site-${index}` }));
@@ -42,18 +44,18 @@ const contestants = {
 
     /** `idle` looks more often, which would count as the reconciles' CPU. */
     async function reconciled(total) {
-      while (operator.stats().reconciles < total) await sleep(50);
+      while (finished < total) await sleep(50);
       await operator.idle();
       if (operator.stats().errors > 0) throw new Error("A reconcile failed.");
     }
 
     async function reconcileAll() {
-      const { reconciles, sent } = operator.stats();
+      const [reconciles, { sent }] = [finished, operator.stats()];
       const cpu = process.cpuUsage();
       await admin.apply(Secret("wake", "default").withStringData({ round: `${process.pid} ${reconciles}` }));
       await reconciled(reconciles + owners);
       if (operator.stats().sent !== sent) throw new Error("A settled reconcile sent an apply.");
-      return { sent, settledMicroseconds: (cpuSeconds(cpu) * 1e6) / (operator.stats().reconciles - reconciles) };
+      return { sent, settledMicroseconds: (cpuSeconds(cpu) * 1e6) / (finished - reconciles) };
     }
 
     return async () => {

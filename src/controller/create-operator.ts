@@ -128,10 +128,9 @@ class Manager {
     await this.#starting;
     // A fake cluster's events arrive within one turn of the event loop.
     await new Promise((resolve) => setImmediate(resolve));
-    for (;;) {
-      const { queueDepth, running } = this.stats();
-      if (queueDepth + running === 0 && !this.#parts.events.writing) return;
-      await new Promise<void>((resolve) => this.#parts.clock.after(2, resolve));
+    const { clock, events } = this.#parts;
+    while (events.writing || this.#loops.some(({ queue }) => queue.depth + queue.running > 0)) {
+      await new Promise<void>((resolve) => clock.after(2, resolve));
     }
   }
 
