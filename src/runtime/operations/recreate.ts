@@ -37,10 +37,11 @@ export async function recreate(
   if (!stored) throw refusal;
   checkController(turn.ref, intent.body, stored);
   const schema = (): Promise<Kind> => tables.require(intent, turn.signal);
-  if (!saysImmutable(refusal)) {
-    // Admission may refuse every update, as during a freeze, and deleting is no answer to that.
-    if (isDenial(refusal) || !(await breaksTransitionRule(turn, request, stored, await schema()))) throw refusal;
-  }
+  // Admission may refuse every update, as during a freeze, and deleting is no answer to that.
+  const mayBeRule = !isDenial(refusal);
+  const isImmutable =
+    saysImmutable(refusal) || (mayBeRule && (await breaksTransitionRule(turn, request, stored, await schema())));
+  if (!isImmutable) throw refusal;
   const name = describeObject(turn.ref);
   if (NEVER_RECREATED.includes(groupKindOf(turn.ref))) {
     throw withAdvice(refusal, `A ${turn.ref.kind} is never recreated, as its content would be lost.`);

@@ -25,6 +25,8 @@ export interface WaitForAllOptions<Target> {
   /** In milliseconds, for all of them together. */
   readonly timeout?: number | undefined;
   readonly signal?: AbortSignal | undefined;
+  /** What all of them match. Without it, each watch brings the other objects of its kind and namespace too. */
+  readonly labelSelector?: string | undefined;
   /** Called as each gets there. A deleted one has no object. */
   readonly onDone?: ((target: Target, object: JsonObject | undefined) => void) | undefined;
 }
@@ -56,7 +58,7 @@ export async function waitForOne(
 export async function waitForAll<Target extends WaitTarget>(
   api: WatchApi,
   targets: readonly Target[],
-  { timeout = DEFAULT_TIMEOUT, signal, onDone }: WaitForAllOptions<Target>,
+  { timeout = DEFAULT_TIMEOUT, signal, labelSelector, onDone }: WaitForAllOptions<Target>,
 ): Promise<Map<Target, WaitFailure>> {
   signal?.throwIfAborted();
   const failures = new Map<Target, WaitFailure>();
@@ -72,7 +74,7 @@ export async function waitForAll<Target extends WaitTarget>(
   const timer = setTimeout(() => ending.abort(), timeout);
   const stopListening = onAbort(signal, () => ending.abort());
   try {
-    await Promise.all([...groups.values()].map((group) => group.watch(api, ending.signal)));
+    await Promise.all([...groups.values()].map((group) => group.watch(api, labelSelector, ending.signal)));
   } finally {
     ending.abort();
     clearTimeout(timer);
@@ -119,10 +121,13 @@ class Group<Target extends WaitTarget> {
   }
 
   /** Ends when none is left waiting, or when the signal aborts. */
-  async watch(api: WatchApi, signal: AbortSignal): Promise<void> {
+  async watch(api: WatchApi, labelSelector: string | undefined, signal: AbortSignal): Promise<void> {
     const onlyName = this.#waiting.size === 1 ? this.#collection.name : undefined;
     const fieldSelector = onlyName && `metadata.name=${onlyName.replace(/[\\,=]/g, "\\$&")}`;
-    const events = watchObjects(api, this.#collection, { fieldSelector, signal });
+    const events = watchObjects(api, this.#collection, {
+      ...(fieldSelector ? { fieldSelector } : { labelSelector }),
+      signal,
+    });
     try {
       while (this.#waiting.size > 0) {
         const { value: event } = await events.next().catch((error: unknown) => ({ value: this.#end(error, signal) }));

@@ -1,4 +1,4 @@
-import { controllerRef, unstructured } from "gen-applyconfig";
+import { controllerRef, unstructured, type Progress, type Transport } from "gen-applyconfig";
 import { ConfigMap, Endpoints, Namespace, Secret, Service } from "gen-applyconfig/k8s/core/v1";
 import { expect, test } from "vitest";
 import { constructorOf, crdOf, GROUP, object } from "../../scenarios/kinds.js";
@@ -194,6 +194,26 @@ describeOnCluster("pruning", { controllers: true }, (cluster) => {
     const result = await renamed.applyAll(password("second"), options);
     expect(result.get(Secret, "password")?.data).toEqual({ value: btoa("first") });
     expect(names((await world.applier("new").deleteSet(prune)).pruned)).toEqual(["password"]);
+  });
+
+  test("waits for a set without listing the other objects of its namespace", async () => {
+    const { world, prune, map } = await setUp();
+    await world.create(ConfigMap, { metadata: { name: "bystander" } });
+    const replies: string[] = [];
+    const transport: Transport = {
+      async request(request) {
+        const reply = await world.transport.request(request);
+        replies.push(reply.body);
+        return reply;
+      },
+    };
+    const applier = world.applier("app", { transport });
+    const ready: string[] = [];
+    const onProgress = ({ type, name }: Progress) => void (type === "ready" && ready.push(name));
+    for (let run = 0; run < 2; run++) await applier.applyAll([map("a"), map("b")], { prune, wait: true, onProgress });
+    const { pruned, errors } = await applier.deleteSet(prune, { wait: true });
+    expect([ready, names(pruned), errors]).toEqual([["a", "b", "a", "b"], ["a", "b"], []]);
+    expect(replies.filter((body) => body.includes("bystander"))).toEqual([]);
   });
 
   test("foresees that the record cannot be written", async () => {

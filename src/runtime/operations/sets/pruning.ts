@@ -172,7 +172,8 @@ export async function removeMembers(
     if (!wait || dryRun || errors.length > 0) continue;
     const targets = stage.map(({ ref, object }) => ({ ref, until: "deleted" as const, uid: metaText(object, "uid") }));
     const timeout = Math.max(giveUpAt - performance.now(), 1);
-    for (const [{ ref }, error] of await waitForAll(api, targets, { timeout, signal })) fail(ref, error);
+    const labelSelector = `${PART_OF}=${set.record.id}`;
+    for (const [{ ref }, error] of await waitForAll(api, targets, { timeout, signal, labelSelector })) fail(ref, error);
   }
   const byKey = (a: Identity, b: Identity): number => (objectKey(a) < objectKey(b) ? -1 : 1);
   return { pruned: done.pruned.sort(byKey), kept: done.kept.sort(byKey), errors };

@@ -71,7 +71,12 @@ export async function runSet<Extra>(
     });
     const errors = outcomes.flatMap(({ error }) => error ?? []);
     if (settings.wait && !settings.dryRun && errors.length === 0) {
-      const waited = await waitUntilReady(parts, outcomes, { ...settings.wait, signal: settings.signal, report });
+      const waited = await waitUntilReady(parts, outcomes, {
+        ...settings.wait,
+        signal: settings.signal,
+        report,
+        surveyed: set !== undefined,
+      });
       outcomes = waited.outcomes;
       errors.push(...waited.errors);
     }

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../base/json.js";
 import type { Parts } from "../parts.js";
 import { waitForAll, type WaitTarget } from "../wait.js";
-import { declaresConditions } from "../../readiness/readiness.js";
+import { declaresConditions, readinessOf } from "../../readiness/readiness.js";
 import { isBuiltIn } from "./order.js";
 import { hasStatus } from "../../../cluster/refusals.js";
 import type { Kind } from "../../../schema/kind.js";
@@ -13,6 +13,8 @@ interface Waiting {
   readonly timeout: number;
   readonly signal: AbortSignal | undefined;
   readonly report: Report;
+  /** A skipped member's object was read in this run, and is not the caller's copy. */
+  readonly surveyed: boolean;
 }
 
 interface Target extends WaitTarget {
@@ -23,14 +25,19 @@ interface Target extends WaitTarget {
 export async function waitUntilReady<Extra>(
   { api, locator, schemas }: Parts<"api" | "locator" | "schemas">,
   outcomes: readonly Outcome<Extra>[],
-  { timeout, signal, report }: Waiting,
+  { timeout, signal, report, surveyed }: Waiting,
 ): Promise<{ outcomes: Outcome<Extra>[]; errors: Error[] }> {
   const targets: Target[] = [];
-  for (const { member } of outcomes.filter(({ member }) => !member.intent.subresource)) {
+  for (const { member, result } of outcomes.filter(({ member }) => !member.intent.subresource)) {
     const { identity, intent } = member;
     const ref = await locator.locate(identity, intent.kind, signal);
     const kind = intent.kind ?? (await customSchemaOf(schemas, member, signal));
-    targets.push({ member, ref, until: "ready", expectsStatus: kind && declaresConditions(kind) });
+    const expectsStatus = kind !== undefined && declaresConditions(kind);
+    // A watch lists a whole namespace, so none is opened for what has no status to wait for.
+    const fresh = surveyed || result?.outcome !== "skipped" ? result?.object : undefined;
+    if (fresh && fresh.status === undefined && readinessOf(fresh, expectsStatus).status === "ready")
+      report("ready", identity);
+    else targets.push({ member, ref, until: "ready", expectsStatus });
   }
 
   const ready = new Map<Member, JsonObject | undefined>();
