@@ -233,8 +233,13 @@ export const applyAllOptions = writeOptions<ApplyAllOptions>(
     createOnly: flagOrPredicate,
     recreate: flagOrPredicate,
     live: iterableOf(optional(liveOption), "a list of objects, as in [live] or map.values()"),
-    prune: (value, path, context) =>
-      isRecord(value) ? pruneOptions(value, path, context) : refuseArgument(path, "{ applySet, namespace }", value),
+    prune: (value, path, context) => {
+      // As in `prune: wanted && { … }`.
+      if (value === false) return undefined;
+      return isRecord(value)
+        ? pruneOptions(value, path, context)
+        : refuseArgument(path, "{ applySet, namespace }", value);
+    },
   },
   { refused: { ...NOT_OF_APPLY, ...NOT_OF_SET } },
 );

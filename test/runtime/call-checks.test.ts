@@ -49,7 +49,7 @@ function slippedOptions(sound: Record<string, unknown>): unknown[] {
     const nested = ["prune", "memory", "retry"].includes(key) ? slippedOptions(value as never) : [];
     return [
       ...[...slipsOf(key, value), ...nested]
-        .filter((slip) => key !== "retry" || slip !== false)
+        .filter((slip) => !["retry", "prune"].includes(key) || slip !== false)
         .map((slip) => ({ ...sound, [key]: slip })),
       ...spellings.filter((spelling) => spelling !== key).map((spelling) => ({ ...rest, [spelling]: value })),
     ];
