@@ -216,6 +216,12 @@ describeOnCluster("pruning", { controllers: true }, (cluster) => {
     expect(replies.filter((body) => body.includes("bystander"))).toEqual([]);
   });
 
+  test("takes false for no pruning, as a condition leaves it in JavaScript", async () => {
+    const { applier, prune, map } = await setUp();
+    await applier.applyAll([map("a")], { prune });
+    expect(await applier.applyAll([map("b")], { prune: false as never })).toMatchObject({ pruned: [], errors: [] });
+  });
+
   test("foresees that the record cannot be written", async () => {
     const { world, ns, applier, prune, map } = await setUp();
     const elsewhere = { ...prune, namespace: `${ns}-absent` };
@@ -237,9 +243,16 @@ describeOnCluster("pruning", { controllers: true }, (cluster) => {
 
     const options = { prune: { ...prune, adopt: true } };
     expect(String(await applier.diffAll(configs, options))).toMatch(/- data.drop: "2".*\/b would be deleted/s);
+    const failed = await applier.applyAll([...configs, map("Not Valid")], options);
+    expect([failed.errors.length, failed.pruned]).toEqual([1, []]);
+    await expect(applier.applyAll(configs, { prune })).rejects.toThrow("adopt: true");
     const result = await applier.applyAll(configs, options);
     expect([result.get(ConfigMap, "a")?.data, names(result.pruned)]).toEqual([{ keep: "1" }, ["b"]]);
     expect((await applier.diffAll(configs, { prune })).noop).toBe(true);
+
+    const copy = JSON.stringify(map("copy").withLabels(result.get(ConfigMap, "a")!.metadata.labels));
+    expect(await cluster().kubectl(["apply", "-f", "-", ...flags!], { input: copy })).toMatchObject({ code: 0 });
+    expect((await applier.applyAll(configs, options)).pruned).toEqual([]);
   });
 
   test("creates a member again that only a lagging copy still shows", async () => {

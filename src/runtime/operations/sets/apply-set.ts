@@ -25,16 +25,29 @@ export class ApplySet {
   readonly formerManagers: readonly string[];
   readonly #parts: SetParts;
   readonly #manager: string;
+  /** Whose label makes a member. kubectl's does only in a set that is still kubectl's: later it is on someone's copy. */
+  readonly #labellers: readonly string[];
   /** As they were before this run. */
   readonly #recordedKinds: readonly string[];
 
-  private constructor(parts: SetParts, record: SetRecord, found: Survey, manager: string, former: readonly string[]) {
+  private constructor(
+    parts: SetParts,
+    record: SetRecord,
+    found: Survey,
+    { fieldManager, migrateFrom }: WriteSettings,
+    adopt: boolean,
+  ) {
     this.#parts = parts;
     this.record = record;
     this.survey = found;
-    this.#manager = manager;
+    this.#manager = fieldManager;
     this.#recordedKinds = record.scope.groupKinds;
-    this.formerManagers = former;
+    this.formerManagers = [...migrateFrom, ...(adopt ? KUBECTL : [])];
+    this.#labellers = [
+      fieldManager,
+      sideManager(fieldManager, "repair"),
+      ...(record.isKubectls ? this.formerManagers : migrateFrom),
+    ];
   }
 
   /**
@@ -51,8 +64,7 @@ export class ApplySet {
     const record = new SetRecord(turn, prune);
     await record.read();
     const found = await survey(parts, record, uniteScopes(record.scope, record.scopeOf(applied)), applied, settings);
-    const former = [...settings.migrateFrom, ...(prune.adopt ? KUBECTL : [])];
-    const set = new ApplySet(parts, record, found, settings.fieldManager, former);
+    const set = new ApplySet(parts, record, found, settings, prune.adopt === true);
     if (!set.#mayTakeRecord()) record.refuseOtherManager();
     record.takeOver();
     return set;
@@ -70,11 +82,11 @@ export class ApplySet {
   }
 
   isOurs(manager: string): boolean {
-    return [this.#manager, sideManager(this.#manager, "repair"), ...this.formerManagers].includes(manager);
+    return this.#labellers.includes(manager);
   }
 
   widen(applied: readonly Identity[]): Promise<void> {
-    return this.record.update((recorded) => uniteScopes(recorded, this.record.scopeOf(applied)));
+    return this.record.update((recorded) => uniteScopes(recorded, this.record.scopeOf(applied)), { finished: false });
   }
 
   /** What another run has recorded since our survey stays, as we have not looked there. */
@@ -85,10 +97,11 @@ export class ApplySet {
       this.record.scopeOf(remaining),
       { groupKinds: unsearched, namespaces: unsearched.length > 0 ? searched.namespaces : [] },
     ];
-    await this.record.update((recorded) => {
+    const narrowed = (recorded: Scope): Scope => {
       const unseen = (field: keyof Scope): string[] => recorded[field].filter((it) => !searched[field].includes(it));
       return uniteScopes(...needed, { groupKinds: unseen("groupKinds"), namespaces: unseen("namespaces") });
-    });
+    };
+    await this.record.update(narrowed, { finished: true });
   }
 
   /** The recorded kinds that no version serves now, but which may have members when one does again. */

@@ -116,15 +116,18 @@ export class SetRecord {
     this.#refuse(`records a set of the field manager ${manager}, and each would prune the other's objects. ${cure}`);
   }
 
-  /** Records a scope that depends on the recorded one. Nothing is written if they are the same. */
-  update(scopeFor: (recorded: Scope) => Scope): Promise<void> {
+  /**
+   * Records a scope that depends on the recorded one. Nothing is written if they are the same. A record stays kubectl's
+   * until a run has `finished`, so that the next run knows that the adoption is still under way.
+   */
+  update(scopeFor: (recorded: Scope) => Scope, { finished }: { readonly finished: boolean }): Promise<void> {
     return retryRaces(this.#turn.signal, async (first) => {
       if (!first) await this.read();
       const { otherManagers } = this;
       if (otherManagers.some((manager) => !this.#formerManagers.includes(manager))) this.refuseOtherManager();
       const { groupKinds, namespaces } = scopeFor(this.scope);
       const annotations = {
-        [TOOLING]: `${TOOL}/v1`,
+        [TOOLING]: this.isKubectls && !finished ? this.#annotation(TOOLING) : `${TOOL}/v1`,
         [GROUP_KINDS]: groupKinds.join(),
         [NAMESPACES]: namespaces.join(),
       };
