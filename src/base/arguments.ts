@@ -139,6 +139,7 @@ export function optionsOf<Options extends object>(
   const known = Object.entries<Check<unknown>>(checks);
   const required: readonly string[] = rules.required ?? [];
   return (value, path, context) => {
+    if (value === undefined && required.length === 0) return {} as Options;
     const given = value ?? {};
     if (!isRecord(given) || "throwIfAborted" in given) refuseArgument(path || "options", "an object of options", given);
     const prefix = path && `${path}.`;

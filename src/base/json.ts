@@ -44,9 +44,14 @@ export function putMember(target: Record<string, Json>, key: string, value: Json
 
 /** A copy with one member replaced, or left out if `value` is undefined. */
 export function withMember(object: JsonObject, key: string, value: Json | undefined): JsonObject {
-  if (value !== undefined) return { ...object, [key]: value };
-  const { [key]: dropped, ...rest } = object;
-  return rest;
+  if (value === undefined) {
+    const { [key]: dropped, ...rest } = object;
+    return rest;
+  }
+  // V8 gives a spread that gains a key a new shape each time, which slows all the code that reads it.
+  const { ...copy } = object;
+  putMember(copy, key, value);
+  return copy;
 }
 
 /** Deep equality; the order of an object's keys does not count. */

@@ -111,7 +111,8 @@ function defineClass({ schema, target }: Frame): typeof Builder {
 function setOwnField(core: Core, field: string, args: unknown[]): Draft {
   const { schema, path } = core.frame;
   const after = changeOwnField(core, field, setField(args, editObject));
-  const [type, replaced] = [memberSchema(schema, field), member(open(core.draft), field)];
+  const type = memberSchema(schema, field);
+  const replaced = member(open(core.draft), field);
   if (type?.type === "object" && replaced && isObject(args[0])) {
     noteReplacement(type, replaced, after[field] as Json, [...path, fieldStep(field)]);
   }
@@ -159,12 +160,14 @@ function changeOwnField({ frame: { schema, path, target }, draft }: Core, field:
   return target ? keepIdentity(target, before, after) : after;
 }
 
-function changeMetadata(core: Core, field: string, change: Change): JsonObject {
-  return changeOwnField(core, "metadata", (schema, current, path) => {
-    const before = isObject(current) ? (open(current) as JsonObject) : {};
-    const after = changeField(objectMetaSchema, path, before, field, change);
-    return after === before ? current : unlessEmptied(schema, after);
+function changeMetadata({ frame: { schema, path, target }, draft }: Core, field: string, change: Change): JsonObject {
+  const before = open(draft) as JsonObject;
+  const after = changeField(schema, path, before, "metadata", (type, current, place) => {
+    const metadata = isObject(current) ? (open(current) as JsonObject) : {};
+    const changed = changeField(objectMetaSchema, place, metadata, field, change);
+    return changed === metadata ? current : unlessEmptied(type, changed);
   });
+  return target && (field === "name" || field === "namespace") ? keepIdentity(target, before, after) : after;
 }
 
 function changeField(schema: ObjectSchema, path: Path, object: JsonObject, field: string, change: Change): JsonObject {

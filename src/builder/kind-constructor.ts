@@ -1,4 +1,4 @@
-import { member } from "../base/json.js";
+import { member, withMember } from "../base/json.js";
 import { refuse, type Path } from "../fieldpath/path.js";
 import { validateScalar } from "../merge/validate-scalar.js";
 import type { Kind, Subresource } from "../schema/kind.js";
@@ -82,7 +82,7 @@ export function kindConstructor<Constructor extends KindConstructor<unknown, unk
       checkNamespaced(kind);
       metadata.namespace = checkName("namespace", namespace);
     }
-    return build(blank, { ...blank.value, metadata });
+    return build(blank, withMember(blank.value, "metadata", metadata));
   };
   return Object.assign(starter(), {
     apiVersion: kind.apiVersion,

@@ -15,7 +15,7 @@ type EditObject = (schema: ObjectSchema, current: Draft | undefined, path: Path,
 /** What calling a setter with `args` does to its field. */
 export function setField(args: readonly unknown[], editObject: EditObject): Change {
   return (schema, current, path) => {
-    const [first] = args;
+    const first = args[0];
     if (first === null && args.length === 1 && schema.nullable) return null;
     if (schema.type === "list" && !isAtomic(schema)) return layOver(schema, current, itemsOf(schema, args, path));
     if (args.length > 1) {

@@ -7,6 +7,8 @@ const UNSAFE_IN_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 /** YAML allows a plain key 1,024 characters, and an escape takes six for one. */
 export const LONG_KEY = 160;
+/** As it is written, with its quotes and escapes. */
+const MAX_PLAIN_KEY = 1000;
 
 export function escapeForYaml(json: string): string {
   return json.replace(UNSAFE_IN_YAML, unicodeEscape);
@@ -14,8 +16,8 @@ export function escapeForYaml(json: string): string {
 
 /** The body of an apply patch. A server parses it as YAML, which is not quite a superset of JSON. */
 export function encodeApplyBody(body: JsonObject): string {
-  const text = stringifyJson(body);
-  return escapeForYaml(text.length > LONG_KEY && hasLongKey(body) ? withExplicitKeys(body) : text);
+  const text = escapeForYaml(stringifyJson(body));
+  return text.length > MAX_PLAIN_KEY && hasLongKey(body) ? escapeForYaml(withExplicitKeys(body)) : text;
 }
 
 function hasLongKey(value: Json | undefined): boolean {
@@ -29,7 +31,7 @@ function withExplicitKeys(value: Json): string {
   if (!isObject(value)) return stringifyJson(value);
   const members = Object.entries(value).map(([key, child]) => {
     const quoted = JSON.stringify(key);
-    return `${escapeForYaml(quoted).length > 1000 ? "? " : ""}${quoted}:${withExplicitKeys(child)}`;
+    return `${escapeForYaml(quoted).length > MAX_PLAIN_KEY ? "? " : ""}${quoted}:${withExplicitKeys(child)}`;
   });
   return `{${members.join()}}`;
 }

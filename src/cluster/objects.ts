@@ -1,6 +1,6 @@
 import { isObject, listMember, type Json, type JsonObject } from "../base/json.js";
 import { stringifyJson } from "../base/json-text.js";
-import type { Api, ApiCall } from "../http/api.js";
+import type { Api, ApiCall, ApiReply } from "../http/api.js";
 import { ApiError } from "../http/api-error.js";
 import { collectionPath, objectPath } from "../http/resource-path.js";
 import { encodeApplyBody } from "./apply-body.js";
@@ -58,6 +58,8 @@ export interface Written {
   readonly created: boolean;
   /** The object as the server sent it, where that is at hand. */
   readonly text?: string | undefined;
+  /** The body of the request, likewise. */
+  readonly sent?: string | undefined;
 }
 
 const PAGE_SIZE = "500";
@@ -169,19 +171,22 @@ export class Objects {
     return this.#send(ref, { method, path, query, contentType, body, signal, onWarning });
   }
 
-  async #send(type: TypeMeta, call: ApiCall): Promise<Written> {
-    try {
-      const { status, body, text } = await this.#api.send(call);
-      if (isObject(body) && (call.method === "DELETE" || isObject(body.metadata))) {
-        return { object: body, created: status === 201, text };
-      }
-      const message = `${call.method} ${call.path}: the reply (${status}) is not a Kubernetes object.`;
-      throw new ApiError(message, { status, reason: "InvalidReply" });
-    } catch (error) {
-      if (!hasStatus(error, 404) || isAbsent(error)) throw error;
-      throw withAdvice(error, notServed(type).message);
-    }
+  #send(type: TypeMeta, call: ApiCall): Promise<Written> {
+    return this.#api.send(call).then(
+      (reply) => readObject(call, reply),
+      (error: unknown) => {
+        throw hasStatus(error, 404) && !isAbsent(error) ? withAdvice(error, notServed(type).message) : error;
+      },
+    );
   }
+}
+
+function readObject(call: ApiCall, { status, body, text }: ApiReply): Written {
+  if (isObject(body) && (call.method === "DELETE" || isObject(body.metadata))) {
+    return { object: body, created: status === 201, text, sent: call.body };
+  }
+  const message = `${call.method} ${call.path}: the reply (${status}) is not a Kubernetes object.`;
+  throw new ApiError(message, { status, reason: "InvalidReply" });
 }
 
 async function unlessAbsent<T>(request: Promise<T>): Promise<T | undefined> {

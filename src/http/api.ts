@@ -37,9 +37,19 @@ export interface ApiCall {
   readonly maxReplyBytes?: number | undefined;
 }
 
+/** A call on its way, through its redirects and retries. */
+interface Course extends Attempts {
+  readonly call: ApiCall;
+  /** Without the query, as events give it. */
+  readonly path: string;
+  request: Outgoing;
+  redirects: number;
+}
+
 /** One try at a request. It has no outcome if its signal aborted. */
 interface Attempt {
   readonly exchange: Exchange;
+  readonly sentAt: number;
   readonly outcome: Incoming | ApiError | undefined;
 }
 
@@ -131,48 +141,54 @@ export class Api {
   }
 
   async #call<T>(call: ApiCall, streaming: boolean, read: Read<T>): Promise<T> {
-    const { method, signal } = call;
-    const path = withoutQuery(call.path);
-    let request = outgoing(call, `${method} ${path}`, streaming);
-    let sentAt = performance.now();
-    const attempts: Attempts = { startedAt: sentAt, retries: 0 };
-    for (let redirects = 0; ; sentAt = performance.now()) {
-      signal?.throwIfAborted();
-      if (this.#closed) throw closed(request.label);
-      const attempt = attempts.retries + 1;
-      const { exchange, outcome } = await this.#attempt(request, signal, sentAt);
-      const queued = exchange.timeQueued();
-      const status = outcome?.status ?? 0;
-      this.report({ type: "request", method, path, status, duration: performance.now() - sentAt - queued, attempt });
-      if (!outcome) throw signal?.reason;
-      this.#policy.observe(status);
-      attempts.startedAt += queued;
-
-      let error: ApiError;
-      let wait: number | undefined;
-      if (outcome instanceof ApiError) error = outcome;
-      else {
-        for (const text of warnings(outcome)) (call.onWarning ?? this.warn)(text);
-        const target = method === "GET" ? redirectPath(outcome) : undefined;
-        if (target && redirects++ < MAX_REDIRECTS) {
-          request = { ...request, path: target };
-          continue;
-        }
-        const result = read(request.label, outcome, exchange);
-        if (!(result instanceof ApiError)) return result;
-        error = result;
-        wait = retryAfter(outcome);
-      }
-
-      const delay = this.#policy.nextDelay(error, attempts, wait);
-      if (delay === undefined) throw error;
-      this.report({ type: "retry", method, path, status, reason: error.reason, attempt, delay });
-      await this.pause(delay, signal);
+    const course = courseOf(call, streaming);
+    for (;;) {
+      const attempt = await this.#attempt(course.request, call.signal);
+      const outcome = this.#record(course, attempt);
+      if (followRedirect(course, outcome)) continue;
+      const result = outcome instanceof ApiError ? outcome : read(course.request.label, outcome, attempt.exchange);
+      if (!(result instanceof ApiError)) return result;
+      await this.#backOff(course, result, outcome);
     }
   }
 
+  /** Reports an attempt and the server's warnings, and gives its outcome. */
+  #record(course: Course, { exchange, sentAt, outcome }: Attempt): Incoming | ApiError {
+    const { call, path, retries } = course;
+    const queued = exchange.timeQueued();
+    const status = outcome?.status ?? 0;
+    const duration = performance.now() - sentAt - queued;
+    this.report({ type: "request", method: call.method, path, status, duration, attempt: retries + 1 });
+    if (!outcome) throw call.signal?.reason;
+    this.#policy.observe(status);
+    course.startedAt += queued;
+    if (!(outcome instanceof ApiError)) warnings(outcome).forEach((text) => (call.onWarning ?? this.warn)(text));
+    return outcome;
+  }
+
+  /** Waits until the next attempt is due, or throws the error if there is to be none. */
+  #backOff(course: Course, error: ApiError, outcome: Incoming | ApiError): Promise<void> {
+    const { call, path, retries } = course;
+    const delay = this.#policy.nextDelay(error, course, outcome instanceof ApiError ? undefined : retryAfter(outcome));
+    if (delay === undefined) throw error;
+    const { status } = outcome;
+    this.report({
+      type: "retry",
+      method: call.method,
+      path,
+      status,
+      reason: error.reason,
+      attempt: retries + 1,
+      delay,
+    });
+    return this.pause(delay, call.signal);
+  }
+
   /** It keeps to the timeout and the signal even if a transport ignores being cancelled. */
-  #attempt(request: Outgoing, signal: AbortSignal | undefined, startedAt: number): Promise<Attempt> {
+  #attempt(request: Outgoing, signal: AbortSignal | undefined): Promise<Attempt> {
+    signal?.throwIfAborted();
+    if (this.#closed) throw closed(request.label);
+    const sentAt = performance.now();
     return new Promise((resolve) => {
       let settled = false;
       const settle = (outcome: Attempt["outcome"]): void => {
@@ -180,7 +196,7 @@ export class Api {
         settled = true;
         clearTimeout(timer);
         stopListening();
-        resolve({ exchange, outcome });
+        resolve({ exchange, sentAt, outcome });
         if (--this.#inFlight === 0) this.#onIdle?.();
       };
       const giveUp = (error?: ApiError): void => {
@@ -189,7 +205,7 @@ export class Api {
       };
       const checkTime = (): void => {
         const queued = exchange.timeQueued();
-        const left = queued > 0 ? startedAt + queued + this.#timeout - performance.now() : 0;
+        const left = queued > 0 ? sentAt + queued + this.#timeout - performance.now() : 0;
         if (left > 0) timer = setTimeout(checkTime, Math.ceil(left));
         else giveUp(exchange.timeoutError(this.#timeout));
       };
@@ -199,6 +215,21 @@ export class Api {
       const stopListening = onAbort(signal, giveUp);
     });
   }
+}
+
+function courseOf(call: ApiCall, streaming: boolean): Course {
+  const path = withoutQuery(call.path);
+  const request = outgoing(call, `${call.method} ${path}`, streaming);
+  return { call, path, request, redirects: 0, startedAt: performance.now(), retries: 0 };
+}
+
+/** Whether the outcome is a redirect to follow. If so, the course now leads there. */
+function followRedirect(course: Course, outcome: Incoming | ApiError): boolean {
+  if (course.call.method !== "GET" || outcome instanceof ApiError) return false;
+  const path = redirectPath(outcome);
+  if (!path || course.redirects++ >= MAX_REDIRECTS) return false;
+  course.request = { ...course.request, path };
+  return true;
 }
 
 function withoutQuery(path: string): string {

@@ -34,7 +34,7 @@ export class ConnectionLimit {
   /** Gives up a claim, whether it has begun or not. Call it once for each. */
   release(claimant: Claimant, answered: boolean): void {
     if (this.#waiting.delete(claimant)) return;
-    const [next] = this.#waiting;
+    const next = this.#waiting.values().next().value;
     if (!next) {
       this.#free++;
       return;

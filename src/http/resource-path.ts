@@ -53,7 +53,8 @@ function segment(path: string, text: unknown): string {
 /** The query with its `?`, or nothing if every value is undefined. */
 export function queryString(query: Readonly<Record<string, string | undefined>> = {}): string {
   let text = "";
-  for (const [key, value] of Object.entries(query)) {
+  for (const key of Object.keys(query)) {
+    const value = query[key];
     if (value === undefined) continue;
     if (/\p{Surrogate}/u.test(value)) throw new InvalidConfigError(key, "holds half a surrogate pair.");
     text += `${text ? "&" : "?"}${encodeURIComponent(key)}=${encodeURIComponent(value)}`;

@@ -25,8 +25,10 @@ export interface ApplyResult<Result> {
 export type ApplyParts = Parts<"writer" | "strategy" | "discovery" | "tables" | "counts" | "api" | "warn">;
 export type ApplySettings = WriteSettings & Pick<ApplyOptions, "live" | "createOnly" | "recreate">;
 
+type Applied = ApplyResult<JsonObject>;
+
 /** Applies an intent once the earlier calls for its object have ended. */
-export function apply(parts: ApplyParts, intent: Intent, settings: ApplySettings): Promise<ApplyResult<JsonObject>> {
+export function apply(parts: ApplyParts, intent: Intent, settings: ApplySettings): Promise<Applied> {
   return parts.writer.inTurn(intent.identity, intent.kind, settings, (turn) =>
     applyInTurn(parts, turn, intent, settings),
   );
@@ -37,39 +39,24 @@ export async function applyInTurn(
   turn: Turn,
   given: Intent,
   settings: ApplySettings,
-): Promise<ApplyResult<JsonObject>> {
-  const { strategy, counts } = parts;
+): Promise<Applied> {
   const intent = intentAt(given, turn.ref);
-  const { subresource } = intent;
-  if (subresource && settings.createOnly)
-    throw new InvalidConfigError("createOnly", `a ${subresource} cannot be created.`);
-  for (const owner of ownerReferencesOf(intent.body)) await checkOwnerScope(parts, turn.ref, owner, turn.signal);
-  const live = usableCopy(turn, intent, settings.live);
-  const request: ApplyRequest = { intent, live, force: settings.force, migrateFrom: settings.migrateFrom };
-
-  if (settings.createOnly) {
-    const { object, created } = await createOnly(strategy, turn, request);
-    counts[created ? "sent" : "skipped"]++;
-    return finished(parts, turn, request, { object, outcome: created ? "created" : "skipped" });
+  if (intent.subresource && settings.createOnly) {
+    throw new InvalidConfigError("createOnly", `a ${intent.subresource} cannot be created.`);
   }
+  if (ownerReferencesOf(intent.body).length > 0) await checkOwners(parts, turn, intent);
+  const request = requestFor(turn, intent, settings);
+  if (settings.createOnly) return createIfAbsent(parts, turn, request);
+  const skipped = request.live && !turn.dryRun && (await trySkipping(parts, turn, request, request.live));
+  return skipped || send(parts, turn, request, settings);
+}
 
-  const reason = live && !turn.dryRun ? await strategy.reasonToSkip(turn, request, live) : undefined;
-  if (live && reason) {
-    counts.skipped++;
-    parts.api.report({ type: "skip", path: objectPath({ ...turn.ref, subresource }), reason });
-    return finished(parts, turn, request, { object: live, outcome: "skipped" });
-  }
+async function checkOwners(parts: ApplyParts, { ref, signal }: Turn, { body }: Intent): Promise<void> {
+  for (const owner of ownerReferencesOf(body)) await checkOwnerScope(parts, ref, owner, signal);
+}
 
-  counts.sent++;
-  try {
-    const { object, created } = await strategy.apply(turn, request);
-    return finished(parts, turn, request, { object, outcome: created ? "created" : "applied" });
-  } catch (error) {
-    if (!settings.recreate) throw error;
-    const { object, created, recreated } = await recreate(parts, turn, request, error);
-    const outcome = created ? "created" : "applied";
-    return finished(parts, turn, request, { object, outcome, ...(recreated && { recreated }) });
-  }
+function requestFor(turn: Turn, intent: Intent, { live, force, migrateFrom }: ApplySettings): ApplyRequest {
+  return { intent, live: usableCopy(turn, intent, live), force, migrateFrom };
 }
 
 function usableCopy(turn: Turn, { subresource }: Intent, given: unknown): JsonObject | undefined {
@@ -78,13 +65,46 @@ function usableCopy(turn: Turn, { subresource }: Intent, given: unknown): JsonOb
   return withType(live, turn.ref);
 }
 
+async function createIfAbsent(parts: ApplyParts, turn: Turn, request: ApplyRequest): Promise<Applied> {
+  const { object, created } = await createOnly(parts.strategy, turn, request);
+  parts.counts[created ? "sent" : "skipped"]++;
+  return finished(parts, turn, request, { object, outcome: created ? "created" : "skipped" });
+}
+
+async function trySkipping(
+  parts: ApplyParts,
+  turn: Turn,
+  request: ApplyRequest,
+  live: JsonObject,
+): Promise<Applied | undefined> {
+  const reason = await parts.strategy.reasonToSkip(turn, request, live);
+  if (!reason) return undefined;
+  const { subresource } = request.intent;
+  parts.counts.skipped++;
+  parts.api.report({ type: "skip", path: objectPath(subresource ? { ...turn.ref, subresource } : turn.ref), reason });
+  return finished(parts, turn, request, { object: live, outcome: "skipped" });
+}
+
+function send(parts: ApplyParts, turn: Turn, request: ApplyRequest, settings: ApplySettings): Promise<Applied> {
+  parts.counts.sent++;
+  return parts.strategy.apply(turn, request).then(
+    ({ object, created }) => finished(parts, turn, request, { object, outcome: created ? "created" : "applied" }),
+    async (error: unknown) => {
+      if (!settings.recreate) throw error;
+      const { object, created, recreated } = await recreate(parts, turn, request, error);
+      const outcome = created ? "created" : "applied";
+      return finished(parts, turn, request, { object, outcome, ...(recreated && { recreated }) });
+    },
+  );
+}
+
 /** Acts on what an apply's result shows. */
 function finished(
   { tables, warn }: ApplyParts,
   { ref, dryRun }: Turn,
   { intent, live }: ApplyRequest,
-  result: ApplyResult<JsonObject>,
-): ApplyResult<JsonObject> {
+  result: Applied,
+): Applied {
   const { object, outcome } = result;
   // A status is rightly written while an object is being finalized.
   if (!intent.subresource && metaText(object, "deletionTimestamp")) {

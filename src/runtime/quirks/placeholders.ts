@@ -19,8 +19,10 @@ export function withoutPlaceholders(body: JsonObject): JsonObject {
     const placeholder = body.rules === null || isEmpty(body.rules);
     return body.aggregationRule && placeholder ? withMember(body, "rules", undefined) : body;
   }
-  const [group = "", path] = BUNDLE_HOLDERS.get(body.kind) ?? [];
-  return path && apiVersion.startsWith(group) ? (withoutEmptyBundle(body, path) as JsonObject) : body;
+  const holder = BUNDLE_HOLDERS.get(body.kind);
+  if (!holder) return body;
+  const [group, path] = holder;
+  return apiVersion.startsWith(group) ? (withoutEmptyBundle(body, path) as JsonObject) : body;
 }
 
 function withoutEmptyBundle(value: Json, path: readonly string[]): Json {

@@ -17,7 +17,9 @@ const POD_SPECS = new Map<unknown, readonly [apiVersion: string, path: Path]>([
 
 /** Where an object of a built-in kind has its pod's spec, if its kind has one. */
 export function podSpecPath({ apiVersion, kind }: JsonObject): Path | undefined {
-  const [prefix = "", path] = POD_SPECS.get(kind) ?? [];
+  const place = POD_SPECS.get(kind);
+  if (!place) return undefined;
+  const [prefix, path] = place;
   const builtIn = prefix === "v1" ? apiVersion === "v1" : (apiVersion as string).startsWith(prefix);
   return builtIn ? path : undefined;
 }

@@ -31,6 +31,7 @@ function respell(schema: Schema, value: Json, fill: boolean): Json {
   }
   // An atomic value is owned whole, so spelling out its defaults claims nothing new.
   if (fill && isAtomic(schema)) return respell(schema, fillDefaults(schema, value), false);
+  if (schema.type === "map" && schema.values.type === "string") return value;
   if (!isList(value)) return respellMembers(schema, value, fill);
   if (schema.type !== "list") return value;
   const items = value.map((item) => respell(schema.items, item, fill));

@@ -11,17 +11,13 @@ export interface LastApply {
   readonly revision?: number | undefined;
 }
 
-/** A `LastApply` that is worked out on first use. Until then it holds on to the apply and its reply. */
-class Deferred {
-  #value: LastApply | (() => LastApply);
-
-  constructor(value: LastApply | (() => LastApply)) {
-    this.#value = value;
-  }
-
-  settle(): LastApply {
-    return typeof this.#value === "function" ? (this.#value = this.#value()) : this.#value;
-  }
+/** The place of one key. A later apply reuses it, which costs much less than a new entry in the cache. */
+interface Slot {
+  /** A function is a digest that has been put off. It holds on to the apply and its reply. */
+  apply: LastApply | (() => LastApply);
+  /** The size of that reply. */
+  size: number;
+  expiresAt: number;
 }
 
 /** In characters of reply. */
@@ -29,38 +25,68 @@ const MAX_DEFERRED = 2 ** 21;
 
 /** A bounded memory of applies. */
 export class Memory {
-  readonly #applies: LRUCache<string, Deferred>;
-  /** The newest applies, not yet digested. One that is replaced before anybody asks about it never has to be. */
-  readonly #deferred = new LRUCache<string, Deferred>({
-    maxSize: MAX_DEFERRED,
-    dispose: (apply, _key, reason) => void (reason === "evict" && apply.settle()),
-  });
+  readonly #slots: LRUCache<string, Slot>;
+  readonly #maxAge: number;
+  /** The applies not yet digested, oldest first. One that is replaced before anybody asks about it never has to be. */
+  readonly #deferred = new Set<Slot>();
+  #deferredSize = 0;
 
   constructor(maxEntries: number, maxAge: number) {
     // A bound by size allocates nothing in advance, unlike `max`.
     const bound = { maxSize: maxEntries, sizeCalculation: (): number => 1 };
-    this.#applies = new LRUCache<string, Deferred>({ ...bound, ttl: Math.ceil(maxAge), ttlResolution: 0 });
+    this.#slots = new LRUCache<string, Slot>({ ...bound, dispose: (slot) => this.#stopDeferring(slot) });
+    this.#maxAge = maxAge;
   }
 
   get size(): number {
-    this.#applies.purgeStale();
-    return this.#applies.size;
+    const now = performance.now();
+    for (const [key, { expiresAt }] of [...this.#slots]) if (now > expiresAt) this.#slots.delete(key);
+    return this.#slots.size;
   }
 
   recall(key: string): LastApply | undefined {
-    return this.#applies.get(key)?.settle();
+    const slot = this.#slots.get(key);
+    if (slot && performance.now() <= slot.expiresAt) return this.#digest(slot);
+    this.#slots.delete(key);
+    return undefined;
   }
 
   remember(key: string, apply: LastApply): void {
-    this.#applies.set(key, new Deferred(apply));
-    this.#deferred.delete(key);
+    this.#put(key, apply);
   }
 
   /** Puts off the digests, which are much of an apply's cost. `size` is that of the reply which `digest` holds on to. */
   rememberLater(key: string, size: number, digest: () => LastApply): void {
     if (size > MAX_DEFERRED) return this.remember(key, digest());
-    const apply = new Deferred(digest);
-    this.#applies.set(key, apply);
-    this.#deferred.set(key, apply, { size });
+    const slot = this.#put(key, digest);
+    slot.size = size;
+    this.#deferred.add(slot);
+    this.#deferredSize += size;
+    if (this.#deferredSize > MAX_DEFERRED) this.#digestOldest();
+  }
+
+  #put(key: string, apply: Slot["apply"]): Slot {
+    let slot = this.#slots.get(key);
+    if (slot) this.#stopDeferring(slot);
+    else this.#slots.set(key, (slot = { apply, size: 0, expiresAt: 0 }));
+    slot.apply = apply;
+    slot.expiresAt = performance.now() + this.#maxAge;
+    return slot;
+  }
+
+  #digestOldest(): void {
+    for (const slot of this.#deferred) {
+      if (this.#deferredSize <= MAX_DEFERRED) return;
+      this.#digest(slot);
+    }
+  }
+
+  #digest(slot: Slot): LastApply {
+    this.#stopDeferring(slot);
+    return typeof slot.apply === "function" ? (slot.apply = slot.apply()) : slot.apply;
+  }
+
+  #stopDeferring(slot: Slot): void {
+    if (this.#deferred.delete(slot)) this.#deferredSize -= slot.size;
   }
 }

@@ -10,22 +10,21 @@ import { versionFaultOf, type VersionFault } from "../quirks/entry-versions.js";
 import type { Turn, Via } from "../writer/turn.js";
 
 /** Sends one apply patch, and turns the refusals that a server words badly into errors that can be acted on. */
-export async function sendApply(
+export function sendApply(
   turn: Turn,
   intent: Intent,
   force: boolean,
   preconditions: Preconditions,
   via = viaOf(intent),
 ): Promise<Written> {
-  try {
-    return await turn.apply(withPreconditions(intent.body, preconditions), force, via);
-  } catch (error) {
+  const body = withPreconditions(intent.body, preconditions);
+  return turn.apply(body, force, via).catch(async (error: unknown) => {
     if (!(error instanceof ApiError)) throw error;
     const conflicts = readConflicts(error, intent.body);
     if (conflicts.length > 0) throw new ApplyConflictError(turn.ref, conflicts, error);
     const fault = versionFaultOf(error);
     throw fault ? withAdvice(error, await adviceOn(fault, turn)) : error;
-  }
+  });
 }
 
 /** A status write can change a built-in object's labels and annotations, and who owns those of any object. */

@@ -12,7 +12,7 @@ import type { Tables } from "../intent/tables.js";
 import { hasFieldsToAdopt, needsTracking, type Adoption } from "../ownership/adoption.js";
 import { ApplyConflictError, conflictLines, conflictsOf } from "../ownership/conflicts.js";
 import { remnantsBlamed } from "../ownership/remnants.js";
-import { hasLostEmpty, type IsLost } from "../quirks/emptied-containers.js";
+import { hasLostEmpty, mayHoldEmpty, type IsLost } from "../quirks/emptied-containers.js";
 import { saysImmutable } from "../quirks/immutable-fields.js";
 import { retryRaces } from "../writer/races.js";
 import type { Turn } from "../writer/turn.js";
@@ -27,6 +27,10 @@ const MAX_ROUNDS = 5;
 
 export interface ServerSideParts extends AdoptionParts {
   readonly tables: Tables;
+}
+
+interface Reply extends Written {
+  readonly repaired?: true;
 }
 
 /** The managers whose fields an apply adopts on meeting them. */
@@ -44,6 +48,9 @@ export class ServerSideApply {
   intent: Intent;
   /** The caller's, with the version moved along by our own intermediate writes. */
   #preconditions: Preconditions;
+  #rounds = 0;
+  #created = false;
+  #refilled = false;
 
   constructor(parts: ServerSideParts, turn: Turn, request: ApplyRequest) {
     this.#parts = parts;
@@ -54,7 +61,11 @@ export class ServerSideApply {
     this.#preconditions = request.intent.preconditions;
   }
 
-  async run(): Promise<Written> {
+  run(): Promise<Written> {
+    return this.#request.live || this.#mustReadFirst() ? this.#lookThenApply() : this.#applyTo(undefined);
+  }
+
+  async #lookThenApply(): Promise<Written> {
     let stored = this.#mustReadFirst() ? await this.#read() : this.#request.live;
     if (stored && this.intent.extractedEmpty) this.#refuseIfOwning(stored);
     if (stored && this.#wouldAdopt(stored) && !failedPrecondition(this.#preconditions, stored)) {
@@ -62,23 +73,34 @@ export class ServerSideApply {
       // Adopting first spares the object a state that holds both the old fields and the new.
       stored = await this.#adopt(stored);
     }
+    return this.#applyTo(stored);
+  }
 
-    let created = false;
-    let refilled = false;
-    for (let round = 1; ; round++) {
-      this.intent = intentFor(this.intent, stored, this.#turn.manager);
-      const { object, text, ...reply } = await this.#applyOrRepair(stored);
-      created ||= reply.created;
-      stored = this.#advance(object);
-      const written = { object, created, text };
-      if (round === MAX_ROUNDS) return written;
-      if (intentFor(this.intent, object, this.#turn.manager) !== this.intent) continue;
-      if (this.#turn.dryRun) return written;
-      if (hasFieldsToAdopt(object, this.#adoption)) stored = await this.#adopt(object);
-      else if (reply.repaired) continue;
-      else if (!reply.created && !refilled && this.#hasLostEmpty(object)) refilled = true;
-      else return written;
-    }
+  /** One round, and any more that its reply calls for. */
+  #applyTo(stored: JsonObject | undefined): Promise<Written> {
+    this.intent = intentFor(this.intent, stored, this.#turn.manager);
+    return this.#applyGuarded(stored).then(
+      (reply) => this.#follow(reply),
+      async (error: unknown) => this.#follow(await this.#recover(error)),
+    );
+  }
+
+  #follow(reply: Reply): Promise<Written> | Written {
+    this.#created ||= reply.created;
+    return this.#nextRound(reply) ?? { object: reply.object, created: this.#created, text: reply.text };
+  }
+
+  /** Undefined if the reply settles the apply. */
+  #nextRound(reply: Reply): Promise<Written> | undefined {
+    const object = this.#advance(reply.object);
+    if (++this.#rounds === MAX_ROUNDS) return undefined;
+    if (intentFor(this.intent, object, this.#turn.manager) !== this.intent) return this.#applyTo(object);
+    if (this.#turn.dryRun) return undefined;
+    if (hasFieldsToAdopt(object, this.#adoption)) return this.#adopt(object).then((adopted) => this.#applyTo(adopted));
+    if (reply.repaired) return this.#applyTo(object);
+    if (reply.created || this.#refilled || !this.#hasLostEmpty(reply)) return undefined;
+    this.#refilled = true;
+    return this.#applyTo(object);
   }
 
   #mustReadFirst(): boolean {
@@ -113,28 +135,26 @@ export class ServerSideApply {
     }
   }
 
-  #hasLostEmpty(stored: JsonObject): boolean {
+  #hasLostEmpty({ object, sent }: Written): boolean {
+    if (sent !== undefined && !mayHoldEmpty(sent)) return false;
     const { kind, schema, body } = this.intent;
     // Built-in kinds store no empty list or map, and of an unstructured object only a `null` is surely wrong.
     const isLost: IsLost = (lost, value) => (kind ? kind.custom === true || lost.type === "object" : value === null);
-    return hasLostEmpty(schema, body, stored, isLost);
+    return hasLostEmpty(schema, body, object, isLost);
   }
 
-  async #applyOrRepair(known: JsonObject | undefined): Promise<Written & { repaired?: true }> {
-    try {
-      return await this.#applyGuarded(known);
-    } catch (error) {
-      const { migrateFrom } = this.#request;
-      if (error instanceof ApplyConflictError && error.conflicts.every((it) => migrateFrom.includes(it.manager))) {
-        if (this.#turn.dryRun) return this.#rehearseAdoption();
-        return this.#applyGuarded(await this.#adopt(await this.#readRefused(error)));
-      }
-      if (isRepairable(error, this.intent)) {
-        const object = await retryRaces(this.#turn.signal, () => this.#repair(error));
-        return { object, created: false, repaired: true };
-      }
-      throw hasStatus(error, 422) && !saysImmutable(error) ? await this.#namingRemnants(error) : error;
+  /** Gets past a refusal by adopting or repairing, where that is the cure. */
+  async #recover(error: unknown): Promise<Reply> {
+    const { migrateFrom } = this.#request;
+    if (error instanceof ApplyConflictError && error.conflicts.every((it) => migrateFrom.includes(it.manager))) {
+      if (this.#turn.dryRun) return this.#rehearseAdoption();
+      return this.#applyGuarded(await this.#adopt(await this.#readRefused(error)));
     }
+    if (isRepairable(error, this.intent)) {
+      const object = await retryRaces(this.#turn.signal, () => this.#repair(error));
+      return { object, created: false, repaired: true };
+    }
+    throw hasStatus(error, 422) && !saysImmutable(error) ? await this.#namingRemnants(error) : error;
   }
 
   /** Where a server would not check the controller or the uid, the apply names a version in which they were right. */

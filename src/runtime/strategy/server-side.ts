@@ -33,25 +33,12 @@ export class ServerSide implements Strategy {
     return this.#skipper.reasonToSkip(turn, request.intent, live);
   }
 
-  async apply(turn: Turn, request: ApplyRequest): Promise<Written> {
-    const { intent, force } = request;
-    const { support } = this.#parts;
-    await support.require(intent.subresource, turn.signal);
-    try {
-      if (intent.subresource === "scale") {
-        return await (intent.kind?.custom
-          ? scaleByPatch(turn, request)
-          : sendApply(turn, intent, force, intent.preconditions));
-      }
-      const apply = new ServerSideApply(this.#parts, turn, request);
-      const written = await apply.run();
-      this.#skipper.checkTable(turn, apply.intent, written.object);
-      if (!turn.dryRun) this.#skipper.rememberReply(turn, apply.intent, written);
-      return written;
-    } catch (error) {
-      if (!turn.dryRun) this.#skipper.rememberFailure(turn, intent);
-      throw hasStatus(error, 415) ? support.switchedOff() : error;
-    }
+  apply(turn: Turn, request: ApplyRequest): Promise<Written> {
+    const { subresource } = request.intent;
+    return this.#parts.support.require(subresource, turn.signal).then(() => {
+      const writing = subresource === "scale" ? scale(turn, request) : this.#applyAndRemember(turn, request);
+      return writing.catch((error: unknown) => this.#fail(turn, request, error));
+    });
   }
 
   entriesOf(object: JsonObject): Entry[] {
@@ -61,4 +48,23 @@ export class ServerSide implements Strategy {
   showsApplyBy(): boolean {
     return false;
   }
+
+  #applyAndRemember(turn: Turn, request: ApplyRequest): Promise<Written> {
+    const apply = new ServerSideApply(this.#parts, turn, request);
+    return apply.run().then((written) => {
+      this.#skipper.checkTable(turn, apply.intent, written.object);
+      if (!turn.dryRun) this.#skipper.rememberReply(turn, apply.intent, written);
+      return written;
+    });
+  }
+
+  #fail(turn: Turn, { intent }: ApplyRequest, error: unknown): never {
+    if (!turn.dryRun) this.#skipper.rememberFailure(turn, intent);
+    throw hasStatus(error, 415) ? this.#parts.support.switchedOff() : error;
+  }
+}
+
+function scale(turn: Turn, request: ApplyRequest): Promise<Written> {
+  const { intent, force } = request;
+  return intent.kind?.custom ? scaleByPatch(turn, request) : sendApply(turn, intent, force, intent.preconditions);
 }

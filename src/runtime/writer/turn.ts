@@ -28,6 +28,8 @@ export interface TurnParts {
   readonly warn: (message: string) => void;
 }
 
+type Send = (objects: Objects, ref: ObjectRef, options: WriteOptions) => Promise<Written>;
+
 /** The right to write one object, for as long as a task runs. Each write is logged, and a Secret's values are masked. */
 export class Turn {
   readonly ref: ObjectRef;
@@ -131,20 +133,22 @@ export class Turn {
     return `${this.key}/status`;
   }
 
-  async #write(
-    { subresource, fieldManager = this.manager, dryRun: alwaysDry, statusOnly }: Via,
-    send: (objects: Objects, ref: ObjectRef, options: WriteOptions) => Promise<Written>,
-  ): Promise<Written> {
-    const { objects, log } = this.#parts;
+  #write(via: Via, send: Send): Promise<Written> {
+    if (via.dryRun ?? this.dryRun) return this.#send(via, true, send);
+    const { log } = this.#parts;
+    const key = via.statusOnly ? this.#statusKey : this.key;
+    log.begin(key);
+    return this.#send(via, false, send).then((written) => {
+      log.end(key, written.object);
+      return written;
+    });
+  }
+
+  #send({ subresource, fieldManager = this.manager }: Via, dryRun: boolean, send: Send): Promise<Written> {
     const ref = subresource ? { ...this.ref, subresource } : this.ref;
-    const key = statusOnly ? this.#statusKey : this.key;
-    const dryRun = alwaysDry ?? this.dryRun;
-    if (!dryRun) log.begin(key);
-    const written = await this.#masked((onWarning) =>
-      send(objects, ref, { fieldManager, dryRun, signal: this.signal, onWarning }),
-    );
-    if (!dryRun) log.end(key, written.object);
-    return written;
+    const { objects } = this.#parts;
+    const { signal } = this;
+    return this.#masked((onWarning) => send(objects, ref, { fieldManager, dryRun, signal, onWarning }));
   }
 
   #masked<Reply extends Written | boolean>(
