@@ -133,7 +133,7 @@ describeOnCluster("through a faulty gateway", {}, (cluster) => {
     expect(events.at(-1)).toEqual({
       type: "skip",
       path: "/api/v1/namespaces/default/configmaps/warned",
-      reason: "remembered",
+      reason: "schema",
     });
 
     const names = { kind: "Relic", plural: "relics" };
