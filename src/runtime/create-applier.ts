@@ -4,10 +4,11 @@ import { kindConstructor } from "../builder/kind-constructor.js";
 import type { Applicable } from "../builder/resource-types.js";
 import type { Identity } from "../cluster/identity.js";
 import { collectionOf } from "../cluster/locator.js";
+import type { Collection } from "../cluster/objects.js";
 import { watchObjects } from "../cluster/watch.js";
 import { Api } from "../http/api.js";
 import type { Kind } from "../schema/kind.js";
-import type { Applier } from "./applier.js";
+import type { Applier, ListOptions } from "./applier.js";
 import { assemble } from "./assemble.js";
 import * as checks from "./call-checks.js";
 import { readIntent } from "./intent/intent.js";
@@ -47,6 +48,10 @@ export function applierOn(api: Api, own: ApplierOptions): Applier {
   const { fillAtomicDefaults = true, migrateFrom = [] } = own;
   const context = { warn: parts.warn, inForce: own };
   const read = <Options>(check: Check<Options>, options: unknown): Options => check(options, "", context);
+
+  // A list with no namespace covers all, so the applier's default is not in force there.
+  const readListOptions = (options: unknown, { namespace }: Collection): ListOptions =>
+    checks.listOptions(options, "", { ...context, inForce: { ...own, namespace } });
 
   const settled = <Options extends Pick<ApplyOptions, "fieldManager" | "force">>(
     options: Options,
@@ -95,11 +100,11 @@ export function applierOn(api: Api, own: ApplierOptions): Applier {
     },
     async *list(constructor, namespace, options) {
       const collection = collectionOf(kindOf(constructor), checks.namespaceArgument(namespace, "namespace"));
-      yield* parts.reader.list(collection, read(checks.listOptions, options));
+      yield* parts.reader.list(collection, readListOptions(options, collection));
     },
     watch(constructor, namespace, options) {
       const collection = collectionOf(kindOf(constructor), checks.namespaceArgument(namespace, "namespace"));
-      return watchObjects(api, collection, read(checks.listOptions, options));
+      return watchObjects(api, collection, readListOptions(options, collection));
     },
     async waitFor(constructor, name, namespace, options) {
       const { kind, identity } = readNamed(constructor, name, namespace);

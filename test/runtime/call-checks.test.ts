@@ -202,6 +202,14 @@ test("a refusal says what was meant", async () => {
       "recreate: expected a function that returns true or false",
     ],
     [() => loose.apply(config, { signal: new AbortController() }), "pass the controller's .signal"],
+    [
+      () => createApplier({ ...options, namespace: "prod" }).list(ConfigMap, undefined, { namespace: "prod" } as never),
+      "as an argument",
+    ],
+    [
+      () => createApplier({ ...options, strategy: "three-way" }).deleteSet({ ...prune, adopt: true }),
+      "prune.adopt: this needs",
+    ],
     [() => createApplier({ ...options, kubeconfig: {} } as never), 'Did you mean "kubeConfig"?'],
     [() => createApplier({ ...options, dryrun: true } as never), "It is an option of each call"],
   ];

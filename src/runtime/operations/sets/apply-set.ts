@@ -61,6 +61,7 @@ export class ApplySet {
     applied: readonly Identity[],
     settings: WriteSettings & Pace,
   ): Promise<ApplySet> {
+    if (prune.adopt) await parts.strategy.requireOwnership("prune.adopt", settings.signal);
     const record = new SetRecord(turn, prune);
     await record.read();
     const found = await survey(parts, record, uniteScopes(record.scope, record.scopeOf(applied)), applied, settings);
