@@ -1,9 +1,8 @@
-import type { JsonObject } from "../base/json.js";
-import { parseJson, stringifyJson } from "../base/json-text.js";
 import type { ClusterObject } from "../index.js";
 import type { Clock } from "./clock.js";
 import { OWNER_LABEL } from "./marks.js";
 import { keyOf, nameIn } from "./objects.js";
+import { Packer } from "./packer.js";
 import type { ObjectName } from "./types.js";
 
 /** What the watch has not borne out after this long is asked of the server. */
@@ -17,8 +16,8 @@ interface Entry extends ObjectName {
   readonly uid: string;
   readonly owner: string | undefined;
   version: string;
-  /** Text takes far less memory than objects do, and no reader can change it. */
-  text: string;
+  /** This takes far less memory than objects do, and no reader can change it. */
+  packed: string;
 }
 
 /** The store knows a state of an object, or that it is gone, which the watch has yet to report. */
@@ -36,6 +35,7 @@ interface Lead {
 export class Store {
   readonly #clock: Clock;
   readonly #onChange: OnChange;
+  readonly #packer = new Packer();
   /** By namespace, then name. */
   readonly #entries = new Map<string, Map<string, Entry>>();
   readonly #byOwner = new Map<string, Entry[]>();
@@ -50,7 +50,7 @@ export class Store {
 
   get(name: ObjectName): ClusterObject | undefined {
     const entry = this.#entry(name);
-    return entry && read(entry);
+    return entry && this.#packer.unpack(entry.packed);
   }
 
   names(namespace?: string): ObjectName[] {
@@ -146,15 +146,15 @@ export class Store {
   #put(object: ClusterObject): void {
     const { name, namespace, uid, resourceVersion: version, labels } = object.metadata;
     const owner = labels?.[OWNER_LABEL];
-    const text = stringifyJson(object as unknown as JsonObject);
+    const packed = this.#packer.pack(object);
     const old = this.#entry(object.metadata);
-    const before = old && read(old);
+    const before = old && this.#packer.unpack(old.packed);
     if (old?.uid === uid && old.owner === owner) {
       old.version = version;
-      old.text = text;
+      old.packed = packed;
     } else {
       if (old) this.#unlink(old);
-      this.#link({ name, namespace, uid, owner, version, text });
+      this.#link({ name, namespace, uid, owner, version, packed });
     }
     this.#onChange(before, object);
   }
@@ -163,7 +163,7 @@ export class Store {
     const entry = this.#entry(name);
     if (!entry) return;
     this.#unlink(entry);
-    this.#onChange(read(entry), undefined);
+    this.#onChange(this.#packer.unpack(entry.packed), undefined);
   }
 
   #link(entry: Entry): void {
@@ -185,10 +185,6 @@ export class Store {
     siblings.splice(siblings.indexOf(entry), 1);
     if (siblings.length === 0) this.#byOwner.delete(owner);
   }
-}
-
-function read({ text }: Entry): ClusterObject {
-  return parseJson(text) as unknown as ClusterObject;
 }
 
 /** An object that we deleted can only have a later state if something holds it, and then that state says so. */
