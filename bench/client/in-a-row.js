@@ -1,10 +1,9 @@
-// Usage: node in-a-row.js CLIENT KIND COUNT [PEER_FOLDER]. Prints the cost of an apply in each thousand, as JSON.
+// Forked with CLIENT KIND [PEER_FOLDER]. Each message is a number of applies to make, and is answered with the usage so far.
 import assert from "node:assert";
 import { Socket } from "node:net";
 import { clients } from "./clients.js";
 
-const BATCH = 1000;
-const [client, kind, count, folder] = process.argv.slice(2);
+const [client, kind, folder] = process.argv.slice(2);
 
 let connections = 0;
 const { connect } = Socket.prototype;
@@ -13,26 +12,23 @@ Socket.prototype.connect = function (...args) {
   return connect.apply(this, args);
 };
 
-async function cpuMilliseconds(work) {
-  const before = process.cpuUsage();
-  await work();
+const before = process.cpuUsage();
+function report() {
   const { user, system } = process.cpuUsage(before);
-  return (user + system) / 1000;
+  process.send({ milliseconds: (user + system) / 1000, connections });
 }
 
 const name = `web-${process.pid}`;
-let apply;
-const start = await cpuMilliseconds(async () => {
-  apply = await clients[client](kind, folder);
-  await apply(name, 0);
-});
+const apply = await clients[client](kind, folder);
+await apply(name, 0);
+report();
+
 let round = 0;
-async function batch() {
-  for (const end = round + BATCH; round < end;) {
+process.on("message", async (count) => {
+  for (const end = round + count; round < end;) {
     assert.equal((await apply(name, ++round)).metadata.annotations.round, String(round));
   }
-}
-const each = [];
-while (round < Number(count)) each.push((await cpuMilliseconds(batch)) / BATCH);
+  report();
+});
 // Some peers leave their connections open.
-process.stdout.write(JSON.stringify({ start, each, connections }), () => process.exit());
+process.on("disconnect", () => process.exit());
