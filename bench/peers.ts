@@ -3,8 +3,12 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
+let lastShown = "";
+
 export function showPeer(name: string, version: string): void {
-  console.log(`  beside ${name} ${version}`);
+  const line = `  beside ${name} ${version}`;
+  if (line !== lastShown) console.log(line);
+  lastShown = line;
 }
 
 /** Installs a peer into the user's cache, outside the project's dependencies, and returns its package's folder. */

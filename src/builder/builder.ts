@@ -160,14 +160,12 @@ function changeOwnField({ frame: { schema, path, target }, draft }: Core, field:
   return target ? keepIdentity(target, before, after) : after;
 }
 
-function changeMetadata({ frame: { schema, path, target }, draft }: Core, field: string, change: Change): JsonObject {
-  const before = open(draft) as JsonObject;
-  const after = changeField(schema, path, before, "metadata", (type, current, place) => {
-    const metadata = isObject(current) ? (open(current) as JsonObject) : {};
-    const changed = changeField(objectMetaSchema, place, metadata, field, change);
-    return changed === metadata ? current : unlessEmptied(type, changed);
+function changeMetadata(core: Core, field: string, change: Change): JsonObject {
+  return changeOwnField(core, "metadata", (schema, current, path) => {
+    const before = isObject(current) ? (open(current) as JsonObject) : {};
+    const after = changeField(objectMetaSchema, path, before, field, change);
+    return after === before ? current : unlessEmptied(schema, after);
   });
-  return target && (field === "name" || field === "namespace") ? keepIdentity(target, before, after) : after;
 }
 
 function changeField(schema: ObjectSchema, path: Path, object: JsonObject, field: string, change: Change): JsonObject {

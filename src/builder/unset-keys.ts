@@ -21,7 +21,7 @@ export function unsetKeys(
     const kept = current.filter((item) => !steps.has(itemStep(schema, item)));
     return kept.length === current.length ? current : unlessEmptied(schema, kept);
   }
-  if (schema.type === "list") refuse(path, "this list has no keys. Filter it with a callback to its setter.");
+  if (schema.type === "list") refuse(path, "this list has no keys. Filter it in its setter's callback.");
   for (const key of keys) {
     if (typeof key !== "string") refuseType(path, "a string as the key", key);
     if (!memberSchema(schema, key) && member(current, key) === undefined) refuseUnknownField(schema, key, path);

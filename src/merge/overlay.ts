@@ -37,8 +37,6 @@ export function overlay(schema: Schema, base: Json | undefined, top: Json): Json
 /** `overlay`, at a cost that does not depend on the size of `base`. */
 export function layOver(schema: Schema, base: Draft | undefined, top: Json): Draft | undefined {
   if (isAtomic(schema) || !(schema.type === "list" ? isList(top) : isObject(top))) return top;
-  // The first entries of a map of plain values have nothing to merge with.
-  if (!base && schema.type === "map" && isAtomic(schema.values) && !isEmpty(top)) return top;
   if (addsNothing(schema, top)) return base;
   if (!isEmpty(top)) return new Layer(schema, base, top as JsonObject | readonly Json[]);
   return isObject(base) ? base : top;

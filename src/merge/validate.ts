@@ -60,7 +60,7 @@ function validator(path: Path, { unwrap, limitSize }: ValidateOptions): Validato
   /** `size` is the least that a part takes as JSON. */
   function spend(size: number): void {
     room -= size;
-    if (room < 0) refuse(locate(), "the value passes 3 MiB here, which is the most that a server takes.");
+    if (room < 0) refuse(locate(), "passes 3 MiB here, a server's limit.");
   }
 
   function checkValue(schema: Schema, input: unknown, decoding?: Decoding): Json {

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { build } from "esbuild";
 import { loadAll } from "js-yaml";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Project } from "../support/project.js";
@@ -46,4 +47,17 @@ test("the output passes strict tsc", async () => {
   while (aws.length > 0) batches.push(aws.splice(0, 24));
   expect(batches.length).toBeGreaterThan(1);
   for (const batch of batches) expect(await project.tsc(batch.map((group) => `generated/${group}/**/*`))).toBe("");
+});
+
+test("a minified bundle that builds one ServiceMonitor stays under 20 kB", async () => {
+  project.write({
+    "monitor.ts": `import { ServiceMonitor } from "./generated/monitoring.coreos.com/v1/index.js";
+      const monitor = ServiceMonitor("web", "prod").withSpec((spec) =>
+        spec.withSelector({ matchLabels: { app: "web" } }).withEndpoints([{ port: "metrics", interval: "30s" }]),
+      );
+      console.log(JSON.stringify(monitor));`,
+  });
+  const options = { bundle: true, minify: true, format: "esm", write: false } as const;
+  const { outputFiles } = await build({ ...options, entryPoints: [project.path("monitor.ts")] });
+  expect(outputFiles[0]!.contents.length).toBeLessThan(20_000);
 });
