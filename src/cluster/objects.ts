@@ -189,6 +189,11 @@ function readObject(call: ApiCall, { status, body, text }: ApiReply): Written {
   throw new ApiError(message, { status, reason: "InvalidReply" });
 }
 
+/** The field selector for the one object of this name. */
+export function nameSelector(name: string): string {
+  return `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
+}
+
 async function unlessAbsent<T>(request: Promise<T>): Promise<T | undefined> {
   try {
     return await request;

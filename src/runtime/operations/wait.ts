@@ -1,7 +1,7 @@
 import { inParallel } from "../../base/in-parallel.js";
 import type { JsonObject } from "../../base/json.js";
 import { describeObject, metaText } from "../../cluster/identity.js";
-import type { ObjectRef } from "../../cluster/objects.js";
+import { nameSelector, type ObjectRef } from "../../cluster/objects.js";
 import { hasStatus } from "../../cluster/refusals.js";
 import { watchObjects, type WatchApi } from "../../cluster/watch.js";
 import { onAbort } from "../../http/abort.js";
@@ -123,7 +123,7 @@ class Group<Target extends WaitTarget> {
   /** Ends when none is left waiting, or when the signal aborts. */
   async watch(api: WatchApi, labelSelector: string | undefined, signal: AbortSignal): Promise<void> {
     const onlyName = this.#waiting.size === 1 ? this.#collection.name : undefined;
-    const fieldSelector = onlyName && `metadata.name=${onlyName.replace(/[\\,=]/g, "\\$&")}`;
+    const fieldSelector = onlyName && nameSelector(onlyName);
     const events = watchObjects(api, this.#collection, {
       ...(fieldSelector ? { fieldSelector } : { labelSelector }),
       signal,

@@ -1,7 +1,7 @@
 import { inParallel } from "../../../base/in-parallel.js";
 import type { JsonObject } from "../../../base/json.js";
 import { describeObject, groupKindOf, isNamespace, objectKey } from "../../../cluster/identity.js";
-import type { Collection } from "../../../cluster/objects.js";
+import { nameSelector, type Collection } from "../../../cluster/objects.js";
 import { identityOf } from "../../intent/live-object.js";
 import type { Parts } from "../parts.js";
 import { findWithin } from "./contents.js";
@@ -32,7 +32,7 @@ export async function warnOfTakenMembers(
   }
   await inParallel([...places.values()], concurrency, async ({ collection, names }) => {
     const [only, another] = names;
-    const fieldSelector = only && !another ? `metadata.name=${only.replace(/[\\,=]/g, "\\$&")}` : undefined;
+    const fieldSelector = only && !another ? nameSelector(only) : undefined;
     const query = { labelSelector: ofOtherSets(PART_OF, id), fieldSelector, metadataOnly: true, signal };
     for await (const object of reader.list(collection, query)) {
       const identity = identityOf(object);
