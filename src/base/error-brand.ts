@@ -11,7 +11,7 @@ export function brandError(errorClass: abstract new (...args: never[]) => Error,
   Object.defineProperty(errorClass, Symbol.hasInstance, {
     value(this: unknown, candidate: unknown): boolean {
       // A user's subclass inherits this method but has no brand of its own.
-      if (this !== errorClass) return Function.prototype[Symbol.hasInstance].call(this, candidate);
+      if (this !== errorClass) return Error[Symbol.hasInstance].call(this, candidate);
       return candidate instanceof Object && brand in candidate;
     },
   });

@@ -6,6 +6,11 @@ export interface JsonObject {
   readonly [key: string]: Json;
 }
 
+/** An object or a list. */
+export function isContainer(value: unknown): value is JsonObject | readonly Json[] {
+  return typeof value === "object" && value !== null;
+}
+
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
@@ -16,7 +21,7 @@ export function isList(value: unknown): value is readonly Json[] {
 
 /** Whether the value is `{}` or `[]`. */
 export function isEmpty(value: Json | undefined): boolean {
-  return typeof value === "object" && value !== null && Object.keys(value).length === 0;
+  return isContainer(value) && Object.keys(value).length === 0;
 }
 
 /** Reads an own property: keys such as `constructor` are ordinary data here. */
@@ -74,7 +79,7 @@ export function canonicalJson(value: Json): string {
 
 /** Freezes in place. A frozen value is taken to be frozen throughout, which keeps edits cheap. */
 export function deepFreeze<T>(value: T): T {
-  if (typeof value === "object" && value !== null && !Object.isFrozen(value)) {
+  if (isContainer(value) && !Object.isFrozen(value)) {
     for (const child of Object.values(value)) deepFreeze(child);
     Object.freeze(value);
   }

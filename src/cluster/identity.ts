@@ -1,4 +1,4 @@
-import { member, type JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json.js";
 import { printable } from "../base/printable.js";
 import { splitApiVersion } from "../schema/kind.js";
 
@@ -14,9 +14,9 @@ export interface Identity extends TypeMeta {
   readonly namespace?: string | undefined;
 }
 
-/** A text field of an object's metadata. */
+/** A text field of an object's metadata. `field` is one of ObjectMeta's, so no prototype has it. */
 export function metaText(object: unknown, field: string): string | undefined {
-  const value = member(member(object, "metadata"), field);
+  const value = (object as { metadata?: Record<string, unknown> } | undefined)?.metadata?.[field];
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 

@@ -49,7 +49,6 @@ interface Course extends Attempts {
 /** One try at a request. It has no outcome if its signal aborted. */
 interface Attempt {
   readonly exchange: Exchange;
-  readonly sentAt: number;
   readonly outcome: Incoming | ApiError | undefined;
 }
 
@@ -78,8 +77,8 @@ export class Api {
     if (options.transport && options.kubeConfig) {
       throw new InvalidConfigError("transport", "takes the place of kubeConfig. Give one or the other.");
     }
-    this.#channel = options.transport ? transportChannel(options.transport) : httpChannel(options);
-    this.#timeout = options.timeout ?? DEFAULT_TIMEOUT;
+    const timeout = (this.#timeout = options.timeout ?? DEFAULT_TIMEOUT);
+    this.#channel = options.transport ? transportChannel(options.transport, timeout) : httpChannel(options, timeout);
     this.#policy = new RetryPolicy(options.retry);
     this.#reporter = new Reporter(options);
   }
@@ -153,12 +152,14 @@ export class Api {
   }
 
   /** Reports an attempt and the server's warnings, and gives its outcome. */
-  #record(course: Course, { exchange, sentAt, outcome }: Attempt): Incoming | ApiError {
+  #record(course: Course, { exchange, outcome }: Attempt): Incoming | ApiError {
     const { call, path, retries } = course;
     const queued = exchange.timeQueued();
     const status = outcome?.status ?? 0;
-    const duration = performance.now() - sentAt - queued;
-    this.report({ type: "request", method: call.method, path, status, duration, attempt: retries + 1 });
+    if (this.#reporter.wantsEvents) {
+      const duration = performance.now() - exchange.startedAt - queued;
+      this.report({ type: "request", method: call.method, path, status, duration, attempt: retries + 1 });
+    }
     if (!outcome) throw call.signal?.reason;
     this.#policy.observe(status);
     course.startedAt += queued;
@@ -184,35 +185,26 @@ export class Api {
     return this.pause(delay, call.signal);
   }
 
-  /** It keeps to the timeout and the signal even if a transport ignores being cancelled. */
+  /** It keeps to the signal even if a transport ignores being cancelled. */
   #attempt(request: Outgoing, signal: AbortSignal | undefined): Promise<Attempt> {
     signal?.throwIfAborted();
     if (this.#closed) throw closed(request.label);
-    const sentAt = performance.now();
     return new Promise((resolve) => {
       let settled = false;
       const settle = (outcome: Attempt["outcome"]): void => {
         if (settled) return;
         settled = true;
-        clearTimeout(timer);
-        stopListening();
-        resolve({ exchange, sentAt, outcome });
+        stopListening?.();
+        resolve({ exchange, outcome });
         if (--this.#inFlight === 0) this.#onIdle?.();
       };
-      const giveUp = (error?: ApiError): void => {
-        settle(error);
+      const giveUp = (): void => {
+        settle(undefined);
         exchange.cancel();
-      };
-      const checkTime = (): void => {
-        const queued = exchange.timeQueued();
-        const left = queued > 0 ? sentAt + queued + this.#timeout - performance.now() : 0;
-        if (left > 0) timer = setTimeout(checkTime, Math.ceil(left));
-        else giveUp(exchange.timeoutError(this.#timeout));
       };
       this.#inFlight++;
       const exchange = this.#channel.start(request, settle);
-      let timer = setTimeout(checkTime, this.#timeout);
-      const stopListening = onAbort(signal, giveUp);
+      const stopListening = signal && onAbort(signal, giveUp);
     });
   }
 }

@@ -26,15 +26,18 @@ export type Settle = (outcome: Incoming | ApiError) => void;
 
 /** A request on its way. */
 export interface Exchange {
+  /** As `performance.now()` has it. */
+  readonly startedAt: number;
   /** Milliseconds that it waited for a free connection, while the server was answering others. */
   timeQueued(): number;
-  /** Says what it was still waiting for. */
-  timeoutError(timeout: number): ApiError;
   /** Drops the request, or the stream that it opened. */
   cancel(): void;
 }
 
-/** What `Api` sends through. Unlike a `Transport` it needs no `AbortSignal`, which is dear to make for each request. */
+/**
+ * What `Api` sends through. It times its own requests out. Unlike a `Transport` it needs no `AbortSignal`, which is dear
+ * to make for each request.
+ */
 export interface Channel {
   readonly canStream: boolean;
   start(request: Outgoing, settle: Settle): Exchange;

@@ -33,12 +33,12 @@ export class ConnectionLimit {
 
   /** Gives up a claim, whether it has begun or not. Call it once for each. */
   release(claimant: Claimant, answered: boolean): void {
-    if (this.#waiting.delete(claimant)) return;
-    const next = this.#waiting.values().next().value;
-    if (!next) {
+    if (this.#waiting.size === 0) {
       this.#free++;
       return;
     }
+    if (this.#waiting.delete(claimant)) return;
+    const next = this.#waiting.values().next().value as Claimant;
     if (answered) this.#lastAnsweredAt = performance.now();
     this.#waiting.delete(next);
     next.begin();

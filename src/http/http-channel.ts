@@ -8,60 +8,83 @@ import type { Target, TargetChoice } from "./kubeconfig/target.js";
 import { credentialsFailed, noReply, timedOut, timedOutUnsent } from "./no-reply.js";
 import { readResponse } from "./read-response.js";
 import { Sessions, type Session } from "./sessions.js";
+import { Timeouts, type Timed } from "./timeouts.js";
 
 /** More requests than this wait, which is cheaper for both ends than a handshake each. Streams do not count. */
 const MAX_CONNECTIONS = 64;
 
 /** The built-in way to a server: Node's HTTP client, set up from a kubeconfig on first use. */
-export function httpChannel(choice: TargetChoice): Channel {
+export function httpChannel(choice: TargetChoice, timeout: number): Channel {
   const sessions = new Sessions(choice);
   const limit = new ConnectionLimit(MAX_CONNECTIONS);
+  const timeouts = new Timeouts(timeout);
   return {
     canStream: true,
-    start: (request, settle) => new HttpExchange(request, settle, sessions, request.streaming ? undefined : limit),
+    start: (request, settle) =>
+      new HttpExchange(request, settle, sessions, timeouts, request.streaming ? undefined : limit),
     defaultNamespace: async () => (await sessions.loadTarget()).namespace,
     close: () => Promise.resolve(sessions.close()),
   };
 }
 
 /** One request, from its wait for a connection and for credentials to the last byte of its reply. */
-class HttpExchange implements Exchange, Claimant {
+class HttpExchange implements Exchange, Claimant, Timed {
   readonly #request: Outgoing;
   readonly #settle: Settle;
   readonly #sessions: Sessions;
+  readonly #timeouts: Timeouts;
   readonly #limit: ConnectionLimit | undefined;
-  #queuedAt: number | undefined;
+  readonly startedAt = performance.now();
+  #queued = false;
   #begunAt: number | undefined;
   #begun = false;
   #renewal: Promise<Session> | undefined;
   #sent: ClientRequest | undefined;
   #over = false;
 
-  constructor(request: Outgoing, settle: Settle, sessions: Sessions, limit: ConnectionLimit | undefined) {
+  constructor(
+    request: Outgoing,
+    settle: Settle,
+    sessions: Sessions,
+    timeouts: Timeouts,
+    limit: ConnectionLimit | undefined,
+  ) {
     this.#request = request;
     this.#settle = settle;
     this.#sessions = sessions;
+    this.#timeouts = timeouts;
     this.#limit = limit;
+    timeouts.start(this);
     if (limit) limit.claim(this);
     else this.begin();
-    if (!this.#begun) this.#queuedAt = performance.now();
+    this.#queued = !this.#begun;
   }
 
   begin(): void {
     this.#begun = true;
-    if (this.#queuedAt === undefined) return this.#logInAndSend();
+    if (!this.#queued) return this.#logInAndSend();
     this.#begunAt = performance.now();
     // Node puts a connection back in its pool a tick after the reply ends.
     process.nextTick(() => this.#logInAndSend());
   }
 
   timeQueued(): number {
-    if (this.#queuedAt === undefined) return 0;
+    if (!this.#queued) return 0;
     // A queue behind a server that has stopped answering is that server's time after all.
-    return Math.max((this.#begunAt ?? this.#limit?.lastAnsweredAt ?? 0) - this.#queuedAt, 0);
+    return Math.max((this.#begunAt ?? this.#limit?.lastAnsweredAt ?? 0) - this.startedAt, 0);
   }
 
-  timeoutError(timeout: number): ApiError {
+  countsFrom(): number {
+    return this.startedAt + this.timeQueued();
+  }
+
+  timeOut(timeout: number): void {
+    this.#settle(this.#timeoutError(timeout));
+    this.cancel();
+  }
+
+  /** Says what it was still waiting for. */
+  #timeoutError(timeout: number): ApiError {
     const { label } = this.#request;
     const peer = describe(this.#sessions.target);
     if (!this.#begun) {
@@ -85,6 +108,7 @@ class HttpExchange implements Exchange, Claimant {
     if (this.#over) return;
     const session = this.#sessions.usable();
     if (session) return this.#send(session);
+    this.#timeouts.holdProcess();
     this.#renewal = this.#sessions.renew();
     this.#renewal.then((renewed) => this.#send(renewed), this.#fail);
   }
@@ -104,6 +128,7 @@ class HttpExchange implements Exchange, Claimant {
     if (status === 401) this.#sessions.markRefused(session);
     if (headers.location) headers.location = fromApiRoot(headers.location, session.target);
     if (this.#request.streaming && isSuccess(status)) {
+      this.#timeouts.stop(this);
       return this.#settle({ status, headers, body: "", chunks: message });
     }
     const succeed = (response: Incoming): void => {
@@ -121,6 +146,7 @@ class HttpExchange implements Exchange, Claimant {
   #end(answered: boolean): void {
     if (this.#over) return;
     this.#over = true;
+    this.#timeouts.stop(this);
     this.#limit?.release(this, answered);
   }
 }

@@ -15,6 +15,10 @@ export class Reporter {
     this.#onWarning = onWarning;
   }
 
+  get wantsEvents(): boolean {
+    return this.#onEvent !== undefined;
+  }
+
   event(event: ApplierEvent): void {
     if (this.#onEvent) this.#call("onEvent", this.#onEvent, event);
   }

@@ -50,14 +50,14 @@ function segment(path: string, text: unknown): string {
   return `/${encodeURIComponent(text).replaceAll("%3A", ":")}`;
 }
 
-/** The query with its `?`, or nothing if every value is undefined. */
+/** The query with its `?`, or nothing if every value is undefined. Its keys are the API's own words. */
 export function queryString(query: Readonly<Record<string, string | undefined>> = {}): string {
   let text = "";
   for (const key of Object.keys(query)) {
     const value = query[key];
     if (value === undefined) continue;
-    if (/\p{Surrogate}/u.test(value)) throw new InvalidConfigError(key, "holds half a surrogate pair.");
-    text += `${text ? "&" : "?"}${encodeURIComponent(key)}=${encodeURIComponent(value)}`;
+    if (!value.isWellFormed()) throw new InvalidConfigError(key, "holds half a surrogate pair.");
+    text += `${text ? "&" : "?"}${key}=${encodeURIComponent(value)}`;
   }
   return text;
 }

@@ -1,23 +1,32 @@
 import { text } from "node:stream/consumers";
-import { isSuccess, type Channel, type Incoming, type Outgoing } from "./channel.js";
+import { isSuccess, type Channel, type Incoming, type Outgoing, type Settle } from "./channel.js";
 import { noReply, timedOut } from "./no-reply.js";
 import { oversizedReply } from "./reply.js";
 import type { Transport } from "./transport.js";
 
 const PEER = "the transport";
 
-/** The channel of a user's transport. */
-export function transportChannel(transport: Transport): Channel {
+/** The channel of a user's transport. It keeps to the timeout even if the transport ignores being cancelled. */
+export function transportChannel(transport: Transport, timeout: number): Channel {
   return {
     canStream: typeof transport.stream === "function",
     start(request, settle) {
+      const startedAt = performance.now();
       const controller = new AbortController();
-      send(transport, request, controller.signal).then(settle, (error) => settle(noReply(request.label, PEER, error)));
-      return {
-        timeQueued: () => 0,
-        timeoutError: (timeout) => timedOut(request.label, PEER, timeout),
-        cancel: () => controller.abort(),
+      const timer = setTimeout(() => {
+        settle(timedOut(request.label, PEER, timeout));
+        controller.abort();
+      }, timeout);
+      const finish: Settle = (outcome) => {
+        clearTimeout(timer);
+        settle(outcome);
       };
+      const cancel = (): void => {
+        clearTimeout(timer);
+        controller.abort();
+      };
+      send(transport, request, controller.signal).then(finish, (error) => finish(noReply(request.label, PEER, error)));
+      return { startedAt, timeQueued: () => 0, cancel };
     },
     defaultNamespace: async () => (await transport.defaultNamespace?.()) ?? "default",
     close: async () => transport.close?.(),

@@ -1,4 +1,4 @@
-import { listMember, member, type Json } from "../base/json.js";
+import { isList, type Json, type JsonObject } from "../base/json.js";
 
 /** The fields of `metadata` that identify an object, or that its server keeps for itself. Nobody owns them. */
 export const UNOWNED_METADATA: readonly string[] = [
@@ -17,5 +17,6 @@ export function metaList(
   object: Json | undefined,
   field: "finalizers" | "managedFields" | "ownerReferences",
 ): readonly Json[] {
-  return listMember(member(object, "metadata"), field);
+  const list = (object as { metadata?: JsonObject } | undefined)?.metadata?.[field];
+  return isList(list) ? list : [];
 }

@@ -77,7 +77,7 @@ export function applierOn(api: Api, own: ApplierOptions): Applier {
   // Each method is async, so that bad input rejects instead of throwing.
   const methods: Unchecked = {
     async apply(config, options) {
-      return apply(parts, readIntent(config, fillAtomicDefaults), settled(read(checks.applyOptions, options)));
+      return await apply(parts, readIntent(config, fillAtomicDefaults), settled(read(checks.applyOptions, options)));
     },
     async diff(config, options) {
       return (await diff(parts, readIntent(config, fillAtomicDefaults), settled(read(checks.diffOptions, options))))

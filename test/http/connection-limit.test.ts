@@ -45,6 +45,26 @@ test("behind a server that answers nobody, what was never sent says so", async (
   expect(endings).toEqual([...Array(held.length).fill("may have acted"), ...Array(LIMIT).fill("was not sent")]);
 });
 
+test("each request has the whole timeout, whenever it starts", async () => {
+  const { api, held, arrived } = await setUp({ retry: false });
+  const answered = api.send(GET);
+  await arrived(1);
+  held[0]!.end("{}");
+  await answered;
+  const ended: string[] = [];
+  for (const [index, name] of ["early", "late"].entries()) {
+    vi.advanceTimersByTime(400);
+    void failure(api.send(GET)).then(({ reason }) => ended.push(`${name} ${reason}`));
+    await arrived(index + 2);
+  }
+  await vi.advanceTimersByTimeAsync(599);
+  expect(ended).toEqual([]);
+  await vi.advanceTimersByTimeAsync(1);
+  expect(ended).toEqual(["early TimedOut"]);
+  await vi.advanceTimersByTimeAsync(400);
+  expect(ended).toEqual(["early TimedOut", "late TimedOut"]);
+});
+
 test("a request whose handshake never ended was not sent", async () => {
   const mute = closedAfterTest(await listen(createServer()));
   const { api } = await setUp({ retry: false });

@@ -1,6 +1,7 @@
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import { member, textMember, type JsonObject } from "../../base/json.js";
 import { describeObject, isCrd, metaText, withType } from "../../cluster/identity.js";
+import type { Written } from "../../cluster/objects.js";
 import { objectPath } from "../../http/resource-path.js";
 import { intentAt, type Intent } from "../intent/intent.js";
 import { asLive, mismatch } from "../intent/live-object.js";
@@ -44,19 +45,13 @@ export async function applyInTurn(
   if (intent.subresource && settings.createOnly) {
     throw new InvalidConfigError("createOnly", `a ${intent.subresource} cannot be created.`);
   }
-  if (ownerReferencesOf(intent.body).length > 0) await checkOwners(parts, turn, intent);
-  const request = requestFor(turn, intent, settings);
+  for (const owner of ownerReferencesOf(intent.body)) await checkOwnerScope(parts, turn.ref, owner, turn.signal);
+  const { force, migrateFrom } = settings;
+  const live = settings.live && usableCopy(turn, intent, settings.live);
+  const request: ApplyRequest = { intent, live, force, migrateFrom };
   if (settings.createOnly) return createIfAbsent(parts, turn, request);
-  const skipped = request.live && !turn.dryRun && (await trySkipping(parts, turn, request, request.live));
-  return skipped || send(parts, turn, request, settings);
-}
-
-async function checkOwners(parts: ApplyParts, { ref, signal }: Turn, { body }: Intent): Promise<void> {
-  for (const owner of ownerReferencesOf(body)) await checkOwnerScope(parts, ref, owner, signal);
-}
-
-function requestFor(turn: Turn, intent: Intent, { live, force, migrateFrom }: ApplySettings): ApplyRequest {
-  return { intent, live: usableCopy(turn, intent, live), force, migrateFrom };
+  const skipped = live && !turn.dryRun && (await trySkipping(parts, turn, request, live));
+  return skipped || (await send(parts, turn, request, settings));
 }
 
 function usableCopy(turn: Turn, { subresource }: Intent, given: unknown): JsonObject | undefined {
@@ -85,17 +80,17 @@ async function trySkipping(
   return finished(parts, turn, request, { object: live, outcome: "skipped" });
 }
 
-function send(parts: ApplyParts, turn: Turn, request: ApplyRequest, settings: ApplySettings): Promise<Applied> {
+async function send(parts: ApplyParts, turn: Turn, request: ApplyRequest, settings: ApplySettings): Promise<Applied> {
   parts.counts.sent++;
-  return parts.strategy.apply(turn, request).then(
-    ({ object, created }) => finished(parts, turn, request, { object, outcome: created ? "created" : "applied" }),
-    async (error: unknown) => {
-      if (!settings.recreate) throw error;
-      const { object, created, recreated } = await recreate(parts, turn, request, error);
-      const outcome = created ? "created" : "applied";
-      return finished(parts, turn, request, { object, outcome, ...(recreated && { recreated }) });
-    },
-  );
+  let written: Written & Pick<Applied, "recreated">;
+  try {
+    written = await parts.strategy.apply(turn, request);
+  } catch (error) {
+    if (!settings.recreate) throw error;
+    written = await recreate(parts, turn, request, error);
+  }
+  const result = { object: written.object, outcome: written.created ? "created" : "applied" } as const;
+  return finished(parts, turn, request, written.recreated ? { ...result, recreated: true } : result);
 }
 
 /** Acts on what an apply's result shows. */

@@ -15,8 +15,7 @@ export function respellMembers(schema: Schema, value: JsonObject, fillAtomicDefa
     const child = value[key] as Json;
     const childSchema = memberSchema(schema, key);
     if (!childSchema || childSchema.type === "string") continue;
-    const dropped = schema.type === "object" && schema.objectMeta && COLLECTIONS.includes(key) && isEmpty(child);
-    const respelled = dropped ? undefined : respell(childSchema, child, fillAtomicDefaults);
+    const respelled = respell(childSchema, child, fillAtomicDefaults);
     if (respelled === child) continue;
     const emptied = isEmpty(respelled) && !isEmpty(child);
     result = withMember(result, key, emptied ? undefined : respelled);
@@ -29,6 +28,7 @@ function respell(schema: Schema, value: Json, fill: boolean): Json {
   if (typeof value !== "object") {
     return schema.type === "quantity" && typeof value !== "boolean" ? canonicalQuantity(value) : value;
   }
+  if (schema.type === "object" && schema.objectMeta) return withoutEmptyCollections(value as JsonObject);
   // An atomic value is owned whole, so spelling out its defaults claims nothing new.
   if (fill && isAtomic(schema)) return respell(schema, fillDefaults(schema, value), false);
   if (schema.type === "map" && schema.values.type === "string") return value;
@@ -36,4 +36,11 @@ function respell(schema: Schema, value: Json, fill: boolean): Json {
   if (schema.type !== "list") return value;
   const items = value.map((item) => respell(schema.items, item, fill));
   return items.every((item, index) => item === value[index]) ? value : items;
+}
+
+function withoutEmptyCollections(metadata: JsonObject): JsonObject {
+  let result = metadata;
+  for (const key of COLLECTIONS)
+    if (metadata[key] && isEmpty(metadata[key])) result = withMember(result, key, undefined);
+  return result;
 }

@@ -77,28 +77,25 @@ export class ServerSideApply {
   }
 
   /** One round, and any more that its reply calls for. */
-  #applyTo(stored: JsonObject | undefined): Promise<Written> {
-    this.intent = intentFor(this.intent, stored, this.#turn.manager);
-    return this.#applyGuarded(stored).then(
-      (reply) => this.#follow(reply),
-      async (error: unknown) => this.#follow(await this.#recover(error)),
-    );
-  }
-
-  #follow(reply: Reply): Promise<Written> | Written {
+  async #applyTo(stored: JsonObject | undefined): Promise<Written> {
+    const { manager, dryRun } = this.#turn;
+    this.intent = intentFor(this.intent, stored, manager);
+    let reply: Reply;
+    try {
+      reply = await this.#applyGuarded(stored);
+    } catch (error) {
+      reply = await this.#recover(error);
+    }
     this.#created ||= reply.created;
-    return this.#nextRound(reply) ?? { object: reply.object, created: this.#created, text: reply.text };
-  }
-
-  /** Undefined if the reply settles the apply. */
-  #nextRound(reply: Reply): Promise<Written> | undefined {
     const object = this.#advance(reply.object);
-    if (++this.#rounds === MAX_ROUNDS) return undefined;
-    if (intentFor(this.intent, object, this.#turn.manager) !== this.intent) return this.#applyTo(object);
-    if (this.#turn.dryRun) return undefined;
-    if (hasFieldsToAdopt(object, this.#adoption)) return this.#adopt(object).then((adopted) => this.#applyTo(adopted));
+    const written = { object, created: this.#created, text: reply.text };
+
+    if (++this.#rounds === MAX_ROUNDS) return written;
+    if (intentFor(this.intent, object, manager) !== this.intent) return this.#applyTo(object);
+    if (dryRun) return written;
+    if (hasFieldsToAdopt(object, this.#adoption)) return this.#applyTo(await this.#adopt(object));
     if (reply.repaired) return this.#applyTo(object);
-    if (reply.created || this.#refilled || !this.#hasLostEmpty(reply)) return undefined;
+    if (reply.created || this.#refilled || !this.#hasLostEmpty(reply)) return written;
     this.#refilled = true;
     return this.#applyTo(object);
   }

@@ -33,12 +33,21 @@ export class ServerSide implements Strategy {
     return this.#skipper.reasonToSkip(turn, request.intent, live);
   }
 
-  apply(turn: Turn, request: ApplyRequest): Promise<Written> {
-    const { subresource } = request.intent;
-    return this.#parts.support.require(subresource, turn.signal).then(() => {
-      const writing = subresource === "scale" ? scale(turn, request) : this.#applyAndRemember(turn, request);
-      return writing.catch((error: unknown) => this.#fail(turn, request, error));
-    });
+  async apply(turn: Turn, request: ApplyRequest): Promise<Written> {
+    const { support } = this.#parts;
+    const { intent } = request;
+    if (!support.allows(intent.subresource)) await support.require(intent.subresource, turn.signal);
+    try {
+      if (intent.subresource === "scale") return await scale(turn, request);
+      const apply = new ServerSideApply(this.#parts, turn, request);
+      const written = await apply.run();
+      this.#skipper.checkTable(turn, apply.intent, written.object);
+      if (!turn.dryRun) this.#skipper.rememberReply(turn, apply.intent, written);
+      return written;
+    } catch (error) {
+      if (!turn.dryRun) this.#skipper.rememberFailure(turn, intent);
+      throw hasStatus(error, 415) ? support.switchedOff() : error;
+    }
   }
 
   entriesOf(object: JsonObject): Entry[] {
@@ -47,20 +56,6 @@ export class ServerSide implements Strategy {
 
   showsApplyBy(): boolean {
     return false;
-  }
-
-  #applyAndRemember(turn: Turn, request: ApplyRequest): Promise<Written> {
-    const apply = new ServerSideApply(this.#parts, turn, request);
-    return apply.run().then((written) => {
-      this.#skipper.checkTable(turn, apply.intent, written.object);
-      if (!turn.dryRun) this.#skipper.rememberReply(turn, apply.intent, written);
-      return written;
-    });
-  }
-
-  #fail(turn: Turn, { intent }: ApplyRequest, error: unknown): never {
-    if (!turn.dryRun) this.#skipper.rememberFailure(turn, intent);
-    throw hasStatus(error, 415) ? this.#parts.support.switchedOff() : error;
   }
 }
 

@@ -2,8 +2,8 @@
 export class KeyedQueue {
   readonly #tails = new Map<string, Promise<void>>();
 
-  isIdle(key: string): boolean {
-    return !this.#tails.has(key);
+  get isIdle(): boolean {
+    return this.#tails.size === 0;
   }
 
   run<T>(key: string, task: () => Promise<T>): Promise<T> {

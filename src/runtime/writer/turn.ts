@@ -133,22 +133,16 @@ export class Turn {
     return `${this.key}/status`;
   }
 
-  #write(via: Via, send: Send): Promise<Written> {
-    if (via.dryRun ?? this.dryRun) return this.#send(via, true, send);
-    const { log } = this.#parts;
-    const key = via.statusOnly ? this.#statusKey : this.key;
-    log.begin(key);
-    return this.#send(via, false, send).then((written) => {
-      log.end(key, written.object);
-      return written;
-    });
-  }
-
-  #send({ subresource, fieldManager = this.manager }: Via, dryRun: boolean, send: Send): Promise<Written> {
+  async #write(via: Via, send: Send): Promise<Written> {
+    const { objects, log } = this.#parts;
+    const { subresource, fieldManager = this.manager, dryRun = this.dryRun } = via;
     const ref = subresource ? { ...this.ref, subresource } : this.ref;
-    const { objects } = this.#parts;
+    const key = via.statusOnly ? this.#statusKey : this.key;
     const { signal } = this;
-    return this.#masked((onWarning) => send(objects, ref, { fieldManager, dryRun, signal, onWarning }));
+    if (!dryRun) log.begin(key);
+    const written = await this.#masked((onWarning) => send(objects, ref, { fieldManager, dryRun, signal, onWarning }));
+    if (!dryRun) log.end(key, written.object);
+    return written;
   }
 
   #masked<Reply extends Written | boolean>(

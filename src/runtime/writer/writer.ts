@@ -13,6 +13,8 @@ export class Writer {
   readonly #parts: TurnParts;
   readonly #locator: Locator;
   readonly #queue = new KeyedQueue();
+  /** Locating may take a request, so objects of one name queue for that too, or a later call could overtake. */
+  readonly #locating = new KeyedQueue();
 
   constructor(parts: TurnParts, locator: Locator) {
     this.#parts = parts;
@@ -24,7 +26,7 @@ export class Writer {
     const turn = new Turn(this.#parts, ref, options);
     const start = async (): Promise<Result> => {
       turn.signal?.throwIfAborted();
-      return task(turn);
+      return await task(turn);
     };
     return abortable(this.#queue.run(turn.key, start), turn.signal);
   }
@@ -37,12 +39,10 @@ export class Writer {
     task: Task<Result>,
   ): Promise<Result> {
     const { apiVersion, kind, name, namespace } = identity;
-    // Locating may take a request, so objects of one name queue for that too, or a later call could overtake.
-    const locating = `locate ${kind} ${name}`;
-    if (resource?.namespaced && namespace !== undefined && this.#queue.isIdle(locating)) {
+    if (resource?.namespaced && namespace !== undefined && this.#locating.isIdle) {
       return this.at({ apiVersion, kind, plural: resource.plural, name, namespace }, options, task);
     }
-    const admitted = this.#queue.run(locating, async () => {
+    const admitted = this.#locating.run(`${kind} ${name}`, async () => {
       const ref = await this.#locator.locate(identity, resource, options.signal);
       return { result: this.at(ref, options, task) };
     });

@@ -1,0 +1,42 @@
+/** A request that can run out of time. */
+export interface Timed {
+  /** When its time began to count, as `performance.now()` has it. That may move later while it waits. */
+  countsFrom(): number;
+  timeOut(timeout: number): void;
+}
+
+/** Times requests out with one timer, since setting and clearing one for each is a twentieth of a small apply's cost. */
+export class Timeouts {
+  readonly #timeout: number;
+  readonly #running = new Set<Timed>();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(timeout: number) {
+    this.#timeout = timeout;
+  }
+
+  start(request: Timed): void {
+    this.#running.add(request);
+    this.#timer ??= setTimeout(() => this.#check(), this.#timeout);
+  }
+
+  /** Keeps the process running until no request is left. One that is on a connection does that by itself. */
+  holdProcess(): void {
+    this.#timer?.ref();
+  }
+
+  stop(request: Timed): void {
+    if (this.#running.delete(request) && this.#running.size === 0) this.#timer?.unref();
+  }
+
+  #check(): void {
+    const now = performance.now();
+    let soonest = this.#timeout;
+    for (const request of this.#running) {
+      const left = request.countsFrom() + this.#timeout - now;
+      if (left > 0) soonest = Math.min(soonest, left);
+      else request.timeOut(this.#timeout);
+    }
+    this.#timer = this.#running.size > 0 ? setTimeout(() => this.#check(), Math.ceil(soonest)) : undefined;
+  }
+}
