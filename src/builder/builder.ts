@@ -1,4 +1,4 @@
-import { isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
+import { isEmpty, isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
 import { fieldStep, type Path } from "../fieldpath/path.js";
 import { layOver, open, settle, type Draft } from "../merge/overlay.js";
 import { refuseUnknownField, validate } from "../merge/validate.js";
@@ -6,8 +6,8 @@ import { refuseType } from "../merge/validate-scalar.js";
 import { hasObjectMeta, objectMetaSchema } from "../schema/object-meta.js";
 import { anySchema, memberSchema, type ObjectSchema, type Schema } from "../schema/schema.js";
 import type { NestedConstructor } from "./builder-types.js";
-import { checkWholeObject, keepIdentity } from "./manifest.js";
-import { setField, unlessEmptied, type Change } from "./set-field.js";
+import { checkWholeObject, keepIdentity, NAMING_FIELDS } from "./manifest.js";
+import { setField, type Change } from "./set-field.js";
 import { setterPlan } from "./setter-plan.js";
 import { noteCall, noteReplacement, runEdit, type Call } from "./slips.js";
 import { asArgument, STATE, type State } from "./state.js";
@@ -20,7 +20,7 @@ type Frame = Omit<State, "value">;
 interface Core extends Call {
   readonly frame: Frame;
   readonly draft: Draft;
-  state: State | undefined;
+  state?: State;
 }
 
 /** Gives the next value of a builder, from the arguments of one of its methods. */
@@ -77,7 +77,7 @@ export function createBuilder(state: State): object {
 export function build(frame: Frame, draft: Draft, method = ""): object {
   let Subclass = classes.get(frame.schema.fields);
   if (!Subclass) classes.set(frame.schema.fields, (Subclass = defineClass(frame)));
-  const core: Core = { frame, draft, state: undefined, method, used: false };
+  const core: Core = { frame, draft, method, used: false };
   if (method) noteCall(core);
   return new Subclass(core);
 }
@@ -156,16 +156,16 @@ function checkFieldName(field: unknown, path: Path): asserts field is string {
 
 function changeOwnField({ frame: { schema, path, target }, draft }: Core, field: string, change: Change): JsonObject {
   const before = open(draft) as JsonObject;
-  const after = changeField(schema, path, before, field, change);
-  return target ? keepIdentity(target, before, after) : after;
+  return keepIdentity(target, before, changeField(schema, path, before, field, change));
 }
 
-function changeMetadata(core: Core, field: string, change: Change): JsonObject {
-  return changeOwnField(core, "metadata", (schema, current, path) => {
-    const before = isObject(current) ? (open(current) as JsonObject) : {};
-    const after = changeField(objectMetaSchema, path, before, field, change);
-    return after === before ? current : unlessEmptied(schema, after);
-  });
+function changeMetadata({ frame: { path, target }, draft }: Core, field: string, change: Change): JsonObject {
+  const before = open(draft) as JsonObject;
+  const metadata = (open(before.metadata) ?? {}) as JsonObject;
+  const changed = changeField(objectMetaSchema, [...path, fieldStep("metadata")], metadata, field, change);
+  if (changed === metadata) return before;
+  const after = withMember(before, "metadata", isEmpty(changed) ? undefined : changed);
+  return NAMING_FIELDS.includes(field) ? keepIdentity(target, before, after) : after;
 }
 
 function changeField(schema: ObjectSchema, path: Path, object: JsonObject, field: string, change: Change): JsonObject {

@@ -33,23 +33,21 @@ function writableSchema(kind: Kind, subresource: Subresource | undefined): Objec
   );
 }
 
-const blanks = /*@__PURE__*/ new WeakMap<Kind, Map<Subresource | undefined, State>>();
+const blanks = /*@__PURE__*/ new WeakMap<Kind, Partial<Record<Subresource | "main", State>>>();
 
 /** A builder's state before it has a name. It is kept, so that builders of one kind share a schema and its methods. */
 export function blankState(kind: Kind, subresource?: Subresource): State {
-  const states = blanks.get(kind) ?? new Map<Subresource | undefined, State>();
-  let state = states.get(subresource);
-  if (!state) {
-    const type = subresource === "scale" ? { apiVersion: "autoscaling/v1", kind: "Scale" } : kind;
-    state = {
-      schema: writableSchema(kind, subresource),
-      value: { apiVersion: type.apiVersion, kind: type.kind },
-      path: [],
-      target: subresource ? { kind, subresource } : { kind },
-    };
-    blanks.set(kind, states.set(subresource, state));
-  }
-  return state;
+  let states = blanks.get(kind);
+  if (!states) blanks.set(kind, (states = {}));
+  return (states[subresource ?? "main"] ??= {
+    schema: writableSchema(kind, subresource),
+    value:
+      subresource === "scale"
+        ? { apiVersion: "autoscaling/v1", kind: "Scale" }
+        : { apiVersion: kind.apiVersion, kind: kind.kind },
+    path: [],
+    target: { kind, subresource },
+  });
 }
 
 /**

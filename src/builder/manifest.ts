@@ -1,5 +1,5 @@
 // What only a whole object can get wrong: its type, its identity, its status, and what a server has added to it.
-import { isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
+import { isContainer, isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
 import { fieldStep, refuse, type Path } from "../fieldpath/path.js";
 import { open } from "../merge/overlay.js";
 import { validate } from "../merge/validate.js";
@@ -10,6 +10,9 @@ import { asArgument, dataOf, type State, type Target } from "./state.js";
 export const READ_FROM_SERVER =
   "the object was read from a server, and applying it would claim every field. " +
   "Use extract(Kind, live, { fieldManager }) to get the fields that you own.";
+
+/** The fields of metadata that say which object is meant. */
+export const NAMING_FIELDS = ["namespace", "name"];
 
 export function metadataPath(field: string): Path {
   return [fieldStep("metadata"), fieldStep(field)];
@@ -47,7 +50,7 @@ function withoutStrays({ kind, subresource }: Target, manifest: JsonObject): Jso
 
 /** Go prints an unset status as a tree of zero values, such as `{ loadBalancer: {} }`. */
 export function isZero(value: Json): boolean {
-  return typeof value === "object" && value !== null ? Object.values(value).every(isZero) : !value;
+  return isContainer(value) ? Object.values(value).every(isZero) : !value;
 }
 
 function isHollow(value: Json): boolean {
@@ -69,7 +72,8 @@ export function checkWholeObject(target: Target, own: JsonObject, input: unknown
 
 function checkIdentity({ kind }: Target, own: JsonObject, data: unknown): void {
   for (const field of ["apiVersion", "kind"]) {
-    const [given, wanted] = [member(data, field), own[field]];
+    const given = member(data, field);
+    const wanted = own[field];
     if (typeof given === "string" && wanted !== undefined && given !== wanted) {
       refuse([fieldStep(field)], `expected ${JSON.stringify(wanted)}, got ${JSON.stringify(given)}.`);
     }
@@ -81,13 +85,14 @@ export function checkNamespaced(kind: Kind | undefined): void {
   if (kind?.namespaced === false) refuse(metadataPath("namespace"), `${kind.kind} is cluster-scoped.`);
 }
 
-/** Keeps what says which object this is through an edit that would replace or drop it. */
-export function keepIdentity(target: Target, before: JsonObject, after: JsonObject): JsonObject {
+/** Keeps what says which object a whole one is through an edit that would replace or drop it. */
+export function keepIdentity(target: Target | undefined, before: JsonObject, after: JsonObject): JsonObject {
   const { apiVersion, kind, metadata } = before;
-  if (after.metadata === metadata && after.apiVersion === apiVersion && after.kind === kind) return after;
+  const isUntouched = after.metadata === metadata && after.apiVersion === apiVersion && after.kind === kind;
+  if (!target || isUntouched) return after;
   checkIdentity(target, before, after);
   let edited = (open(after.metadata) ?? {}) as JsonObject;
-  for (const field of ["namespace", "name"]) {
+  for (const field of NAMING_FIELDS) {
     const old = member(open(metadata), field);
     if (old !== undefined && edited[field] === undefined) edited = { [field]: old, ...edited };
   }

@@ -44,14 +44,16 @@ function itemsOf(schema: ListSchema, args: readonly unknown[], path: Path): Json
   return items;
 }
 
-function editList(schema: Schema, current: Draft | undefined, path: Path, edit: unknown): Json {
+function editList(schema: ListSchema, current: Draft | undefined, path: Path, edit: unknown): Json {
   const items = isList(current) ? (settle(current) as readonly Json[]) : [];
   // Items that come back untouched may have been extracted, with fields that the schema does not know.
   const untouched = new Set<unknown>(items);
   const options: ValidateOptions = {
     ...asArgument,
     unwrap: (value, at) =>
-      untouched.has(value) ? { value: value as Json, checked: true } : asArgument.unwrap?.(value, at),
+      at === schema.items && untouched.has(value)
+        ? { value: value as Json, checked: true }
+        : asArgument.unwrap?.(value, at),
   };
   return runEdit(edit, [...items], path, (edited) => validate(schema, edited, path, options));
 }

@@ -30,7 +30,8 @@ export function runEdit<Result>(
   read: (edited: unknown) => Result,
 ): Result {
   if (typeof edit !== "function") refuseType(path, "a callback", edit);
-  const [outer, made] = [calls, (calls = [] as Call[])];
+  const outer = calls;
+  const made: Call[] = (calls = []);
   try {
     const edited: unknown = (edit as (current: unknown) => unknown)(current);
     const result = read(edited ?? refuse(path, `the callback returned nothing. ${IMMUTABLE}`));

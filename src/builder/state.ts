@@ -8,7 +8,7 @@ import type { ObjectSchema } from "../schema/schema.js";
 export interface Target {
   /** Absent if the object has no schema; the applier then asks the server where the kind lives. */
   readonly kind?: Kind;
-  readonly subresource?: Subresource;
+  readonly subresource?: Subresource | undefined;
   /**
    * Extracted from an object that showed no apply by the manager, so it may lack fields that are the manager's. Other
    * installed copies of the package read it under this name, and would delete those fields without it.
@@ -31,7 +31,7 @@ export interface State {
 export const STATE = /*@__PURE__*/ Symbol.for("gen-applyconfig.builder.v1");
 
 export function stateOf(value: unknown): State | undefined {
-  return typeof value === "object" && value !== null ? (value as { [STATE]?: State })[STATE] : undefined;
+  return (value as { [STATE]?: State } | undefined)?.[STATE];
 }
 
 /** What a builder holds; any other value as it is. */

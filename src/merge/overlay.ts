@@ -1,6 +1,6 @@
 // Lays one config over another, as builders do. The work is put off until the result is read, and is then done for
 // all layers in one pass, so that adding items one by one does not copy the collection each time.
-import { isEmpty, isList, isObject, member, putMember, type Json, type JsonObject } from "../base/json.js";
+import { isContainer, isEmpty, isList, isObject, member, putMember, type Json, type JsonObject } from "../base/json.js";
 import { itemStep } from "../fieldpath/path.js";
 import { anySchema, isAtomic, memberSchema, type ListSchema, type Schema } from "../schema/schema.js";
 
@@ -37,6 +37,8 @@ export function overlay(schema: Schema, base: Json | undefined, top: Json): Json
 /** `overlay`, at a cost that does not depend on the size of `base`. */
 export function layOver(schema: Schema, base: Draft | undefined, top: Json): Draft | undefined {
   if (isAtomic(schema) || !(schema.type === "list" ? isList(top) : isObject(top))) return top;
+  // The commonest case, such as the first labels: nothing is below, and nothing within can be hollow.
+  if (!base && schema.type === "map" && isAtomic(schema.values) && !isEmpty(top)) return top;
   if (addsNothing(schema, top)) return base;
   if (!isEmpty(top)) return new Layer(schema, base, top as JsonObject | readonly Json[]);
   return isObject(base) ? base : top;
@@ -95,7 +97,7 @@ function mergeItems(list: ListSchema, base: Draft | undefined, layers: readonly 
 /** Merges every layer of a draft, and freezes it. */
 export function settle(draft: Draft): Json {
   const value = open(draft);
-  if (typeof value === "object" && value !== null && !Object.isFrozen(value)) {
+  if (isContainer(value) && !Object.isFrozen(value)) {
     const parts = value as Record<string, Json>;
     for (const key of Object.keys(parts)) {
       const part = parts[key];

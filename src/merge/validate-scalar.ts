@@ -39,7 +39,7 @@ export function validateScalar(type: ScalarType, value: unknown, locate: Locate)
 }
 
 export function validateText(text: string, locate: Locate): string {
-  if (/\p{Surrogate}/u.test(text)) refuse(locate(), "holds a lone surrogate, which UTF-8 cannot carry.");
+  if (!text.isWellFormed()) refuse(locate(), "holds a lone surrogate, which UTF-8 cannot carry.");
   return text;
 }
 

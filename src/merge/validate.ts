@@ -6,7 +6,7 @@ import { refuseType, tagOf, validateScalar, validateText } from "./validate-scal
 
 export interface ValidateOptions {
   /** Opens a value that stands for data, such as a builder. `checked` says that it is known to fit `schema`. */
-  readonly unwrap?: (value: object, schema: Schema) => { value: Json; checked: boolean } | undefined;
+  readonly unwrap?: (value: unknown, schema: Schema) => { value: Json; checked: boolean } | undefined;
   /** Refuses a value that is too large for any request. */
   readonly limitSize?: boolean;
   /** Present for a manifest, whose nulls and unknown fields are read as a server reads them. */
@@ -72,7 +72,7 @@ function validator(path: Path, { unwrap, limitSize }: ValidateOptions): Validato
       const stored = schema.nullable ? null : decoding && storedForNull(schema, decoding);
       if (stored !== undefined) return stored;
     }
-    const wrapped = isObject(input) || isList(input) ? unwrap?.(input, schema) : undefined;
+    const wrapped = unwrap?.(input, schema);
     if (wrapped?.checked) return wrapped.value;
     const value = wrapped ? wrapped.value : input;
     switch (schema.type) {
@@ -129,7 +129,7 @@ function validator(path: Path, { unwrap, limitSize }: ValidateOptions): Validato
   }
 
   function checkItem(list: ListSchema, input: unknown, index: number, decoding?: Decoding): Json {
-    trail.push(() => stepForErrors(list, (isObject(input) && unwrap?.(input, list.items)?.value) || input, index));
+    trail.push(() => stepForErrors(list, unwrap?.(input, list.items)?.value ?? input, index));
     const item = checkValue(list.items, input, decoding);
     const missing = list.keys?.find((key) => keyValue(list, item, key) === undefined);
     if (missing !== undefined) {

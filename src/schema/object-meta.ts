@@ -2,6 +2,7 @@ import { objectSchema, type ObjectSchema, type Schema } from "./schema.js";
 
 const string: Schema = { type: "string" };
 const boolean: Schema = { type: "boolean" };
+const textMap: Schema = { type: "map", values: string };
 const serverOwned: Schema = { type: "any", atomic: true, serverOwned: true };
 
 /** An item of `metadata.ownerReferences`. */
@@ -25,8 +26,8 @@ export const objectMetaSchema: ObjectSchema = /*@__PURE__*/ objectSchema(
       name: string,
       namespace: string,
       generateName: string,
-      labels: { type: "map", values: string },
-      annotations: { type: "map", values: string },
+      labels: textMap,
+      annotations: textMap,
       finalizers: { type: "list", items: string, set: true },
       ownerReferences: { type: "list", items: ownerReferenceSchema, keys: ["uid"] },
       uid: string,

@@ -49,6 +49,12 @@ const cases: [path: string, problem: string, act: () => unknown][] = [
   ],
   ["args[1]", "got undefined", () => Container().withArgs(bad(["a", undefined]))],
   ["args", "has no keys", () => Container().without("args", "a")],
+  ["args", "expected an array", () => Container({ args: ["a"] }).withArgs(bad((args: string[]) => args[0]))],
+  [
+    "tolerations",
+    "expected an array",
+    () => PodSpec({ tolerations: [{}] }).withTolerations(bad((all: object[]) => all[0])),
+  ],
   ["specs", "unknown field", () => web.without(bad("specs"))],
   ["spec", "the callback returned nothing", () => web.withSpec(bad(() => {}))],
   ["metadata.generation", "the server sets this field", () => web.withMetadata(bad({ generation: 1 }))],
