@@ -29,7 +29,7 @@ const orders = {
   "src/generator": ["loader", "model", "emit", "output", "config", "generation.ts", "generate.ts"],
 };
 
-const generatorPackages = "^(ts-morph|code-block-writer|prettier|yaml|commander|chokidar|tinyglobby|picocolors)(/|$)";
+const generatorPackages = "^(ts-morph|prettier|yaml|commander|chokidar|tinyglobby|picocolors)(/|$)";
 
 /** What a folder may not import, although the order would allow it. */
 function restrictions(layer) {

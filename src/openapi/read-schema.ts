@@ -34,7 +34,7 @@ export function readSchema(
     return anySchema;
   }
   const node = checkKeywords(input, place, context.report);
-  const schema = readShape(node, place, context, depth, keepsUnknown);
+  const schema: Draft<SourceSchema> = Object.assign(blank(), readShape(node, place, context, depth, keepsUnknown));
   const mapType = node["x-kubernetes-map-type"];
   if (mapType && (schema.type === "object" || schema.type === "map" || schema.type === "any")) {
     schema.atomic = mapType === "atomic";
@@ -46,6 +46,28 @@ export function readSchema(
   schema.node = node;
   schema.place = place;
   return schema;
+}
+
+/** Gives all schemas one layout. With a layout for each mix of traits, V8 compiles the generator several times over. */
+function blank(): object {
+  return {
+    type: undefined,
+    fields: undefined,
+    required: undefined,
+    open: undefined,
+    values: undefined,
+    items: undefined,
+    keys: undefined,
+    set: undefined,
+    enum: undefined,
+    int64: undefined,
+    atomic: undefined,
+    nullable: undefined,
+    default: undefined,
+    description: undefined,
+    node: undefined,
+    place: undefined,
+  };
 }
 
 function readShape(

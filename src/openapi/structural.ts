@@ -25,6 +25,8 @@ const NOT_BESIDE_STATUS = [
   ...[...COMBINATORS, "default", "definitions", "enum", "minProperties", "maxProperties"],
   ...[EMBEDDED, INT_OR_STRING, LIST_KEYS, MAP_TYPE],
 ];
+/** Most schemas have a type and only these, and then break no rule. */
+const PLAIN_KEYWORDS = new Set(["type", "description", "properties", "required", "format", "enum", "default"]);
 const RESOURCE_TYPES = { apiVersion: "string", kind: "string", metadata: "object" };
 const INTEGER_OR_STRING = [{ type: "integer" }, { type: "string" }];
 /** A server passes over these in the schema of `metadata`. A default there is refused by another rule. */
@@ -55,7 +57,9 @@ export function structuralFaults({ crd, schema, status }: SourceKind): Structura
     faults.push({ ...problemAt(at, `${complaint}.`), field: fieldPath(at), complaint });
   };
   checkRoot(node, place, status === true, complain);
-  walk(node, place, (each, at) => checkSchema(each, at, complain));
+  walk(node, place, (each, at) => {
+    if (each === node || !isPlain(each)) checkSchema(each, at, complain);
+  });
   return faults;
 }
 
@@ -80,11 +84,16 @@ function checkRoot(root: JsonObject, place: Place, hasStatus: boolean, complain:
 /** Visits a schema and all beneath it, but for those inside combinators. */
 function walk(node: JsonObject, place: Place, visit: (node: JsonObject, place: Place) => void): void {
   visit(node, place);
-  for (const name of fieldsOf(node)) walk(propertyOf(node, name), fieldPlace(place, name), visit);
-  for (const keyword of ["items", "additionalProperties"]) {
-    const child = node[keyword];
-    if (isObject(child)) walk(child, { parent: place, keys: [keyword] }, visit);
-  }
+  const { properties, items, additionalProperties } = node;
+  if (properties) for (const name of fieldsOf(node)) walk(propertyOf(node, name), fieldPlace(place, name), visit);
+  if (isObject(items)) walk(items, { parent: place, keys: ["items"] }, visit);
+  if (isObject(additionalProperties))
+    walk(additionalProperties, { parent: place, keys: ["additionalProperties"] }, visit);
+}
+
+function isPlain(node: JsonObject): boolean {
+  for (const keyword in node) if (!PLAIN_KEYWORDS.has(keyword)) return false;
+  return Boolean(node.type) && node.type !== "array";
 }
 
 function checkSchema(node: JsonObject, place: Place, complain: Complain): void {

@@ -37,7 +37,7 @@ export function textOf(bytes: Buffer, file: string): string {
   }
   // YAML has no zero character, so a zero byte is half of one in UTF-16, which PowerShell saves.
   if (bytes.subarray(0, 4).includes(0)) return iconv.decode(bytes, "utf-16");
-  const text = new TextDecoder().decode(bytes);
+  const text = bytes.toString().replace(/^\ufeff/, "");
   if (isUtf8(bytes)) return text;
   const before = text.slice(0, text.indexOf("\ufffd")).split("\n");
   const place = { file, line: before.length, column: (before.at(-1)?.length ?? 0) + 1 };

@@ -19,6 +19,8 @@ export function setterNames(fields: Iterable<string>): Map<string, string> {
 
 /** The setter of a field that clashes with no other. */
 export function plainSetterName(field: string): string {
-  const words = /[^ -~]/.test(field) ? null : field.match(/[A-Za-z0-9]+/g);
-  return words ? `with${words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("")}` : `with_${field}`;
+  if (/[^ -~]|^[^a-z\d]*$/i.test(field)) return `with_${field}`;
+  let name = "with";
+  for (const word of field.split(/[^a-z\d]/i)) name += word.charAt(0).toUpperCase() + word.slice(1);
+  return name;
 }

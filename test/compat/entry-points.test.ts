@@ -14,7 +14,7 @@ const ALLOWED: Record<string, { atOnce: string[]; later: string[] }> = {
   controller: { atOnce: [...RUNTIME, "index.ts", "controller"], later: ["js-yaml"] },
   manifests: { atOnce: [...RUNTIME, ...READER], later: [] },
   testing: { atOnce: [...RUNTIME, "testing"], later: READER },
-  generator: { atOnce: [...RUNTIME, ...READER, "generator", "code-block-writer"], later: ["prettier"] },
+  generator: { atOnce: [...RUNTIME, ...READER, "generator"], later: ["prettier"] },
 };
 
 let modules: Metafile["inputs"];

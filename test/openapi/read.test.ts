@@ -41,7 +41,7 @@ describe("a CRD", () => {
       "x-kubernetes-patch-strategy": "merge",
       "x-kubernetes-patch-merge-key": "name",
     };
-    expect(field(list)).not.toHaveProperty("keys");
+    expect(field(list)).toMatchObject({ type: "list", keys: undefined });
   });
 
   test.each([
@@ -178,7 +178,7 @@ describe("an OpenAPI document", () => {
     });
     expect(at(schema, "spec", "merged")).toMatchObject({ keys: ["name"] });
     expect(at(schema, "spec", "strings")).toMatchObject({ set: true });
-    expect(at(schema, "spec", "typed")).not.toHaveProperty("keys");
+    expect(at(schema, "spec", "typed")).toMatchObject({ type: "list", keys: undefined });
   });
 
   test.each(["#/definitions/Gone", "#/definitions/constructor", "other.json#/A"])("refuses the dangling %s", ($ref) => {

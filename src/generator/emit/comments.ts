@@ -25,9 +25,11 @@ export function summary(text: string): string {
 
 /** A doc comment of the paragraphs, which are already safe, with the line break after it; empty if there are none. */
 export function docComment(paragraphs: readonly (string | undefined)[], indent = ""): string {
-  const text = paragraphs.filter(Boolean).join("\n\n");
+  let text = "";
+  for (const paragraph of paragraphs) if (paragraph) text += text ? `\n\n${paragraph}` : paragraph;
   if (!text) return "";
   if (!text.includes("\n")) return `${indent}/** ${text} */\n`;
-  const lines = text.split("\n").map((line) => (line ? `${indent} * ${line}` : `${indent} *`));
-  return `${indent}/**\n${lines.join("\n")}\n${indent} */\n`;
+  let comment = `${indent}/**\n`;
+  for (const line of text.split("\n")) comment += line ? `${indent} * ${line}\n` : `${indent} *\n`;
+  return `${comment}${indent} */\n`;
 }

@@ -1,5 +1,3 @@
-// ts-morph's writer, from its own package: through ts-morph it brings the compiler, which takes longer than most runs.
-import CodeBlockWriter from "code-block-writer";
 import { docComment } from "./comments.js";
 
 const LINE_WIDTH = 120;
@@ -13,34 +11,30 @@ export interface Block {
   readonly after: string;
 }
 
-/**
- * Writes a module's declarations, with a blank line between them. The writer lays out what must be wrapped; comments,
- * members and rows, which are most of the text, go around it, because it scans every character.
- */
+/** Writes a module's declarations, with a blank line between them. */
 export class Declarations {
-  readonly #parts: string[] = [];
+  #text = "";
 
   /** `members` is whole lines, already indented. */
   interface(doc: Doc, name: string, bases: readonly string[], members: string): void {
-    let head = `export interface ${name}${bases.length > 0 ? ` extends ${bases.join(", ")}` : ""}`;
-    if (bases.length > 0 && head.length + 2 > LINE_WIDTH) {
-      const writer = new CodeBlockWriter({ indentNumberOfSpaces: 2 });
-      writer.write(`export interface ${name}`).newLine().indent().write("extends ");
-      head = writer.setIndentationLevel(2).write(bases.join(",\n")).toString();
+    let head = `export interface ${name}`;
+    if (bases.length > 0) {
+      const line = `${head} extends ${bases.join(", ")}`;
+      head = line.length + 2 <= LINE_WIDTH ? line : `${head}\n  extends ${bases.join(",\n    ")}`;
     }
     this.statement(doc, `${head} {${members && `\n${members}`}}`);
   }
 
   block(doc: Doc, { before, rows, after }: Block): void {
-    const lines = rows.map((row) => `  ${row},\n`).join("");
-    this.statement(doc, `${before}{${lines && `\n${lines}`}}${after}`);
+    const lines = rows.length > 0 ? `\n  ${rows.join(",\n  ")},\n` : "";
+    this.statement(doc, `${before}{${lines}}${after}`);
   }
 
   statement(doc: Doc, text: string): void {
-    this.#parts.push(docComment(doc) + text);
+    this.#text += `${this.#text && "\n\n"}${docComment(doc)}${text}`;
   }
 
   toString(): string {
-    return this.#parts.join("\n\n");
+    return this.#text;
   }
 }

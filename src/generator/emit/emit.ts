@@ -64,10 +64,9 @@ function reexportsOf(module: IndexModule, options: EmitOptions): string[] {
 }
 
 function filesOf(path: string, sections: readonly string[], { emit }: EmitOptions): [string, string][] {
+  if (emit === "ts") return [[`${path}.ts`, [template("header.ts"), ...sections].join("\n")]];
   const header = `${template("header.ts")}\n`;
-  const source = sections.join("\n");
-  if (emit === "ts") return [[`${path}.ts`, header + source]];
-  const { js, declarations } = compile(source, emit);
+  const { js, declarations } = compile(sections.join("\n"), emit);
   return [
     [`${path}.js`, header + js],
     [`${path}.d.ts`, header + declarations],

@@ -87,19 +87,19 @@ export function setters(
   const link = referenceLink(object);
   const heads: string[] = [];
   for (const member of members) {
-    const { name, schema, description } = member;
-    const setter = plan.own.get(name);
+    const setter = plan.own.get(member.name);
     if (setter === undefined) continue;
-    const facts = fieldFacts(schema);
-    const paragraphs = description
-      ? [description, facts]
-      : [`Sets ${code(name)}.${facts && ` ${facts}`}${link ? `\n${link}` : ""}`];
-    const comment = docComment(paragraphs, INDENT);
-    for (const signature of setterSignatures(member, context)) {
+    const comment = setterComment(member, link);
+    for (const signature of setterSignatures(member, context))
       heads.push(`${comment}  ${memberName(setter)}${signature}`);
-    }
   }
   return (builder) => heads.map((head) => `${head}: ${builder};\n`).join("");
+}
+
+function setterComment({ name, schema, description, brief }: Member, link: string | undefined): string {
+  const facts = fieldFacts(schema);
+  if (!description) return docComment([`Sets ${code(name)}.${facts && ` ${facts}`}${link ? `\n${link}` : ""}`], INDENT);
+  return !facts && summary(description) === description ? brief : docComment([description, facts], INDENT);
 }
 
 /** What a builder inherits beside the common methods. `hidden` are fields of metadata that it cannot have. */

@@ -2,7 +2,9 @@ import type { KindNames, TypeNames } from "./type-model.js";
 
 /** `auto-scaler` gives `AutoScaler`. The result holds only ASCII letters and digits, and may be empty. */
 export function pascalCase(text: string): string {
-  return (text.match(/[A-Za-z0-9]+/g) ?? []).map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
+  let result = "";
+  for (const word of text.split(/[^A-Za-z0-9]/)) result += word.charAt(0).toUpperCase() + word.slice(1);
+  return result;
 }
 
 /** A field's part in the name of its type. */

@@ -49,6 +49,7 @@ export class Shapes {
       case "any":
         return `(any ${schema.atomic === true}${traits})`;
       default:
+        if (!traits && !schema.int64 && !schema.enum) return schema.type;
         return `(${schema.type} ${schema.int64}${schema.enum ? canonicalJson(schema.enum) : ""}${traits})`;
     }
   }

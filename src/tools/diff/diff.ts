@@ -24,9 +24,11 @@ export async function diff(oldSource: string, newSource: string, options: DiffOp
   const matcher = new Matcher(before, after, options.onWarning);
   const olds = groupBy(await before.take(), guessCrd);
   for await (const document of after.stream()) {
-    await matcher.add(after, document);
     const guess = guessCrd(document);
-    for (const old of olds.get(guess) ?? []) {
+    const counterparts = olds.get(guess) ?? [];
+    if (counterparts[0]) expectChanges(counterparts[0], document);
+    await matcher.add(after, document);
+    for (const old of counterparts) {
       const known = isSameText(old, document) ? await after.kindsIn(document) : [];
       if (known.length > 0) before.adopt(old, known);
       await matcher.add(before, old);
@@ -69,6 +71,13 @@ function guessCrd({ text, ref }: Document): string {
     (name) => name.exec(head)?.[1],
   );
   return detached(plural ? `${plural}.${group}` : (ref.source.name.split(/[/\\]/).at(-1) ?? ""));
+}
+
+/** A change is told at the line that was added or removed, so mostly in the longer text. One parse then finds lines too. */
+function expectChanges(old: Document, current: Document): void {
+  if (old.text === current.text) return;
+  const longer = old.text.length > current.text.length ? old : current;
+  if (!longer.ref.source.live) longer.keepPositions();
 }
 
 function isSameText(old: Document, current: Document): boolean {
