@@ -38,7 +38,9 @@ function restrictions(layer) {
   const folders = (names) => `^(\\.\\./)+(${names.join("|")})/`;
 
   if (layer === "controller") {
-    forbid(folders(runtime.slice(1)), "Controllers use the runtime's public surface: import it from index.js.");
+    // Those two files only name objects and read errors, and a second copy of either would drift.
+    const internals = `${folders(runtime.slice(1))}(?!(identity|refusals)\\.js$)`;
+    forbid(internals, "Controllers use the runtime's public surface: import it from index.js.");
   } else {
     forbid("^(\\.\\./)+(index|generator|manifests|testing|controller|codegen-v1)\\.js$", "Entry points are for users.");
     forbid(folders(["controller", "testing"].filter((name) => name !== layer)), "Only its own entry point loads this.");

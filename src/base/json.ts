@@ -7,7 +7,7 @@ export interface JsonObject {
 }
 
 /** An object or a list. */
-export function isContainer(value: unknown): value is JsonObject | readonly Json[] {
+export function isComposite(value: unknown): value is JsonObject | readonly Json[] {
   return typeof value === "object" && value !== null;
 }
 
@@ -21,7 +21,7 @@ export function isList(value: unknown): value is readonly Json[] {
 
 /** Whether the value is `{}` or `[]`. */
 export function isEmpty(value: Json | undefined): boolean {
-  return isContainer(value) && Object.keys(value).length === 0;
+  return isComposite(value) && Object.keys(value).length === 0;
 }
 
 /** Reads an own property: keys such as `constructor` are ordinary data here. */
@@ -79,7 +79,7 @@ export function canonicalJson(value: Json): string {
 
 /** Freezes in place. A frozen value is taken to be frozen throughout, which keeps edits cheap. */
 export function deepFreeze<T>(value: T): T {
-  if (isContainer(value) && !Object.isFrozen(value)) {
+  if (isComposite(value) && !Object.isFrozen(value)) {
     for (const child of Object.values(value)) deepFreeze(child);
     Object.freeze(value);
   }

@@ -1,8 +1,12 @@
+import { advise } from "./arguments.js";
 import { InvalidConfigError } from "./invalid-config-error.js";
 import { member, type JsonObject } from "./json.js";
 import { printable } from "./printable.js";
 
 export type LabelMatcher = (labels: JsonObject) => boolean;
+
+/** What to say of other clients' names for the option. */
+export const NOT_A_SELECTOR = advise('Write "labelSelector", as in "app=web".', "selector", "labels", "matchLabels");
 
 const EXISTS = /^(!?)\s*([\w./-]+)$/;
 const COMPARES = /^([\w./-]+)\s*(==?|!=|<|>)\s*([\w.-]*)$/;

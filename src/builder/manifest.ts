@@ -1,5 +1,5 @@
 // What only a whole object can get wrong: its type, its identity, its status, and what a server has added to it.
-import { isContainer, isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
+import { isComposite, isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
 import { fieldStep, refuse, type Path } from "../fieldpath/path.js";
 import { open } from "../merge/overlay.js";
 import { validate } from "../merge/validate.js";
@@ -50,7 +50,7 @@ function withoutStrays({ kind, subresource }: Target, manifest: JsonObject): Jso
 
 /** Go prints an unset status as a tree of zero values, such as `{ loadBalancer: {} }`. */
 export function isZero(value: Json): boolean {
-  return isContainer(value) ? Object.values(value).every(isZero) : !value;
+  return isComposite(value) ? Object.values(value).every(isZero) : !value;
 }
 
 function isHollow(value: Json): boolean {

@@ -39,13 +39,12 @@ export function dataOf(value: unknown): unknown {
   return stateOf(value)?.value ?? value;
 }
 
-/** A builder of the same type needs no second check, which also lets extracted fields unknown to the schema through. */
-export const acceptBuilders: ValidateOptions = {
+/** How the argument of a builder's method is checked. */
+export const asArgument: ValidateOptions = {
+  limitSize: true,
+  // A builder of the same type needs no second check, which also lets extracted fields unknown to the schema through.
   unwrap(value, schema) {
     const state = stateOf(value);
     return state && { value: state.value, checked: schema.type === "object" && schema.fields === state.schema.fields };
   },
 };
-
-/** How the argument of a builder's method is checked. */
-export const asArgument: ValidateOptions = { ...acceptBuilders, limitSize: true };

@@ -5,7 +5,7 @@ import { refuseType } from "../merge/validate-scalar.js";
 import { isList, isObject, member } from "../base/json.js";
 import { isAtomic, memberSchema, type ListSchema, type Schema } from "../schema/schema.js";
 import { unlessEmptied } from "./set-field.js";
-import { acceptBuilders } from "./state.js";
+import { asArgument } from "./state.js";
 
 /** The value of a field without the given map keys, set members or list items. */
 export function unsetKeys(
@@ -42,5 +42,5 @@ function stepOfKey(list: ListSchema, key: unknown, index: number, path: Path): S
     }
     item = { [name]: key };
   }
-  return itemStep(list, validateItem(list, item, index, path, acceptBuilders));
+  return itemStep(list, validateItem(list, item, index, path, asArgument));
 }

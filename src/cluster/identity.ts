@@ -14,6 +14,9 @@ export interface Identity extends TypeMeta {
   readonly namespace?: string | undefined;
 }
 
+/** An absent object is created whatever version an apply names, and no stored object has this one. */
+export const ONLY_IF_ABSENT = "1";
+
 /** A text field of an object's metadata. `field` is one of ObjectMeta's, so no prototype has it. */
 export function metaText(object: unknown, field: string): string | undefined {
   const value = (object as { metadata?: Record<string, unknown> } | undefined)?.metadata?.[field];
@@ -30,7 +33,7 @@ export function objectKey({ apiVersion, kind, namespace = "", name }: Identity):
   return `${splitApiVersion(apiVersion).group}/${kind}/${namespace}/${name}`;
 }
 
-/** As in `ConfigMap` and `Role.rbac.authorization.k8s.io`. */
+/** As in `ConfigMap` and `Deployment.apps`. Operators store it on their children, so it must never change. */
 export function groupKindOf({ apiVersion, kind }: TypeMeta): string {
   const { group } = splitApiVersion(apiVersion);
   return group === "" ? kind : `${kind}.${group}`;

@@ -1,7 +1,8 @@
 import { readLabelSelector, type LabelMatcher } from "../base/label-selector.js";
+import { groupKindOf, type TypeMeta } from "../cluster/identity.js";
 import { ApiError, type Applier, type ClusterObject } from "../index.js";
 import type { Cancel, Clock } from "./clock.js";
-import { groupKindOf, isSameType, keyOf, messageOf, type AnyKind, type Named, type TypeMeta } from "./objects.js";
+import { isSameType, keyOf, messageOf, type AnyKind, type Named } from "./objects.js";
 import { DOUBT_AFTER, Store, type OnChange } from "./store.js";
 import type { ObjectName } from "./types.js";
 

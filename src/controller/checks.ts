@@ -12,10 +12,11 @@ import {
 } from "../base/arguments.js";
 import { oneOf, optional, optionsOf, refuseArgument, text, wholeNumber, type Check } from "../base/arguments.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
-import { readLabelSelector } from "../base/label-selector.js";
+import { NOT_A_SELECTOR, readLabelSelector } from "../base/label-selector.js";
+import { groupKindOf } from "../cluster/identity.js";
 import type { ApplierOptions, ClusterObject, ListOptions } from "../index.js";
 import type { LeaseSettings } from "./lease.js";
-import { groupKindOf, type AnyKind } from "./objects.js";
+import { type AnyKind } from "./objects.js";
 import type { ApplyChildrenOptions, ControllerOptions, EventInput, Finalizer, LeaderElectionOptions } from "./types.js";
 import type { ObjectName, OperatorOptions, ReconcileResult } from "./types.js";
 
@@ -126,8 +127,6 @@ const labelSelector: Check<string> = (value, path) => {
   readLabelSelector(selector, path);
   return selector;
 };
-
-const NOT_A_SELECTOR = advise('Write "labelSelector", as in "app=web".', "selector", "labels", "matchLabels");
 
 export const watchesOptions = optionsOf<{ labelSelector?: string }>(
   { labelSelector },

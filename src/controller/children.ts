@@ -1,9 +1,10 @@
 import { InvalidConfigError } from "../base/invalid-config-error.js";
+import { groupKindOf, ONLY_IF_ABSENT } from "../cluster/identity.js";
 import { AlreadyControlledError, ApiError, controllerRef } from "../index.js";
 import type { ApplyAllResult, ClusterObject, ConfigResult, Progress } from "../index.js";
 import { confirmOwner, isChild, isRemote, MAX_ATTEMPTS, type Family } from "./family.js";
 import { markedOwner, marksFor, type MarkedOwner } from "./marks.js";
-import { asConfig, controllerOf, describe, groupKindOf, isSameType, ONLY_IF_ABSENT } from "./objects.js";
+import { asConfig, controllerOf, describe, isSameType } from "./objects.js";
 import type { AnyKind, Config } from "./objects.js";
 import { prune } from "./prune.js";
 import { holdOwner, holdsOwner } from "./remote-children.js";

@@ -1,12 +1,14 @@
 import { optional, text } from "../base/arguments.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { deepFreeze } from "../base/json.js";
+import { ONLY_IF_ABSENT } from "../cluster/identity.js";
+import { isStale } from "../cluster/refusals.js";
 import type { ApplyOptions, ApplyResult, CallOptions, ClusterObject, ListOptions } from "../index.js";
 import * as checks from "./checks.js";
 import { applyChildren } from "./children.js";
 import type { Events } from "./events.js";
 import type { Family } from "./family.js";
-import { asConfig, describe, isRace, isSameType, ONLY_IF_ABSENT, type AnyKind, type Config } from "./objects.js";
+import { asConfig, describe, isSameType, type AnyKind, type Config } from "./objects.js";
 import type { ApplyChildrenOptions, ReconcileContext } from "./types.js";
 
 /** What one call of `reconcile` or `cleanUp` is given. Its methods need no `this`, so it can be destructured. */
@@ -91,7 +93,7 @@ async function apply(
   try {
     return await run.applier.apply(config.withResourceVersion(version), settings);
   } catch (error) {
-    if (!isRace(error)) throw error;
+    if (!isStale(error)) throw error;
     return run.applier.apply(config, settings);
   }
 }

@@ -1,4 +1,6 @@
 import { deepFreeze } from "../base/json.js";
+import { groupKindOf } from "../cluster/identity.js";
+import { isStale } from "../cluster/refusals.js";
 import { ApiError, type ClusterObject } from "../index.js";
 import type { Interest } from "./cache.js";
 import { affectedObjects, requeueAfterOf } from "./checks.js";
@@ -7,7 +9,7 @@ import { createContext } from "./context.js";
 import type { Events } from "./events.js";
 import type { Family, FamilyParts } from "./family.js";
 import { markedOwner, OPERATOR_LABEL } from "./marks.js";
-import { describe, groupKindOf, hasFinalizer, isRace, keyOf, nameIn, type AnyKind } from "./objects.js";
+import { describe, hasFinalizer, keyOf, nameIn, type AnyKind } from "./objects.js";
 import { Queue, type Next } from "./queue.js";
 import { releaseOwner } from "./remote-children.js";
 import { Run, type RunParts } from "./run.js";
@@ -131,7 +133,7 @@ export class ControlLoop {
       return await (owner.metadata.deletionTimestamp ? this.#finalize(owner, run) : this.#reconcile(owner, run));
     } catch (error) {
       if (run.signal.aborted || (await this.#hasGone(owner, run, error))) return undefined;
-      if (isRace(error) && failures < QUIET_RACES) this.queue.add(key);
+      if (isStale(error) && failures < QUIET_RACES) this.queue.add(key);
       else hooks.fail(error, this.#kind.kind, owner.metadata);
       return error instanceof TerminalError ? undefined : "retry";
     } finally {

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { callback } from "../base/arguments.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
+import { groupKindOf } from "../cluster/identity.js";
 import { createApplier, type Applier, type ApplierOptions, type ClusterObject, type UntypedKind } from "../index.js";
 import { Cache } from "./cache.js";
 import * as checks from "./checks.js";
@@ -12,7 +13,7 @@ import { Fights } from "./fights.js";
 import { Hooks } from "./hooks.js";
 import { Lease, type LeaseSettings } from "./lease.js";
 import { operatorId } from "./marks.js";
-import { groupKindOf, messageOf, type AnyKind } from "./objects.js";
+import { messageOf, type AnyKind } from "./objects.js";
 import type { Controller, Operator, OperatorOptions, OperatorStats } from "./types.js";
 
 /** An operator applies the same objects round after round, so a memory that is too small for them all holds none. */

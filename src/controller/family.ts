@@ -1,8 +1,9 @@
+import { isStale } from "../cluster/refusals.js";
 import { ApiError, type ClusterObject, type UntypedKind } from "../index.js";
 import type { Cache } from "./cache.js";
 import type { Hooks } from "./hooks.js";
 import { isMarked } from "./marks.js";
-import { controllerOf, describe, isRace, type AnyKind } from "./objects.js";
+import { controllerOf, describe, type AnyKind } from "./objects.js";
 import type { Run } from "./run.js";
 import type { ObjectName } from "./types.js";
 
@@ -70,7 +71,7 @@ export async function deleteChild(
     try {
       return await run.applier.delete(kind, name, namespace, { uid, resourceVersion, dryRun });
     } catch (error) {
-      if (!isRace(error) || attempt === MAX_ATTEMPTS) throw error;
+      if (!isStale(error) || attempt === MAX_ATTEMPTS) throw error;
     }
     object = await cache.refresh(kind, seen.metadata, run.signal);
   }

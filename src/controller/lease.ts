@@ -1,6 +1,8 @@
+import { ONLY_IF_ABSENT } from "../cluster/identity.js";
+import { isStale } from "../cluster/refusals.js";
 import { ApiError, type Applier, type ClusterObject, type UntypedKind } from "../index.js";
 import { microTime, type Cancel, type Clock } from "./clock.js";
-import { describe, isRace, messageOf, ONLY_IF_ABSENT } from "./objects.js";
+import { describe, messageOf } from "./objects.js";
 import type { ObjectName } from "./types.js";
 
 export interface LeaseSettings extends ObjectName {
@@ -134,7 +136,7 @@ export class Lease {
     try {
       await this.#write(seen, spec, signal);
     } catch (error) {
-      if (isRace(error)) return false;
+      if (isStale(error)) return false;
       throw error;
     }
     if (this.#stopping.signal.aborted || clock.now() >= leadsUntil) return true;

@@ -1,16 +1,10 @@
 // What the parts of an operator need to know about objects and configs.
 import { isRecord, refuseArgument } from "../base/arguments.js";
-import { printable } from "../base/printable.js";
-import { ApiError, ApplyConflictError } from "../index.js";
+import { describeObject, groupKindOf, type TypeMeta } from "../cluster/identity.js";
 import type { Applicable, ClusterObject, KindConstructor, OwnerReference, PlainConfig } from "../index.js";
 import type { ObjectName } from "./types.js";
 
 export type AnyKind = KindConstructor<ClusterObject, unknown>;
-
-export interface TypeMeta {
-  readonly apiVersion: string;
-  readonly kind: string;
-}
 
 /** An object, a config as data, or only what names one. */
 export interface Named extends TypeMeta {
@@ -24,9 +18,6 @@ export interface Config extends Applicable<ClusterObject> {
   withResourceVersion(version: string): Config;
 }
 
-/** An absent object is created whatever version an apply names, and no stored object has this one. */
-export const ONLY_IF_ABSENT = "1";
-
 export function asConfig(value: unknown, path: string): Config {
   const isBuilder = isRecord(value) && typeof value.withResourceVersion === "function" && "toJSON" in value;
   if (isBuilder && (value as unknown as Config).toJSON().kind) return value as unknown as Config;
@@ -36,12 +27,6 @@ export function asConfig(value: unknown, path: string): Config {
 
 export function isSameType(a: TypeMeta, b: TypeMeta): boolean {
   return a.kind === b.kind && a.apiVersion === b.apiVersion;
-}
-
-/** As in `Deployment.apps`: the same for every version. */
-export function groupKindOf({ apiVersion, kind }: TypeMeta): string {
-  const slash = apiVersion.indexOf("/");
-  return slash < 0 ? kind : `${kind}.${apiVersion.slice(0, slash)}`;
 }
 
 /** Neither a namespace nor a name can hold a slash. */
@@ -61,7 +46,7 @@ export function nameIn(key: string): ObjectName {
 
 /** As in `Deployment prod/web`. */
 export function describe(kind: string, { name, namespace }: ObjectName): string {
-  return printable(`${kind} ${namespace ? `${namespace}/` : ""}${name}`);
+  return describeObject({ kind, name, namespace: namespace || undefined });
 }
 
 export function controllerOf({ metadata }: ClusterObject): OwnerReference | undefined {
@@ -70,11 +55,6 @@ export function controllerOf({ metadata }: ClusterObject): OwnerReference | unde
 
 export function hasFinalizer({ metadata }: ClusterObject, name: string): boolean {
   return metadata.finalizers?.includes(name) ?? false;
-}
-
-/** Whether a write was refused because it rested on a copy that is out of date. */
-export function isRace(error: unknown): boolean {
-  return error instanceof ApiError && error.status === 409 && !(error instanceof ApplyConflictError);
 }
 
 export function messageOf(error: unknown): string {

@@ -1,7 +1,8 @@
+import { groupKindOf } from "../cluster/identity.js";
 import type { ApplyAllResult, ClusterObject, PrunedObject } from "../index.js";
 import { confirmOwner, deleteChild, isChild, type Family } from "./family.js";
 import { OPERATOR_LABEL } from "./marks.js";
-import { describe, groupKindOf, placeOf, type AnyKind } from "./objects.js";
+import { describe, placeOf, type AnyKind } from "./objects.js";
 import type { ApplyChildrenOptions } from "./types.js";
 
 /** Deletes an owner's children that are not among those that have just been applied. */

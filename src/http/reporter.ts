@@ -1,14 +1,14 @@
 import { printable } from "../base/printable.js";
+import { oncePerText } from "../base/warn.js";
 import type { ApplierEvent } from "./events.js";
 import type { ConnectionOptions } from "./options.js";
-
-const REMEMBERED_WARNINGS = 1000;
 
 /** Hands events and warnings to the user's hooks, whose faults must never fail a request. */
 export class Reporter {
   readonly #onEvent: ConnectionOptions["onEvent"];
   readonly #onWarning: ConnectionOptions["onWarning"];
-  readonly #emitted = new Set<string>();
+  readonly #emitWarning = oncePerText((text) => process.emitWarning(text, "KubernetesWarning"));
+  readonly #emitHookFault = oncePerText((text) => process.emitWarning(text, "Warning"));
 
   constructor({ onEvent, onWarning }: ConnectionOptions) {
     this.#onEvent = onEvent;
@@ -25,13 +25,13 @@ export class Reporter {
 
   warning(text: string): void {
     if (this.#onWarning) this.#call("onWarning", this.#onWarning, printable(text));
-    else this.#emitOnce(printable(text), "KubernetesWarning");
+    else this.#emitWarning(printable(text));
   }
 
   #call<T>(name: string, hook: (value: T) => unknown, value: T): void {
     const complain = (error: unknown): void => {
       const problem = error instanceof Error ? printable(error.message) : "not an Error";
-      this.#emitOnce(`The applier's ${name} hook threw: ${problem}`, "Warning");
+      this.#emitHookFault(`The applier's ${name} hook threw: ${problem}`);
     };
     try {
       const result = hook(value);
@@ -39,12 +39,5 @@ export class Reporter {
     } catch (error) {
       complain(error);
     }
-  }
-
-  #emitOnce(text: string, type: string): void {
-    if (this.#emitted.has(text)) return;
-    if (this.#emitted.size >= REMEMBERED_WARNINGS) this.#emitted.clear();
-    this.#emitted.add(text);
-    process.emitWarning(text, type);
   }
 }

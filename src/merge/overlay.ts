@@ -1,6 +1,6 @@
 // Lays one config over another, as builders do. The work is put off until the result is read, and is then done for
 // all layers in one pass, so that adding items one by one does not copy the collection each time.
-import { isContainer, isEmpty, isList, isObject, member, putMember, type Json, type JsonObject } from "../base/json.js";
+import { isComposite, isEmpty, isList, isObject, member, putMember, type Json, type JsonObject } from "../base/json.js";
 import { itemStep } from "../fieldpath/path.js";
 import { anySchema, isAtomic, memberSchema, type ListSchema, type Schema } from "../schema/schema.js";
 
@@ -97,7 +97,7 @@ function mergeItems(list: ListSchema, base: Draft | undefined, layers: readonly 
 /** Merges every layer of a draft, and freezes it. */
 export function settle(draft: Draft): Json {
   const value = open(draft);
-  if (isContainer(value) && !Object.isFrozen(value)) {
+  if (isComposite(value) && !Object.isFrozen(value)) {
     const parts = value as Record<string, Json>;
     for (const key of Object.keys(parts)) {
       const part = parts[key];

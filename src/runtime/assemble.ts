@@ -1,4 +1,5 @@
 import { InvalidConfigError } from "../base/invalid-config-error.js";
+import { oncePerText } from "../base/warn.js";
 import { Discovery } from "../cluster/discovery.js";
 import { Locator } from "../cluster/locator.js";
 import { Objects } from "../cluster/objects.js";
@@ -15,8 +16,6 @@ import { needsOwnership, ThreeWay } from "./strategy/three-way.js";
 import { WriteLog } from "./writer/write-log.js";
 import { Writer } from "./writer/writer.js";
 
-const REMEMBERED_WARNINGS = 1000;
-
 /** Makes an applier's parts, and gives each the others that it needs. The strategy is chosen here, and only here. */
 export function assemble(api: Api, options: ApplierOptions): Parts & { readonly memory: Memory } {
   const { namespace, lastAppliedAnnotation, force = true, migrateFrom = [] } = options;
@@ -27,13 +26,7 @@ export function assemble(api: Api, options: ApplierOptions): Parts & { readonly 
     throw new InvalidConfigError("lastAppliedAnnotation", 'only strategy: "three-way" keeps an annotation.');
   }
 
-  const warned = new Set<string>();
-  const warn = (message: string): void => {
-    if (warned.has(message)) return;
-    if (warned.size >= REMEMBERED_WARNINGS) warned.clear();
-    warned.add(message);
-    api.warn(message);
-  };
+  const warn = oncePerText(api.warn);
   const { maxEntries = 10_000, maxAge = 3_600_000 } = options.memory ?? {};
   const objects = new Objects(api);
   const discovery = new Discovery(api);

@@ -19,7 +19,7 @@ import {
   type Check,
   type OptionRules,
 } from "../base/arguments.js";
-import { InvalidConfigError } from "../base/invalid-config-error.js";
+import { NOT_A_SELECTOR } from "../base/label-selector.js";
 import type { OwnerReference } from "../builder/metadata-types.js";
 import type { TypeMeta } from "../cluster/identity.js";
 import { connectionChecks } from "../http/options.js";
@@ -149,7 +149,7 @@ export const releasedPaths = listOf(text, 'an array, as in ["spec.replicas"]');
 
 export const listOptions = callOptions<ListOptions>(
   { ...ofCall, labelSelector: anyText, fieldSelector: anyText },
-  { refused: advise('Write "labelSelector", as in "app=web".', "selector", "labels", "matchLabels") },
+  { refused: NOT_A_SELECTOR },
 );
 
 export const deleteOptions = writeOptions<DeleteOptions>(
@@ -257,12 +257,3 @@ export const typeArgument: Check<TypeMeta> = (value, path) => {
   const { apiVersion, kind } = value as Partial<TypeMeta>;
   return { apiVersion: text(apiVersion, `${path}.apiVersion`), kind: text(kind, `${path}.kind`) };
 };
-
-/** A namespace for a cluster-scoped kind shows that the caller has another object in mind. */
-export function checkScope(
-  { kind, namespaced }: TypeMeta & { namespaced: boolean },
-  namespace: string | undefined,
-): void {
-  if (!namespaced && namespace !== undefined)
-    throw new InvalidConfigError("metadata.namespace", `${kind} is cluster-scoped.`);
-}

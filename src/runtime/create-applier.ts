@@ -1,6 +1,7 @@
 import { text, type Check } from "../base/arguments.js";
 import type { JsonObject } from "../base/json.js";
 import { kindConstructor } from "../builder/kind-constructor.js";
+import { checkNamespaced } from "../builder/manifest.js";
 import type { Applicable } from "../builder/resource-types.js";
 import type { Identity } from "../cluster/identity.js";
 import { collectionOf } from "../cluster/locator.js";
@@ -176,6 +177,7 @@ function readNamed(constructor: unknown, name: unknown, namespace: unknown): { k
     name: checks.nameArgument(name, "name"),
     namespace: checks.namespaceArgument(namespace, "namespace"),
   };
-  checks.checkScope(kind, identity.namespace);
+  // A namespace for a cluster-scoped kind shows that the caller has another object in mind.
+  if (identity.namespace !== undefined) checkNamespaced(kind);
   return { kind, identity };
 }

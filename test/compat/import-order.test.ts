@@ -22,6 +22,7 @@ test.for([
   ["builder/state.ts", 'type A = import("./builder.js").A;', "A cycle in src/builder"],
   ["http/api-error.ts", 'import "./credentials/new.js";', "A cycle in src/http: api-error.ts → credentials"],
   ["controller/new.ts", 'import "../runtime/applier.js";', "the runtime's public surface"],
+  ["controller/new.ts", 'import "../cluster/objects.js";', "the runtime's public surface"],
   ["runtime/new.ts", 'import "../index.js";', "Entry points are for users"],
   ["runtime/new.ts", 'import "ts-morph";', "none of the generator's dependencies"],
   ["merge/new.ts", 'import "node:fs";', "without Node"],

@@ -3,7 +3,7 @@ import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ClusterRole } from "gen-applyconfig/k8s/rbac.authorization.k8s.io/v1";
 import { describe, expect, test } from "vitest";
 import { XDatabase } from "../../examples/claim-composite/generated/db.example.com/v1/index.js";
-import { installRewritingWebhook } from "../scenarios/webhook.js";
+import { installRewritingWebhook, installWebhook } from "../scenarios/webhook.js";
 import type { Cluster } from "../support/cluster.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { waitFor } from "../support/wait-for.js";
@@ -86,6 +86,26 @@ describeOnCluster("an operator on a real server", { controllers: true, audit: tr
       });
       expect(restart.filter((request) => !isStartUp(request))).toEqual(["patch configmaps"]);
     });
+  });
+
+  test("a webhook's denial is reported at once, and is not tried again as a race, although it says 409", async () => {
+    const stage = await newStage();
+    await installWebhook(await stage.world(cluster()), "configmaps", ["CREATE"], ({ object }) =>
+      object.data?.denied ? { allowed: false, status: { code: 409, message: "the name is reserved" } } : {},
+    );
+    await stage.putSite("blog");
+    let reconciles = 0;
+    const reportedIn: number[] = [];
+    const operator = stage.operator({
+      options: { onError: () => reportedIn.push(reconciles) },
+      async reconcile(_site, context) {
+        reconciles++;
+        await context.apply(ConfigMap("blog", stage.ns).withData({ denied: "yes" }));
+      },
+    });
+    await operator.start();
+    await waitFor("the report", () => reportedIn.length > 0);
+    expect(reportedIn[0]).toBe(1);
   });
 
   describeBehaviour(newStage);

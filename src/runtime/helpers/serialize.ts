@@ -1,5 +1,5 @@
 import type { Built } from "../../builder/builder-types.js";
-import { acceptBuilders } from "../../builder/state.js";
+import { asArgument } from "../../builder/state.js";
 import { validate } from "../../merge/validate.js";
 import { isEmpty, isList, type Json } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
@@ -7,7 +7,7 @@ import { anySchema } from "../../schema/schema.js";
 import { escapeForYaml, LONG_KEY } from "../../cluster/apply-body.js";
 
 function dataOf(config: unknown): Json {
-  return validate(anySchema, config, [], acceptBuilders);
+  return validate(anySchema, config, [], { ...asArgument, limitSize: false });
 }
 
 /** A builder or an object as indented JSON. Unlike `JSON.stringify`, it writes a `bigint` exactly. */

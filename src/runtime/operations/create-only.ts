@@ -1,7 +1,8 @@
+import { ONLY_IF_ABSENT } from "../../cluster/identity.js";
 import type { Written } from "../../cluster/objects.js";
 import { hasStatus } from "../../cluster/refusals.js";
 import { checkController } from "../intent/owner-references.js";
-import { ONLY_IF_ABSENT, readChecked } from "../strategy/preconditions.js";
+import { readChecked } from "../strategy/preconditions.js";
 import type { ApplyRequest, Strategy } from "../strategy/strategy.js";
 import { retryRaces } from "../writer/races.js";
 import type { Turn } from "../writer/turn.js";

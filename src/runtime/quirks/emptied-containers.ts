@@ -1,6 +1,6 @@
 // Symptom: going from `g: { a: 1 }` to `g: {}` gets 422 on a custom resource, or leaves `g` null or absent. The server
 // puts `null` in place of a container that loses its last field. All versions. kubernetes/kubernetes#117447.
-import { isContainer, isEmpty, isList, isObject, member, type Json } from "../../base/json.js";
+import { isComposite, isEmpty, isList, isObject, member, type Json } from "../../base/json.js";
 import { itemStep } from "../../fieldpath/path.js";
 import type { ApiErrorCause } from "../../http/api-error.js";
 import { anySchema, isAtomic, memberSchema, type Schema } from "../../schema/schema.js";
@@ -28,7 +28,7 @@ export type IsLost = (schema: Schema, stored: null | undefined) => boolean;
 
 /** Whether an empty container that was sent is missing from the reply. A second apply then puts it back. */
 export function hasLostEmpty(schema: Schema, sent: Json, stored: Json | undefined, isLost: IsLost): boolean {
-  if (!isContainer(sent) || isAtomic(schema)) return false;
+  if (!isComposite(sent) || isAtomic(schema)) return false;
   if (isEmpty(sent)) return (stored === null || stored === undefined) && isLost(schema, stored);
   if (isObject(sent)) {
     return Object.keys(sent).some(
@@ -44,7 +44,7 @@ export function hasLostEmpty(schema: Schema, sent: Json, stored: Json | undefine
 
 /** Whether there is an empty container at any depth; with `matches`, one of that sort. */
 export function holdsEmpty(value: Json, matches: (container: Json) => boolean = () => true): boolean {
-  if (!isContainer(value)) return false;
+  if (!isComposite(value)) return false;
   const children = Object.values(value);
   return children.length === 0 ? matches(value) : children.some((child) => holdsEmpty(child, matches));
 }

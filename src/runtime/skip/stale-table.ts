@@ -1,4 +1,4 @@
-import type { Json } from "../../base/json.js";
+import { isComposite, type Json } from "../../base/json.js";
 import type { FieldSet } from "../../fieldpath/field-set.js";
 import type { Path } from "../../fieldpath/path.js";
 import { fieldsOf } from "../../merge/fields-of.js";
@@ -7,7 +7,7 @@ import { isAtomic, type Schema } from "../../schema/schema.js";
 
 /** Where the fields that a server recorded for an apply show that it merges by other rules than the table. */
 export function contradictionOf(schema: Schema, sent: Json, recorded: FieldSet): Path | undefined {
-  if (typeof sent !== "object" || sent === null || schema.type === "any") return undefined;
+  if (!isComposite(sent) || schema.type === "any") return undefined;
   if (schema.type === "object" && schema.objectMeta) return undefined;
   if (isAtomic(schema)) return recorded.children.size > 0 ? [] : undefined;
   if (recorded.children.size === 0) return fieldsOf(schema, sent).children.size > 0 ? [] : undefined;

@@ -5,9 +5,6 @@ import { absent, changedSince, hasStatus } from "../../cluster/refusals.js";
 import { failedPrecondition, type Intent } from "../intent/intent.js";
 import type { Turn } from "../writer/turn.js";
 
-/** An absent object is created whatever version an apply names, and no stored object has this one. */
-export const ONLY_IF_ABSENT = "1";
-
 /**
  * Whether only the uid stands between a write to a subresource and a namesake. A server ignores it there for custom
  * resources and some built-in kinds, so the write must name a version in which that uid was seen.

@@ -28,7 +28,7 @@ export function sendApply(
 }
 
 /** A status write can change a built-in object's labels and annotations, and who owns those of any object. */
-export function viaOf({ subresource, kind, body }: Intent): Via {
+function viaOf({ subresource, kind, body }: Intent): Via {
   if (subresource !== "status") return { subresource };
   const onlyNamed = Object.keys(body.metadata ?? {}).every((field) => field === "name" || field === "namespace");
   return { subresource, statusOnly: kind?.custom === true && onlyNamed };

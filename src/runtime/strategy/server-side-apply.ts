@@ -1,6 +1,6 @@
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import type { JsonObject } from "../../base/json.js";
-import { describeObject, metaText } from "../../cluster/identity.js";
+import { describeObject, metaText, ONLY_IF_ABSENT } from "../../cluster/identity.js";
 import type { Preconditions, Written } from "../../cluster/objects.js";
 import { hasStatus, withAdvice } from "../../cluster/refusals.js";
 import { ApiError } from "../../http/api-error.js";
@@ -18,7 +18,7 @@ import { retryRaces } from "../writer/races.js";
 import type { Turn } from "../writer/turn.js";
 import { adoptFields, type AdoptionParts } from "./adopt-fields.js";
 import { isRepairable, mayRepair, mergeOnClient, writeMerged } from "./merge-on-client.js";
-import { canGuard, ONLY_IF_ABSENT, readChecked, restsOnUid } from "./preconditions.js";
+import { canGuard, readChecked, restsOnUid } from "./preconditions.js";
 import { sendApply } from "./send-apply.js";
 import type { ApplyRequest } from "./strategy.js";
 

@@ -175,7 +175,7 @@ export class Turn {
   }
 
   #withheld({ status, reason }: ApiError): ApiError {
-    const message = `Admission denied a request for ${describeObject(this.ref)} (${status} ${reason}).`;
+    const message = `Admission denied the request for ${describeObject(this.ref)} (${status} ${reason}).`;
     return new ApiError(`${message} Its words are not shown, as they may quote the Secret's values.`, {
       status,
       reason,

@@ -19,7 +19,9 @@ import { connect, stored } from "../writer.js";
 const pod = vi.hoisted(() => ({ folder: "/nonexistent" }));
 vi.mock("node:fs", async (importOriginal) => {
   const fs = await importOriginal<typeof import("node:fs")>();
-  const moved = (path: string) => path.replace("/var/run/secrets/kubernetes.io/serviceaccount", pod.folder);
+  // Under `test:quick` the mock outlives this file, so it must take whatever the real functions do.
+  const moved = (path: string) =>
+    typeof path === "string" ? path.replace("/var/run/secrets/kubernetes.io/serviceaccount", pod.folder) : path;
   return {
     ...fs,
     existsSync: (path: string) => fs.existsSync(moved(path)),

@@ -45,7 +45,7 @@ export function putOrRemove(store: Store, address: Address, contents: Contents):
   return contents;
 }
 
-export function isFinalized(kind: Kind, object: JsonObject): boolean {
+function isFinalized(kind: Kind, object: JsonObject): boolean {
   if (!isDeleting(object) || metaList(object, "finalizers").length > 0) return false;
   return !isBuiltIn(kind, "Namespace") || listMember(object.spec, "finalizers").length === 0;
 }
