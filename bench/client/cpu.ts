@@ -16,7 +16,7 @@ const APPLIES = 1000;
 /** Until then, much of a process's CPU goes into compiling hot code. */
 const SETTLED_AFTER = 4;
 const LONG_RUN = 7000;
-const ROUNDS = 3;
+const ROUNDS = 5;
 const TURN = 100;
 const [BARE, OURS] = ["node:https", "gen-applyconfig"];
 
@@ -25,6 +25,7 @@ const PEERS: Record<string, string> = process.versions.node.startsWith("20.")
   ? { "@kubernetes/client-node": "1.4.0", "kubernetes-fluent-client": "3.11.6" }
   : { "@kubernetes/client-node": "2.0.2", "kubernetes-fluent-client": "3.11.11" };
 
+const overall = (run: Run) => run.each.reduce((sum, each) => sum + each) / run.each.length;
 const first = (run: Run) => run.each[0]!;
 const settled = (run: Run) => median(run.each.slice(SETTLED_AFTER));
 
@@ -38,6 +39,7 @@ export const cpu: Suite = async function* () {
       const pair = new Map([BARE, OURS].map((client) => [client, ""]));
       for (let round = 0; round < ROUNDS; round++)
         rounds.push(await inTurns(pair, kind, LONG_RUN, cluster.kubeConfigFile));
+      yield against(rounds, OURS, `${kind} of all ${LONG_RUN}`, overall);
       yield against(rounds, OURS, `${kind} of the first thousand`, first);
       yield against(rounds, OURS, `${kind} after ${SETTLED_AFTER} thousand`, settled);
     }
