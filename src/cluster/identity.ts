@@ -17,7 +17,7 @@ export interface Identity extends TypeMeta {
 /** An absent object is created whatever version an apply names, and no stored object has this one. */
 export const ONLY_IF_ABSENT = "1";
 
-/** A text field of an object's metadata. `field` is one of ObjectMeta's, so no prototype has it. */
+/** A text field of an object's metadata. `field` is one of the API's own words, so no prototype has it. */
 export function metaText(object: unknown, field: string): string | undefined {
   const value = (object as { metadata?: Record<string, unknown> } | undefined)?.metadata?.[field];
   return typeof value === "string" && value !== "" ? value : undefined;

@@ -16,7 +16,7 @@ import { NOT_A_SELECTOR, readLabelSelector } from "../base/label-selector.js";
 import { groupKindOf } from "../cluster/identity.js";
 import type { ApplierOptions, ClusterObject, ListOptions } from "../index.js";
 import type { LeaseSettings } from "./lease.js";
-import { type AnyKind } from "./objects.js";
+import type { AnyKind } from "./objects.js";
 import type { ApplyChildrenOptions, ControllerOptions, EventInput, Finalizer, LeaderElectionOptions } from "./types.js";
 import type { ObjectName, OperatorOptions, ReconcileResult } from "./types.js";
 

@@ -108,7 +108,6 @@ class HttpExchange implements Exchange, Claimant, Timed {
     if (this.#over) return;
     const session = this.#sessions.usable();
     if (session) return this.#send(session);
-    this.#timeouts.holdProcess();
     this.#renewal = this.#sessions.renew();
     this.#renewal.then((renewed) => this.#send(renewed), this.#fail);
   }

@@ -18,11 +18,8 @@ export class Timeouts {
   start(request: Timed): void {
     this.#running.add(request);
     this.#timer ??= setTimeout(() => this.#check(), this.#timeout);
-  }
-
-  /** Keeps the process running until no request is left. One that is on a connection does that by itself. */
-  holdProcess(): void {
-    this.#timer?.ref();
+    // Node can drop a connection without a word, and then only the timer keeps the process running.
+    this.#timer.ref();
   }
 
   stop(request: Timed): void {

@@ -48,7 +48,7 @@ export function readSchema(
   return schema;
 }
 
-/** Gives all schemas one layout. With a layout for each mix of traits, V8 compiles the generator several times over. */
+/** Gives fields' schemas one layout. With a layout for each mix of traits, V8 compiles the generator several times over. */
 function blank(): object {
   return {
     type: undefined,

@@ -25,7 +25,7 @@ const NOT_BESIDE_STATUS = [
   ...[...COMBINATORS, "default", "definitions", "enum", "minProperties", "maxProperties"],
   ...[EMBEDDED, INT_OR_STRING, LIST_KEYS, MAP_TYPE],
 ];
-/** Most schemas have a type and only these, and then break no rule. */
+/** No rule below the root is about these, so most schemas need no check. Take one out if it gains a rule. */
 const PLAIN_KEYWORDS = new Set(["type", "description", "properties", "required", "format", "enum", "default"]);
 const RESOURCE_TYPES = { apiVersion: "string", kind: "string", metadata: "object" };
 const INTEGER_OR_STRING = [{ type: "integer" }, { type: "string" }];

@@ -13,6 +13,30 @@ import { describeOnCluster } from "../support/describe-cluster.js";
 describeOnCluster("an applier", {}, (cluster) => {
   beforeAll(() => cluster().installCrds(crds));
 
+  test("sends nothing before a call has returned, so an abort right after it stops the write", async () => {
+    const world = await World.on(cluster());
+    const applier = world.applier("app");
+    await applier.apply(ConfigMap("warm", world.ns));
+    const before = world.requests.length;
+    const controller = new AbortController();
+    const applying = applier.apply(ConfigMap("aborted", world.ns), { signal: controller.signal });
+    controller.abort();
+    await expect(applying).rejects.toMatchObject({ name: "AbortError" });
+    expect(world.requests.slice(before)).toEqual([]);
+  });
+
+  test("a dry run that would adopt reports a third manager's field with the causes that the server gives", async () => {
+    const world = await World.on(cluster());
+    await world.create(ConfigMap, { metadata: { name: "c" }, data: { old: "1" } }, "old");
+    await world.applier("third").apply(ConfigMap("c", world.ns).withData({ theirs: "1" }));
+    const applier = world.applier("app", { migrateFrom: ["old"], force: false });
+    const config = ConfigMap("c", world.ns).withData({ theirs: "2" });
+    const rehearsed = await failureOf(applier.apply(config, { dryRun: true }));
+    const real = await failureOf(applier.apply(config));
+    expect(real).toMatchObject({ causes: [{ reason: "FieldManagerConflict", field: ".data.theirs" }] });
+    expect({ ...rehearsed, details: {} }).toEqual({ ...real, details: {} });
+  });
+
   test("asks for the version once, and then sends one request an apply", async () => {
     const world = await World.on(cluster());
     const applier = world.applier("app");

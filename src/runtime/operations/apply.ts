@@ -51,7 +51,18 @@ export async function applyInTurn(
   const request: ApplyRequest = { intent, live, force, migrateFrom };
   if (settings.createOnly) return createIfAbsent(parts, turn, request);
   const skipped = live && !turn.dryRun && (await trySkipping(parts, turn, request, live));
-  return skipped || (await send(parts, turn, request, settings));
+  if (skipped) return skipped;
+
+  parts.counts.sent++;
+  let written: Written & Pick<Applied, "recreated">;
+  try {
+    written = await parts.strategy.apply(turn, request);
+  } catch (error) {
+    if (!settings.recreate) throw error;
+    written = await recreate(parts, turn, request, error);
+  }
+  const result = { object: written.object, outcome: written.created ? "created" : "applied" } as const;
+  return finished(parts, turn, request, written.recreated ? { ...result, recreated: true } : result);
 }
 
 function usableCopy(turn: Turn, { subresource }: Intent, given: unknown): JsonObject | undefined {
@@ -78,19 +89,6 @@ async function trySkipping(
   parts.counts.skipped++;
   parts.api.report({ type: "skip", path: objectPath(subresource ? { ...turn.ref, subresource } : turn.ref), reason });
   return finished(parts, turn, request, { object: live, outcome: "skipped" });
-}
-
-async function send(parts: ApplyParts, turn: Turn, request: ApplyRequest, settings: ApplySettings): Promise<Applied> {
-  parts.counts.sent++;
-  let written: Written & Pick<Applied, "recreated">;
-  try {
-    written = await parts.strategy.apply(turn, request);
-  } catch (error) {
-    if (!settings.recreate) throw error;
-    written = await recreate(parts, turn, request, error);
-  }
-  const result = { object: written.object, outcome: written.created ? "created" : "applied" } as const;
-  return finished(parts, turn, request, written.recreated ? { ...result, recreated: true } : result);
 }
 
 /** Acts on what an apply's result shows. */

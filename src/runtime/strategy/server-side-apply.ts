@@ -227,8 +227,18 @@ export class ServerSideApply {
       const intent = intentFor(this.intent, stored, turn.manager);
       const merged = mergeOnClient(kind, await this.#adopt(stored), intent, turn.manager);
       if (!this.#request.force && merged.conflicts.length > 0) {
-        const refusal = new ApiError("", { status: 409, reason: "Conflict" });
-        throw new ApplyConflictError(turn.ref, conflictsOf(merged), refusal);
+        const conflicts = conflictsOf(merged);
+        // As a server's own refusal has them. A 409 without causes is a race.
+        const causes = conflicts.map(({ manager, path }) => ({
+          reason: "FieldManagerConflict",
+          message: `conflict with ${JSON.stringify(manager)}`,
+          field: `.${path}`,
+        }));
+        throw new ApplyConflictError(
+          turn.ref,
+          conflicts,
+          new ApiError("", { status: 409, reason: "Conflict", causes }),
+        );
       }
       return { object: await writeMerged(turn, intent, stored, merged), created: false };
     });

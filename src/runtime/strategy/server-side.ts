@@ -36,7 +36,8 @@ export class ServerSide implements Strategy {
   async apply(turn: Turn, request: ApplyRequest): Promise<Written> {
     const { support } = this.#parts;
     const { intent } = request;
-    if (!support.allows(intent.subresource)) await support.require(intent.subresource, turn.signal);
+    // It also yields, so a call's turn is on record, and an abort right after the call is seen, before anything is sent.
+    await support.require(intent.subresource, turn.signal);
     try {
       if (intent.subresource === "scale") return await scale(turn, request);
       const apply = new ServerSideApply(this.#parts, turn, request);

@@ -38,18 +38,11 @@ export class ServerSupport {
     return this.#version.get(signal);
   }
 
-  /** Whether `require` is already known to pass. */
-  allows(subresource: string | undefined): boolean {
-    const minor = this.#version.known?.minor ?? 0;
-    return !this.#switchedOff && minor >= (subresource ? SUBRESOURCES_SINCE : APPLY_SINCE);
-  }
-
   /** Throws unless the server does server-side apply properly, through this subresource if one is given. */
   async require(subresource: string | undefined, signal: AbortSignal | undefined): Promise<ServerVersion> {
-    const version = await this.version(signal);
-    if (this.allows(subresource)) return version;
-    if (this.#switchedOff) throw this.switchedOff();
+    const version = this.#version.known ?? (await this.version(signal));
     const { text, minor } = version;
+    if (this.#switchedOff) throw this.switchedOff();
     if (minor === undefined) {
       throw new UnsupportedServerError(text, `gives no version to judge its server-side apply by. ${ALTERNATIVE}`);
     }
@@ -57,8 +50,11 @@ export class ServerSupport {
       const fault = `before 1.${APPLY_SINCE}, a field that an apply drops can stay`;
       throw new UnsupportedServerError(text, `has no trustworthy server-side apply: ${fault}. ${ALTERNATIVE}`);
     }
-    const fault = `it would be confused with the manager's other applies. That needs 1.${SUBRESOURCES_SINCE}`;
-    throw new UnsupportedServerError(text, `cannot take a ${subresource} apply: ${fault}.`);
+    if (subresource && minor < SUBRESOURCES_SINCE) {
+      const fault = `it would be confused with the manager's other applies. That needs 1.${SUBRESOURCES_SINCE}`;
+      throw new UnsupportedServerError(text, `cannot take a ${subresource} apply: ${fault}.`);
+    }
+    return version;
   }
 
   /** Notes that an apply got 415, which is how a server with the feature gate off answers. It has written nothing. */

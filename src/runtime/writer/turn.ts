@@ -175,6 +175,7 @@ export class Turn {
   }
 
   #withheld({ status, reason }: ApiError): ApiError {
+    // `isDenial` goes by these words.
     const message = `Admission denied the request for ${describeObject(this.ref)} (${status} ${reason}).`;
     return new ApiError(`${message} Its words are not shown, as they may quote the Secret's values.`, {
       status,

@@ -212,3 +212,18 @@ users: [{ name: a, user: { <<: { token: ${cluster().token} } } }]`;
     expect(result).toEqual({ code: 0, stdout: "[]\n", stderr: "" });
   });
 });
+
+test("a process whose connection Node has dropped in silence still gets its timeout", async () => {
+  const upgrading = createServer((request, response) => {
+    if (request.url === "/first") response.end("{}");
+    else response.writeHead(101, { connection: "upgrade", upgrade: "other" }).end();
+  });
+  useKubeConfig({ server: `http://127.0.0.1:${closedAfterTest(await listen(upgrading)).port}` }, {});
+  const result = await runProgram(`
+    import { Api } from "./src/http/api.ts";
+    const api = new Api({ timeout: 1000, retry: false });
+    await api.send({ method: "GET", path: "/first" });
+    await api.send({ method: "GET", path: "/second" }).catch(({ reason }) => console.log(reason));
+  `);
+  expect(result).toEqual({ code: 0, stdout: "TimedOut\n", stderr: "" });
+});
