@@ -67,7 +67,7 @@ export async function* smallInputs({ corpus }: BenchContext): AsyncGenerator<Fig
     const contest = prepare();
     try {
       const [ours, theirs] = (await inTurns(
-        5,
+        11,
         () => contest.cold(),
         () => contest.cdk8s(),
       )) as [Usage, Usage];

@@ -71,9 +71,9 @@ function generatorDigest(): string {
   const code = fileURLToPath(new URL("../..", import.meta.url));
   const folders = readdirSync(code).filter((name) => !name.includes(".") && !UNRELATED_CODE.includes(name));
   const files = [...folders.map((name) => join(code, name)), join(PACKAGE_FOLDER, "templates")].flatMap((folder) =>
-    readdirSync(folder, { recursive: true, encoding: "utf8" })
-      .filter((name) => name.includes(".") && !name.endsWith(".d.ts"))
-      .map((name) => join(folder, name)),
+    readdirSync(folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => !entry.isDirectory() && !entry.name.endsWith(".d.ts"))
+      .map(({ parentPath, name }) => join(parentPath, name)),
   );
   return digest(...[join(PACKAGE_FOLDER, "package.json"), ...files.sort()].map((file) => readFileSync(file)));
 }
