@@ -84,7 +84,10 @@ export class Definitions {
     if (oneOfs) definition.dropRivals = rivalDropper(oneOfs);
     this.#pending.push(() => {
       for (const [key, field] of readFields(node, place, this.context, 0, false)) {
-        fields.set(key, key === "protocol" && PORTS.includes(name) ? { default: "TCP", ...field } : field);
+        fields.set(
+          key,
+          key === "protocol" && PORTS.includes(name) ? { ...field, default: field.default ?? "TCP" } : field,
+        );
       }
     });
     return { ...definition, definition };
