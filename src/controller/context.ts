@@ -85,7 +85,9 @@ async function apply(
   const isPlaced = kind?.namespaced === (metadata.namespace !== undefined);
   if (!isPlaced || options?.live) return run.applier.apply(config, options);
 
-  const live = cache.get(kind, metadata);
+  const cached = cache.get(kind, metadata);
+  // A namesake's version would let a status through, since a server ignores the uid there.
+  const live = metadata.uid && metadata.uid !== cached?.metadata.uid ? undefined : cached;
   const settings = { ...options, live };
   const isAbsent = !live && !metadata.uid && cache.holdsAll(kind, metadata.namespace);
   const version = isAbsent ? ONLY_IF_ABSENT : live?.metadata.resourceVersion;

@@ -98,7 +98,7 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
       expect(await ownersOfPage()).toEqual([uid]);
     });
 
-    test("a status never lands on a later object of the same name", async () => {
+    test.for([false, true])("a status never lands on a later object of the same name (cached: %s)", async (cached) => {
       const stage = await newStage();
       await stage.putSite("blog", "Old");
       const seen: unknown[] = [];
@@ -108,6 +108,8 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
           if (site.spec.html === "Old") {
             await stage.admin.delete(Website, "blog", stage.ns);
             await stage.putSite("blog", "New");
+            const isCached = async () => (await context.get(Website, "blog", stage.ns))?.spec.html === "New";
+            if (cached) await waitFor("the cache", isCached);
           }
           await reportDone(site, context);
         },
