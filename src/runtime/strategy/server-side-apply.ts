@@ -48,9 +48,6 @@ export class ServerSideApply {
   intent: Intent;
   /** The caller's, with the version moved along by our own intermediate writes. */
   #preconditions: Preconditions;
-  #rounds = 0;
-  #created = false;
-  #refilled = false;
 
   constructor(parts: ServerSideParts, turn: Turn, request: ApplyRequest) {
     this.#parts = parts;
@@ -61,11 +58,7 @@ export class ServerSideApply {
     this.#preconditions = request.intent.preconditions;
   }
 
-  run(): Promise<Written> {
-    return this.#request.live || this.#mustReadFirst() ? this.#lookThenApply() : this.#applyTo(undefined);
-  }
-
-  async #lookThenApply(): Promise<Written> {
+  async run(): Promise<Written> {
     let stored = this.#mustReadFirst() ? await this.#read() : this.#request.live;
     if (stored && this.intent.extractedEmpty) this.#refuseIfOwning(stored);
     if (stored && this.#wouldAdopt(stored) && !failedPrecondition(this.#preconditions, stored)) {
@@ -73,31 +66,30 @@ export class ServerSideApply {
       // Adopting first spares the object a state that holds both the old fields and the new.
       stored = await this.#adopt(stored);
     }
-    return this.#applyTo(stored);
-  }
 
-  /** One round, and any more that its reply calls for. */
-  async #applyTo(stored: JsonObject | undefined): Promise<Written> {
     const { manager, dryRun } = this.#turn;
-    this.intent = intentFor(this.intent, stored, manager);
-    let reply: Reply;
-    try {
-      reply = await this.#applyGuarded(stored);
-    } catch (error) {
-      reply = await this.#recover(error);
-    }
-    this.#created ||= reply.created;
-    const object = this.#advance(reply.object);
-    const written = { object, created: this.#created, text: reply.text };
+    let created = false;
+    let refilled = false;
+    for (let round = 1; ; round++) {
+      this.intent = intentFor(this.intent, stored, manager);
+      let reply: Reply;
+      try {
+        reply = await this.#applyGuarded(stored);
+      } catch (error) {
+        reply = await this.#recover(error);
+      }
+      created ||= reply.created;
+      stored = this.#advance(reply.object);
+      const written = { object: stored, created, text: reply.text };
 
-    if (++this.#rounds === MAX_ROUNDS) return written;
-    if (intentFor(this.intent, object, manager) !== this.intent) return this.#applyTo(object);
-    if (dryRun) return written;
-    if (hasFieldsToAdopt(object, this.#adoption)) return this.#applyTo(await this.#adopt(object));
-    if (reply.repaired) return this.#applyTo(object);
-    if (reply.created || this.#refilled || !this.#hasLostEmpty(reply)) return written;
-    this.#refilled = true;
-    return this.#applyTo(object);
+      if (round === MAX_ROUNDS) return written;
+      if (intentFor(this.intent, stored, manager) !== this.intent) continue;
+      if (dryRun) return written;
+      if (hasFieldsToAdopt(stored, this.#adoption)) stored = await this.#adopt(stored);
+      else if (reply.repaired) continue;
+      else if (!reply.created && !refilled && this.#hasLostEmpty(reply)) refilled = true;
+      else return written;
+    }
   }
 
   #mustReadFirst(): boolean {
