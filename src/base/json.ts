@@ -71,10 +71,10 @@ export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
 /** JSON text with sorted keys, so that equal values have equal text. */
 export function canonicalJson(value: Json): string {
   if (typeof value === "bigint") return String(value);
-  if (isList(value)) return `[${value.map(canonicalJson).join(",")}]`;
+  if (isList(value)) return `[${value.map(canonicalJson).join()}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const keys = Object.keys(value).sort();
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key] as Json)}`).join(",")}}`;
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key] as Json)}`).join()}}`;
 }
 
 /** Freezes in place. A frozen value is taken to be frozen throughout, which keeps edits cheap. */

@@ -11,7 +11,7 @@ export const LONG_KEY = 160;
 const MAX_PLAIN_KEY = 1000;
 
 export function escapeForYaml(json: string): string {
-  return json.search(UNSAFE_IN_YAML) < 0 ? json : json.replace(UNSAFE_IN_YAML, unicodeEscape);
+  return json.replace(UNSAFE_IN_YAML, unicodeEscape);
 }
 
 /** The body of an apply patch. A server parses it as YAML, which is not quite a superset of JSON. */

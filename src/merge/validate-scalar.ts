@@ -7,7 +7,11 @@ type ScalarType = ScalarSchema["type"] | "any";
 /** Gives the path of the value at hand. Only a refusal needs it, so it is not worked out before. */
 export type Locate = () => Path;
 
-const [STRING, BOOLEAN, NUMBER, INTEGER, DATE] = ["a string", "a boolean", "a number", "an integer", "a Date"];
+const STRING = "a string";
+const BOOLEAN = "a boolean";
+const NUMBER = "a number";
+const INTEGER = "an integer";
+const DATE = "a Date";
 
 /** What each type takes, in the words of its refusal. */
 const TAKES: Record<ScalarType, readonly string[]> = {

@@ -15,7 +15,7 @@ export interface ValidateOptions {
 
 const MAX_DEPTH = 200;
 /** The largest body that an API server reads. */
-const MAX_SIZE = 3 * 1024 * 1024;
+const MAX_SIZE = 3 * 2 ** 20;
 
 /** The models of @kubernetes/client-node describe their properties, some of which are not named as on the wire. */
 interface ModelClass {

@@ -84,8 +84,8 @@ function checkRoot(root: JsonObject, place: Place, hasStatus: boolean, complain:
 /** Visits a schema and all beneath it, but for those inside combinators. */
 function walk(node: JsonObject, place: Place, visit: (node: JsonObject, place: Place) => void): void {
   visit(node, place);
-  const { properties, items, additionalProperties } = node;
-  if (properties) for (const name of fieldsOf(node)) walk(propertyOf(node, name), fieldPlace(place, name), visit);
+  const { items, additionalProperties } = node;
+  for (const name of fieldsOf(node)) walk(propertyOf(node, name), fieldPlace(place, name), visit);
   if (isObject(items)) walk(items, { parent: place, keys: ["items"] }, visit);
   if (isObject(additionalProperties))
     walk(additionalProperties, { parent: place, keys: ["additionalProperties"] }, visit);

@@ -1,6 +1,6 @@
 import { FAILSAFE_SCHEMA, load, Type, YAMLException, type LoadOptions } from "js-yaml";
 import type { DocumentPath } from "../openapi/place.js";
-import { isList, isObject, putMember, type Json } from "../base/json.js";
+import { isComposite, isList, isObject, putMember, type Json } from "../base/json.js";
 import { parseJson } from "../base/json-text.js";
 import { MAX_ALIAS_VALUES, MAX_NESTING } from "./limits.js";
 import { onCollection, pairsOf, type YamlNode } from "./yaml-nodes.js";
@@ -143,7 +143,7 @@ function inspect(root: Json, mayHaveAliases: boolean): TextFault | undefined {
   const visit = (value: Json, aliased: boolean): string | undefined => {
     if (aliased && ++repeated > MAX_ALIAS_VALUES) return TOO_MANY;
     if (Number.isNaN(value)) return "JSON has no .inf or .nan. Quote it if it is text.";
-    if (typeof value !== "object" || value === null) return undefined;
+    if (!isComposite(value)) return undefined;
     if (path.length >= MAX_NESTING) return TOO_DEEP;
     const again = aliased || (mayHaveAliases && seen.size === seen.add(value).size);
     for (const key of Object.keys(value)) {

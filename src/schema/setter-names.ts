@@ -19,8 +19,13 @@ export function setterNames(fields: Iterable<string>): Map<string, string> {
 
 /** The setter of a field that clashes with no other. */
 export function plainSetterName(field: string): string {
-  if (/[^ -~]|^[^a-z\d]*$/i.test(field)) return `with_${field}`;
-  let name = "with";
-  for (const word of field.split(/[^a-z\d]/i)) name += word.charAt(0).toUpperCase() + word.slice(1);
-  return name;
+  const word = /[^ -~]/.test(field) ? "" : pascalCase(field);
+  return `with${word || `_${field}`}`;
+}
+
+/** `auto-scaler` gives `AutoScaler`. The result holds only ASCII letters and digits, and may be empty. */
+export function pascalCase(text: string): string {
+  let result = "";
+  for (const word of text.split(/[^a-z\d]/i)) result += word.charAt(0).toUpperCase() + word.slice(1);
+  return result;
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { pascalCase } from "../../schema/setter-names.js";
 import { namesAt } from "../model/kind-module.js";
-import { pascalCase } from "../model/names.js";
 import type { NestedType, SourceObject, TypeModule, TypeNames } from "../model/type-model.js";
 import { prose } from "./comments.js";
 import { quote } from "./literals.js";

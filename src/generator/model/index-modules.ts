@@ -1,7 +1,8 @@
 import type { SourceKind, SourceObject } from "../../openapi/source-schema.js";
+import { pascalCase } from "../../schema/setter-names.js";
 import { groupBy } from "./group-by.js";
 import { indexModulePath, kindModulePath, packageModulePath, splitDefinitionName } from "./module-paths.js";
-import { compareText, pascalCase, Scope } from "./names.js";
+import { compareText, Scope } from "./names.js";
 import { innermost, nestedObjects, textChoices } from "./nested-objects.js";
 import type { IndexedKind, IndexModule, NestedType } from "./type-model.js";
 

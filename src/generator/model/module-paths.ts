@@ -1,5 +1,5 @@
 import { splitApiVersion } from "../../schema/kind.js";
-import { pascalCase } from "./names.js";
+import { pascalCase } from "../../schema/setter-names.js";
 
 export const META_MODULE = "meta/v1/index";
 

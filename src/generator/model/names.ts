@@ -1,11 +1,5 @@
+import { pascalCase } from "../../schema/setter-names.js";
 import type { KindNames, TypeNames } from "./type-model.js";
-
-/** `auto-scaler` gives `AutoScaler`. The result holds only ASCII letters and digits, and may be empty. */
-export function pascalCase(text: string): string {
-  let result = "";
-  for (const word of text.split(/[^A-Za-z0-9]/)) result += word.charAt(0).toUpperCase() + word.slice(1);
-  return result;
-}
 
 /** A field's part in the name of its type. */
 export function fieldWord(field: string): string {

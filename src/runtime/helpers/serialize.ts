@@ -1,7 +1,7 @@
 import type { Built } from "../../builder/builder-types.js";
 import { asArgument } from "../../builder/state.js";
 import { validate } from "../../merge/validate.js";
-import { isEmpty, isList, type Json } from "../../base/json.js";
+import { isComposite, isEmpty, isList, type Json } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
 import { anySchema } from "../../schema/schema.js";
 import { escapeForYaml, LONG_KEY } from "../../cluster/apply-body.js";
@@ -23,13 +23,13 @@ export function toYaml(...configs: (Built<unknown> | object)[]): string {
 // Written here because the runtime must not load a YAML library, and needs only this much of one.
 function yamlLines(value: Json): string[] {
   if (typeof value === "string") return blockLines(value) ?? [yamlString(value)];
-  if (typeof value !== "object" || value === null || isEmpty(value)) return [yamlScalar(value)];
+  if (!isComposite(value) || isEmpty(value)) return [yamlScalar(value)];
   if (isList(value))
     return value.flatMap((item) => yamlLines(item).map((line, row) => (row === 0 ? "- " : indent(item, line)) + line));
   return Object.entries(value).flatMap(([key, child]) => {
     const head = key.length > LONG_KEY ? [`? ${yamlString(key)}`, ":"] : [`${yamlString(key)}:`];
     const lines = yamlLines(child);
-    if (typeof child === "object" && child !== null && !isEmpty(child)) {
+    if (isComposite(child) && !isEmpty(child)) {
       return [...head, ...lines.map((line) => (line && !isList(child) ? `  ${line}` : line))];
     }
     return [...head.slice(0, -1), `${head.at(-1)} ${lines[0]}`, ...lines.slice(1)];

@@ -31,7 +31,6 @@ export function isAdopted(entry: Writer, { fieldManager, from }: Adoption): bool
 export function hasFieldsToAdopt(object: JsonObject, adoption: Adoption): boolean {
   return metaList(object, "managedFields").some((entry) => {
     const manager = textMember(entry, "manager");
-    if (!adoption.from.includes(manager)) return false;
     const operation = textMember(entry, "operation");
     return isAdopted({ manager, operation, subresource: textMember(entry, "subresource") }, adoption);
   });

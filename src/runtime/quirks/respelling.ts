@@ -40,7 +40,6 @@ function respell(schema: Schema, value: Json, fill: boolean): Json {
 
 function withoutEmptyCollections(metadata: JsonObject): JsonObject {
   let result = metadata;
-  for (const key of COLLECTIONS)
-    if (metadata[key] && isEmpty(metadata[key])) result = withMember(result, key, undefined);
+  for (const key of COLLECTIONS) if (isEmpty(metadata[key])) result = withMember(result, key, undefined);
   return result;
 }

@@ -1,7 +1,8 @@
 import { ts } from "ts-morph";
 import type { State } from "../../builder/state.js";
 import { identityOf } from "../../runtime/intent/live-object.js";
-import { compareText, pascalCase } from "../../generator/model/names.js";
+import { compareText } from "../../generator/model/names.js";
+import { pascalCase } from "../../schema/setter-names.js";
 import type { Kind } from "../../schema/kind.js";
 import { printable } from "../../base/printable.js";
 import { builderExpression } from "./builder-expression.js";

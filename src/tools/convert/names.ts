@@ -1,6 +1,6 @@
 import { ts } from "ts-morph";
 import type { Identity } from "../../cluster/identity.js";
-import { pascalCase } from "../../generator/model/names.js";
+import { pascalCase } from "../../schema/setter-names.js";
 import { splitApiVersion, type Kind } from "../../schema/kind.js";
 
 /** `webDeployment`; where objects would share that, `prodWebDeployment`; failing that, a number follows. */
