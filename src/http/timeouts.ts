@@ -10,6 +10,7 @@ export class Timeouts {
   readonly #timeout: number;
   readonly #running = new Set<Timed>();
   #timer: NodeJS.Timeout | undefined;
+  #setBy: typeof setTimeout | undefined;
 
   constructor(timeout: number) {
     this.#timeout = timeout;
@@ -17,13 +18,20 @@ export class Timeouts {
 
   start(request: Timed): void {
     this.#running.add(request);
-    this.#timer ??= setTimeout(() => this.#check(), this.#timeout);
+    // A user's tests swap `setTimeout` for a fake and back, and a timer of the other clock may never fire.
+    if (!this.#timer || this.#setBy !== setTimeout) this.#checkIn(this.#timeout);
     // Node can drop a connection without a word, and then only the timer keeps the process running.
-    this.#timer.ref();
+    this.#timer?.ref();
   }
 
   stop(request: Timed): void {
     if (this.#running.delete(request) && this.#running.size === 0) this.#timer?.unref();
+  }
+
+  #checkIn(delay: number): void {
+    this.#timer?.unref();
+    this.#timer = setTimeout(() => this.#check(), delay);
+    this.#setBy = setTimeout;
   }
 
   #check(): void {
@@ -34,6 +42,7 @@ export class Timeouts {
       if (left > 0) soonest = Math.min(soonest, left);
       else request.timeOut(this.#timeout);
     }
-    this.#timer = this.#running.size > 0 ? setTimeout(() => this.#check(), Math.ceil(soonest)) : undefined;
+    if (this.#running.size > 0) this.#checkIn(Math.ceil(soonest));
+    else this.#timer = undefined;
   }
 }

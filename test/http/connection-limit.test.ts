@@ -65,6 +65,24 @@ test("each request has the whole timeout, whenever it starts", async () => {
   expect(ended).toEqual(["early TimedOut", "late TimedOut"]);
 });
 
+test.each(["real", "fake"])("requests still time out after a user's test changes to %s timers", async (timers) => {
+  const { api, held, arrived } = await setUp({ retry: false });
+  if (timers === "fake") vi.useRealTimers();
+  const answered = api.send(GET);
+  await arrived(1);
+  held[0]!.end("{}");
+  await answered;
+
+  if (timers === "fake") vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
+  else vi.useRealTimers();
+  let reason: string | undefined;
+  void failure(api.send(GET)).then((error) => (reason = error.reason));
+  await arrived(2);
+  if (timers === "fake") await vi.advanceTimersByTimeAsync(1000);
+  else await waitFor("the timeout", () => reason !== undefined);
+  expect(reason).toBe("TimedOut");
+});
+
 test("a request whose handshake never ended was not sent", async () => {
   const mute = closedAfterTest(await listen(createServer()));
   const { api } = await setUp({ retry: false });
