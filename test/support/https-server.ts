@@ -49,7 +49,15 @@ export async function startHttpsServer(
 ): Promise<HttpsServer> {
   const issuer = options.issuer ?? (await authority("test-ca"));
   const certificate = await serverCertificate(issuer, options.host);
-  const listener = await listen(createServer({ ...certificate, keepAliveTimeout: 0 }, handler));
+  const server = createServer({ ...certificate, keepAliveTimeout: 0 }, async (request, response) => {
+    try {
+      await handler(request, response);
+    } catch (error) {
+      // An API server may hang up on a webhook while the body is being read. That is no fault of the handler.
+      if (error !== request.errored) throw error;
+    }
+  });
+  const listener = await listen(server);
   const url = `https://127.0.0.1:${listener.port}`;
   const entry = { server: url, "certificate-authority-data": Buffer.from(issuer.cert).toString("base64") };
   return { ...listener, url, ca: issuer.cert, entry };
