@@ -65,7 +65,8 @@ describeOnCluster("the example operator", options, (cluster) => {
     await waitFor("the Service to be deleted", async () => !(await world.read(Service, "blog")));
     const deployment = await world.read(Deployment, "blog");
     expect(deployment.spec).toMatchObject({ replicas: 5, template: { spec: { containers: [{ image: "nginx:2" }] } } });
-    const events = `/api/v1/namespaces/${world.ns}/events`;
+    // The API server's check of cluster IPs records Events of its own, on the Service.
+    const events = `/api/v1/namespaces/${world.ns}/events?fieldSelector=involvedObject.kind%3DWebsite`;
     const event = await waitFor("an Event", async () => (await world.must("GET", events)).items[0]);
     expect(event).toMatchObject({ message: "Deleted the Service.", involvedObject: { kind: "Website", name: "blog" } });
 
