@@ -4,7 +4,7 @@ import tseslint from "typescript-eslint";
 import { importOrder } from "./.ci/import-order.js";
 
 /** Builders run in any JavaScript runtime, so these folders import no package and no Node module. */
-const portable = ["base", "schema", "fieldpath", "merge", "builder"];
+const portable = ["base", "schema", "fieldpath", "merge", "builder", "built-ins"];
 const runtime = [...portable, "openapi", "http", "cluster", "runtime"];
 
 /** The parts of a folder, lowest first. A part imports only those before it. */
@@ -19,13 +19,16 @@ const orders = {
     "plan",
     "skip",
     "writer",
+    "migration",
     "strategy",
     "operations",
+    "groups",
     "applier.ts",
     "call-checks.ts",
-    "assemble.ts",
+    "core.ts",
     "create-applier.ts",
   ],
+  "src/controller": ["cache", "children", "production", "loop"],
   "src/generator": ["loader", "model", "emit", "output", "config", "generation.ts", "generate.ts"],
 };
 
@@ -37,20 +40,43 @@ function restrictions(layer) {
   const forbid = (regex, message) => patterns.push({ regex, message });
   const folders = (names) => `^(\\.\\./)+(${names.join("|")})/`;
 
-  if (layer === "controller") {
-    // Those two files only name objects and read errors, and a second copy of either would drift.
-    const internals = `${folders(runtime.slice(1))}(?!(identity|refusals)\\.js$)`;
-    forbid(internals, "Controllers use the runtime's public surface: import it from index.js.");
-  } else {
-    forbid("^(\\.\\./)+(index|generator|manifests|testing|controller|codegen-v1)\\.js$", "Entry points are for users.");
-    forbid(folders(["controller", "testing"].filter((name) => name !== layer)), "Only its own entry point loads this.");
-  }
+  forbid("^(\\.\\./)+(index|generator|manifests|testing|controller|codegen-v1)\\.js$", "Entry points are for users.");
+  forbid(folders(["controller", "testing"].filter((name) => name !== layer)), "Only its own entry point loads this.");
   if (portable.includes(layer)) forbid("^[^.]", "Builders must run without Node.");
   else if ([...runtime, "controller", "testing"].includes(layer)) {
     forbid(generatorPackages, "The runtime loads none of the generator's dependencies.");
   }
   return { files: [`src/${layer}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
 }
+
+const TIME = "Take time from a Clock (base/clock.ts), so that a test can replace it.";
+const CHANCE = "Take chance from a Random (base/random.ts), so that a test can seed it.";
+const timers = "/^set(Timeout|Interval|Immediate)$/";
+const randomIds = "/^(random(UUID|Bytes|Int|Fill|FillSync)|getRandomValues)$/";
+
+/** With the clock and the source of chance swapped, a run must repeat exactly. So these folders use no other. */
+const repeatable = {
+  files: [...runtime, "controller", "testing/fake"].map((folder) => `src/${folder}/**`),
+  ignores: ["src/base/clock.ts", "src/base/random.ts"],
+  rules: {
+    "no-restricted-syntax": [
+      "error",
+      ...[
+        `Identifier[name=${timers}]`,
+        "Identifier[name='performance']",
+        "MemberExpression[object.name='Date'][property.name='now']",
+        "NewExpression[callee.name='Date'][arguments.length=0]",
+        "CallExpression[callee.name='Date']",
+        "MemberExpression[object.name='process'][property.name=/^(hrtime|uptime)$/]",
+        "MemberExpression[object.name='AbortSignal'][property.name='timeout']",
+        ":matches(ImportDeclaration, ImportExpression)[source.value=/^(node:)?timers/]",
+      ].map((selector) => ({ selector, message: TIME })),
+      ...["MemberExpression[object.name='Math'][property.name='random']", `Identifier[name=${randomIds}]`].map(
+        (selector) => ({ selector, message: CHANCE }),
+      ),
+    ],
+  },
+};
 
 export default defineConfig(
   { ignores: ["dist", "**/generated", "templates", "test/**/fixtures", "**/.scratch"] },
@@ -70,4 +96,5 @@ export default defineConfig(
     rules: { "local/import-order": "error" },
   },
   orders.src.map(restrictions),
+  repeatable,
 );

@@ -11,12 +11,31 @@ const RELATIVE_IMPORT = /(?<=(?:from |import\()")(\.[^"]*)\.js(?=")/g;
 const compiled = (patterns, extension) =>
   globSync(patterns).map((source) => posix.join("dist", source.replace(/\.ts$/, extension)));
 
-/** Each module stays a file of its own, so that an entry point loads no more than it does as an ES module. */
-const fileByFile = {
+/**
+ * By path, the text of the entry points and of the chunks that they share. Each loads no more than it does as an ES module,
+ * and hundreds of small files would take twice the room.
+ */
+async function chunksOfSource() {
+  const { outputFiles } = await build({
+    entryPoints: compiled(["src/*.ts"], ".js"),
+    outdir: "dist/src",
+    allowOverwrite: true,
+    write: false,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    packages: "external",
+  });
+  return new Map(outputFiles.map(({ path, text }) => [path, text]));
+}
+
+/** Turns each chunk or module into a file of its own. */
+const fileByFile = (chunks) => ({
   name: "file-by-file",
   setup(bundler) {
     bundler.onLoad({ filter: /./ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replaceAll(
+      contents: (chunks.get(path) ?? readFileSync(path, "utf8")).replaceAll(
         "import.meta.url",
         'require("node:url").pathToFileURL(__filename).href',
       ),
@@ -28,11 +47,12 @@ const fileByFile = {
         : { path: path.replace(/^(\..*)\.js$/, "$1.cjs"), external: true },
     );
   },
-};
+});
 
 async function writeModules() {
+  const chunks = await chunksOfSource();
   await build({
-    entryPoints: compiled(["src/**/*.ts", "!src/cli", "!src/tools", "generated/**/*.ts"], ".js"),
+    entryPoints: [...chunks.keys(), ...compiled(["generated/**/*.ts"], ".js")],
     outbase: "dist",
     outdir: OUT,
     outExtension: { ".js": ".cjs" },
@@ -40,7 +60,7 @@ async function writeModules() {
     format: "cjs",
     platform: "node",
     supported: { "dynamic-import": false },
-    plugins: [fileByFile],
+    plugins: [fileByFile(chunks)],
     logOverride: { "empty-import-meta": "error" },
   });
 }

@@ -11,14 +11,18 @@ const suites: Record<string, () => Promise<Suite>> = {
   "apply-all": async () => (await import("./applier/apply-all.js")).applyAll,
   engine: async () => (await import("./engine/scaling.js")).scaling,
   fake: async () => (await import("./testing/fake-scaling.js")).fakeScaling,
+  convergence: async () => (await import("./testing/convergence.js")).convergence,
   builders: async () => (await import("./builder/builders.js")).builders,
   generator: async () => (await import("./generator/speed.js")).smallInputs,
   output: async () => (await import("./generator/output.js")).output,
   "generator-aws": async () => (await import("./generator/speed.js")).allOfAws,
   "crd-tools": async () => (await import("./tools/crd-tools.js")).crdTools,
   client: async () => (await import("./client/cpu.js")).cpu,
+  "client-settled": async () => (await import("./client/cpu.js")).settled,
+  "client-peers": async () => (await import("./client/cpu.js")).peers,
   watch: async () => (await import("./client/watch.js")).watch,
   operator: async () => (await import("./controller/scale.js")).scale,
+  reads: async () => (await import("./controller/reads.js")).reads,
   "client-soak": async () => (await import("./client/flatness.js")).flatness,
 };
 

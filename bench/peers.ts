@@ -3,6 +3,15 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
+/** The newest versions that run on this Node. */
+const CLIENTS = process.versions.node.startsWith("20.")
+  ? { "@kubernetes/client-node": "1.4.0", "kubernetes-fluent-client": "3.11.6" }
+  : { "@kubernetes/client-node": "2.0.2", "kubernetes-fluent-client": "3.11.11" };
+
+export function installClient(name: keyof typeof CLIENTS): string {
+  return installPeer(name, CLIENTS[name]);
+}
+
 let lastShown = "";
 
 export function showPeer(name: string, version: string): void {

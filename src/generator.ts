@@ -1,6 +1,6 @@
 import { checkOptions } from "./generator/config/check-options.js";
 import type { GenerateOptions, GenerateResult, GenerateTarget } from "./generator/config/options.js";
-import { resolveTargets } from "./generator/config/targets.js";
+import { resolveTargets } from "./generator/config/config.js";
 import { combinedResult, generateTargets } from "./generator/generate.js";
 
 export type { GenerateOptions, GenerateResult, GenerateTarget };

@@ -10,19 +10,8 @@ export type {
 export type { ApplyResult } from "./runtime/operations/apply.js";
 export type { LiveObject } from "./runtime/intent/live-object.js";
 export type { SchemaDifference } from "./runtime/operations/verify.js";
-export type {
-  ApplyAllOptions,
-  ApplyAllResult,
-  ConfigResult,
-  DeleteSetOptions,
-  DeleteSetResult,
-  DiffAllOptions,
-  PlainConfig,
-  Progress,
-  PrunedObject,
-  PruneOptions,
-  SetPlan,
-} from "./runtime/operations/sets/types.js";
+export type * from "./runtime/groups/types.js";
+export { after, type ConfigEntry, type Staged } from "./runtime/intent/after.js";
 
 export { extract, type ExtractOptions } from "./runtime/ownership/extract.js";
 export { owners, type OwnedPath } from "./runtime/ownership/owners.js";
@@ -35,7 +24,9 @@ export type { Change, ValueChange } from "./runtime/plan/changes.js";
 export type { OwnershipChange } from "./runtime/plan/ownership-changes.js";
 export type { DiffOptions } from "./runtime/operations/diff.js";
 
-export { readiness, type Readiness } from "./runtime/readiness/readiness.js";
+export { readiness } from "./runtime/readiness/readiness.js";
+export type { Readiness, ReadinessRule } from "./runtime/intent/readiness-rule.js";
+export { ApplyAllError } from "./runtime/groups/apply-all-error.js";
 export { NotReadyError } from "./runtime/readiness/not-ready-error.js";
 export type { WatchEvent, WatchOptions } from "./cluster/watch.js";
 export { compareQuantities } from "./base/quantity.js";
@@ -50,11 +41,11 @@ export { InvalidConfigError } from "./base/invalid-config-error.js";
 export { AlreadyControlledError } from "./runtime/intent/owner-references.js";
 export { ApiError, type ApiErrorCause } from "./http/api-error.js";
 export { ApplyConflictError, type Conflict } from "./runtime/ownership/conflicts.js";
-export { UnsupportedServerError } from "./runtime/strategy/server-support.js";
+export { UnsupportedServerError } from "./cluster/server-support.js";
 
 export type { ConnectionOptions, RetryOptions } from "./http/options.js";
 export type { ApplierEvent } from "./http/events.js";
-export type { KubeConfigLike } from "./http/kubeconfig/kube-config-like.js";
+export type { KubeConfigLike } from "./http/kube-config-like.js";
 export type { Transport, TransportRequest, TransportResponse, TransportStream } from "./http/transport.js";
 
 export type { Applicable, ClusterObject, KindConstructor } from "./builder/resource-types.js";

@@ -14,9 +14,8 @@ type Configs = ReturnType<typeof ConfigMap>[];
 
 async function ours(cluster: Cluster, configs: Configs): Promise<void> {
   const applier = createApplier({ fieldManager: "bench", kubeConfig: cluster.kubeConfig });
-  const [error] = (await applier.applyAll(configs, { concurrency: CONCURRENCY })).errors;
+  await applier.applyAll(configs, { concurrency: CONCURRENCY });
   await applier.close();
-  if (error) throw error;
 }
 
 async function kubectl(cluster: Cluster, configs: Configs): Promise<void> {

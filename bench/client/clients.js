@@ -38,7 +38,7 @@ function manifest(kind, name, round) {
   return { apiVersion, kind, metadata, spec: deploymentSpec() };
 }
 
-function importPeer(folder, name) {
+export function importPeer(folder, name) {
   return import(pathToFileURL(createRequire(join(folder, "package.json")).resolve(name)).href);
 }
 

@@ -1,55 +1,50 @@
 import { fork, type ChildProcess } from "node:child_process";
 import { join } from "node:path";
 import { startCluster } from "../../test/support/cluster.js";
-import { installPeer } from "../peers.js";
+import { installClient } from "../peers.js";
 import { median, type Figure, type Suite } from "../suite.js";
 
 interface Run {
   /** CPU milliseconds for the imports and the first apply. */
   readonly start: number;
-  /** CPU milliseconds for an apply, in each thousand of the later ones. */
-  readonly each: number[];
+  /** CPU milliseconds for each of the later ones. */
+  readonly each: number;
+  /** The same, over the second half of them. */
+  readonly settled: number;
   readonly connections: number;
 }
 
 const APPLIES = 1000;
-/** Until then, much of a process's CPU goes into compiling hot code. */
-const SETTLED_AFTER = 4;
-const LONG_RUN = 7000;
+/** Compiling has ended well before half of these. */
+const UNTIL_SETTLED = 8000;
 const ROUNDS = 5;
 const TURN = 100;
 const [BARE, OURS] = ["node:https", "gen-applyconfig"];
 
-/** The newest versions that run on this Node. */
-const PEERS: Record<string, string> = process.versions.node.startsWith("20.")
-  ? { "@kubernetes/client-node": "1.4.0", "kubernetes-fluent-client": "3.11.6" }
-  : { "@kubernetes/client-node": "2.0.2", "kubernetes-fluent-client": "3.11.11" };
+const PEERS = ["@kubernetes/client-node", "kubernetes-fluent-client"] as const;
 
-const overall = (run: Run) => run.each.reduce((sum, each) => sum + each) / run.each.length;
-const first = (run: Run) => run.each[0]!;
-const settled = (run: Run) => median(run.each.slice(SETTLED_AFTER));
+/** What building a ConfigMap and applying it to a real server, each time as a new object, costs a fresh process. */
+export const cpu: Suite = () => compare(new Map([[OURS, ""]]), ROUNDS);
 
-/** What building a config and applying it to a real server, many times in a row, costs each client in a fresh process. */
-export const cpu: Suite = async function* () {
-  const folders = new Map(Object.entries(PEERS).map(([name, version]) => [name, installPeer(name, version)]));
+/** The same in a process that has long been running. */
+export const settled: Suite = () => compare(new Map([[OURS, ""]]), 1, UNTIL_SETTLED);
+
+/** The same for peers. They are slow, and far enough behind for one round to do. */
+export const peers: Suite = () =>
+  compare(new Map([[OURS, ""], ...PEERS.map((name) => [name, installClient(name)] as const)]), 1);
+
+/** `folders` says where each client is installed. */
+async function* compare(folders: Map<string, string>, count: number, applies = APPLIES): AsyncGenerator<Figure> {
   const cluster = await startCluster();
   try {
-    for (const kind of ["ConfigMap", "Deployment"]) {
-      const rounds = [];
-      const pair = new Map([BARE, OURS].map((client) => [client, ""]));
-      for (let round = 0; round < ROUNDS; round++)
-        rounds.push(await inTurns(pair, kind, LONG_RUN, cluster.kubeConfigFile));
-      yield against(rounds, OURS, `${kind} of all ${LONG_RUN}`, overall);
-      yield against(rounds, OURS, `${kind} of the first thousand`, first);
-      yield against(rounds, OURS, `${kind} after ${SETTLED_AFTER} thousand`, settled);
-    }
-    // Peers are slow, and far enough behind for one short round to do.
-    const round = await inTurns(new Map([[BARE, ""], ...folders]), "ConfigMap", APPLIES, cluster.kubeConfigFile);
-    for (const peer of folders.keys()) yield against([round], peer, "ConfigMap of the first thousand", first);
+    const rounds = [];
+    while (rounds.length < count)
+      rounds.push(await inTurns(new Map([[BARE, ""], ...folders]), cluster.kubeConfigFile, applies));
+    for (const client of folders.keys()) yield against(rounds, client, applies);
   } finally {
     await cluster.stop();
   }
-};
+}
 
 interface Usage {
   readonly milliseconds: number;
@@ -67,43 +62,42 @@ function nextUsage(child: ChildProcess): Promise<Usage> {
 }
 
 /** Runs clients, each in a fresh process. They take short turns, so that a machine's changing speed falls on all alike. */
-async function inTurns(
-  clients: Map<string, string>,
-  kind: string,
-  applies: number,
-  kubeConfig: string,
-): Promise<Map<string, Run>> {
+async function inTurns(clients: Map<string, string>, kubeConfig: string, applies: number): Promise<Map<string, Run>> {
   const options = { env: { ...process.env, KUBECONFIG: kubeConfig }, execArgv: [] };
   const started = [];
   for (const [client, folder] of clients) {
-    const child = fork(join(import.meta.dirname, "in-a-row.js"), [client, kind, folder], options);
+    const child = fork(join(import.meta.dirname, "in-a-row.js"), [client, folder], options);
     started.push({ client, child, usages: [await nextUsage(child)] });
   }
-  for (let done = TURN; done <= applies; done += TURN) {
+  for (let done = 0; done < applies; done += TURN) {
     for (const { child, usages } of started) {
       child.send(TURN);
-      const usage = await nextUsage(child);
-      if (done % APPLIES === 0) usages.push(usage);
+      usages.push(await nextUsage(child));
     }
   }
   const runs = new Map<string, Run>();
   for (const { client, child, usages } of started) {
     child.disconnect();
-    const each = usages.slice(1).map((usage, index) => (usage.milliseconds - usages[index]!.milliseconds) / APPLIES);
-    runs.set(client, { start: usages[0]!.milliseconds, each, connections: usages.at(-1)!.connections });
+    const [start, { milliseconds, connections }] = [usages[0]!.milliseconds, usages.at(-1)!];
+    const settled = (milliseconds - usages[applies / TURN / 2]!.milliseconds) / (applies / 2);
+    runs.set(client, { start, each: (milliseconds - start) / applies, settled, connections });
   }
   return runs;
 }
 
 /** The median of the rounds' ratios. */
-function against(rounds: Map<string, Run>[], client: string, what: string, figure: (run: Run) => number): Figure {
-  const typical = (of: string, value: typeof figure) => median(rounds.map((runs) => value(runs.get(of)!)));
+function against(rounds: Map<string, Run>[], client: string, applies: number): Figure {
+  const [cost, span] =
+    applies === APPLIES
+      ? (["each", `first ${applies}`] as const)
+      : (["settled", `last ${applies / 2} of ${applies}`] as const);
+  const typical = (of: string, figure: keyof Run) => median(rounds.map((runs) => runs.get(of)![figure]));
   const describe = (of: string) =>
-    `${of}: ${typical(of, figure).toFixed(2)} ms an apply, ${typical(of, (run) => run.start).toFixed(0)} ms to start, ` +
-    `${typical(of, (run) => run.connections)} connection(s)`;
-  const ratios = rounds.map((runs) => figure(runs.get(client)!) / figure(runs.get(BARE)!));
+    `${of}: ${typical(of, cost).toFixed(2)} ms an apply, ${typical(of, "start").toFixed(0)} ms to start, ` +
+    `${typical(of, "connections")} connection(s)`;
+  const ratios = rounds.map((runs) => runs.get(client)![cost] / runs.get(BARE)![cost]);
   return {
-    name: `${client}: CPU for each ${what}, against bare node:https`,
+    name: `${client}: CPU for each of the ${span} new ConfigMaps, against bare node:https`,
     detail: `${describe(client)}; ${describe(BARE)}; ratios ${ratios.map((ratio) => ratio.toFixed(2)).join(", ")}`,
     value: median(ratios),
   };

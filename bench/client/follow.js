@@ -1,6 +1,8 @@
-// Usage: node --expose-gc follow.js CLIENT EVENTS. Follows ConfigMaps until it has seen EVENTS changes, keeps none of them
+// Usage: node --expose-gc follow.js CLIENT EVENTS PEER_FOLDER. Follows ConfigMaps until it has seen EVENTS changes, keeps none of them
 // itself, and prints the heap that the client holds after the first list and the CPU for a change, as JSON.
-const [client, events] = process.argv.slice(2);
+import { importPeer } from "./clients.js";
+
+const [client, events, peerFolder] = process.argv.slice(2);
 
 /** Each loads its code, and gives a function that starts to watch. */
 const clients = {
@@ -16,7 +18,7 @@ const clients = {
   },
 
   async "@kubernetes/client-node"() {
-    const { CoreV1Api, KubeConfig, makeInformer } = await import("@kubernetes/client-node");
+    const { CoreV1Api, KubeConfig, makeInformer } = await importPeer(peerFolder, "@kubernetes/client-node");
     const kubeConfig = new KubeConfig();
     kubeConfig.loadFromDefault();
     const list = () => kubeConfig.makeApiClient(CoreV1Api).listNamespacedConfigMap({ namespace: "default" });

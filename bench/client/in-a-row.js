@@ -1,9 +1,9 @@
-// Forked with CLIENT KIND [PEER_FOLDER]. Each message is a number of applies to make, and is answered with the usage so far.
+// Forked with CLIENT [PEER_FOLDER]. Each message is a number of new ConfigMaps to apply, and is answered with the usage so far.
 import assert from "node:assert";
 import { Socket } from "node:net";
 import { clients } from "./clients.js";
 
-const [client, kind, folder] = process.argv.slice(2);
+const [client, folder] = process.argv.slice(2);
 
 let connections = 0;
 const { connect } = Socket.prototype;
@@ -18,15 +18,16 @@ function report() {
   process.send({ milliseconds: (user + system) / 1000, connections });
 }
 
-const name = `web-${process.pid}`;
-const apply = await clients[client](kind, folder);
-await apply(name, 0);
+const nameOf = (round) => `web-${process.pid}-${round}`;
+const apply = await clients[client]("ConfigMap", folder);
+await apply(nameOf(0), 0);
 report();
 
 let round = 0;
 process.on("message", async (count) => {
   for (const end = round + count; round < end;) {
-    assert.equal((await apply(name, ++round)).metadata.annotations.round, String(round));
+    const { metadata } = await apply(nameOf(++round), round);
+    assert.equal(metadata.annotations.round, String(round));
   }
   report();
 });

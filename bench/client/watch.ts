@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { kubeConfigText } from "../../test/support/cluster.js";
 import { startHttpsServer } from "../../test/support/https-server.js";
-import { outputOf, PROJECT_ROOT } from "../../test/support/run-program.js";
+import { outputOf } from "../../test/support/run-program.js";
+import { installClient } from "../peers.js";
 import type { Suite } from "../suite.js";
 
 interface Run {
@@ -32,8 +33,8 @@ function* changes() {
 }
 
 /** What a watch costs, against a stub that sends changes as fast as they are read. The peer's informer also caches. */
-export const watch: Suite = async function* ({ scratch, peer }) {
-  peer(PEER, JSON.parse(readFileSync(join(PROJECT_ROOT, "node_modules", PEER, "package.json"), "utf8")).version);
+export const watch: Suite = async function* ({ scratch }) {
+  const folder = installClient(PEER);
   const stub = await startHttpsServer((request, response) => {
     const query = new URL(request.url!, "https://stub").searchParams;
     response.setHeader("content-type", "application/json");
@@ -47,7 +48,7 @@ export const watch: Suite = async function* ({ scratch, peer }) {
   const env = { ...process.env, KUBECONFIG: join(scratch, "kubeconfig") };
   writeFileSync(env.KUBECONFIG, kubeConfigText(stub.entry, { token: "bench" }));
   const run = async (client: string): Promise<Run> => {
-    const args = ["--expose-gc", join(import.meta.dirname, "follow.js"), client, `${CHANGES}`];
+    const args = ["--expose-gc", join(import.meta.dirname, "follow.js"), client, `${CHANGES}`, folder];
     return JSON.parse(await outputOf(process.execPath, args, { env }));
   };
   try {

@@ -1,9 +1,13 @@
-// Usage: node --expose-gc contestant.js operator|informers OWNERS. Holds OWNERS Websites and their children, and prints
+// Usage: node --expose-gc contestant.js operator|informers OWNERS PEER_FOLDER. Holds OWNERS Websites and their children, and prints
 // what that cost as JSON. The heap is counted from after the code has been loaded.
+import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const [contestant, count] = process.argv.slice(2);
+const [contestant, count, peerFolder] = process.argv.slice(2);
 const owners = Number(count);
+/** A namespace with a few more owners, which need no work. */
+const BYSTANDERS = "kube-public";
+const IRRELEVANT_EVENTS = 100;
 
 function cpuSeconds(since) {
   const { user, system } = process.cpuUsage(since);
@@ -19,10 +23,12 @@ const contestants = {
     const { ConfigMap, Secret, Service } = await import("gen-applyconfig/k8s/core/v1");
     const admin = createApplier({ fieldManager: "admin" });
     const Website = await admin.kind("web.example.com/v1", "Website");
-    const operator = createOperator({ fieldManager: "bench", namespaces: ["default"] });
+    const leaderElection = { name: `bench-${process.pid}` };
+    const operator = createOperator({ fieldManager: "bench", namespaces: ["default", BYSTANDERS], leaderElection });
 
     let finished = 0;
     async function reconcile({ metadata: { name, namespace }, spec }, context) {
+      if (namespace === BYSTANDERS) return;
       const labels = { site: name };
       const containers = [{ name: "server", image: spec.image, ports: [{ containerPort: 80 }] }];
       await context.applyChildren([
@@ -37,10 +43,17 @@ const contestants = {
       finished++;
     }
 
-    const everyOwner = () => Array.from({ length: owners }, (_, index) => ({ name: `site-${index}` }));
+    const irrelevant = [];
+    function affected({ metadata }, controlled) {
+      if (metadata.name === "wake") return Array.from({ length: owners }, (_, index) => ({ name: `site-${index}` }));
+      const began = performance.now();
+      const users = controlled(metadata.namespace).filter(({ spec }) => spec.html === metadata.name);
+      irrelevant.push(performance.now() - began);
+      return users;
+    }
     operator
       .control(Website, { owns: [ConfigMap, Service, Deployment], concurrency: 8, reconcile })
-      .watches(Secret, everyOwner);
+      .watches(Secret, affected);
 
     /** `idle` looks more often, which would count as the reconciles' CPU. */
     async function reconciled(total) {
@@ -55,7 +68,12 @@ const contestants = {
       await admin.apply(Secret("wake", "default").withStringData({ round: `${process.pid} ${reconciles}` }));
       await reconciled(reconciles + owners);
       if (operator.stats().sent !== sent) throw new Error("A settled reconcile sent an apply.");
-      return { sent, settledMicroseconds: (cpuSeconds(cpu) * 1e6) / (finished - reconciles) };
+      const settledMicroseconds = (cpuSeconds(cpu) * 1e6) / (finished - reconciles);
+      for (let round = 0; round < IRRELEVANT_EVENTS; round++) {
+        await admin.apply(Secret("unused", BYSTANDERS).withStringData({ round: `${process.pid} ${round}` }));
+      }
+      const irrelevantMicroseconds = irrelevant.sort((a, b) => a - b)[irrelevant.length >> 1] * 1000;
+      return { sent, settledMicroseconds, irrelevantMicroseconds };
     }
 
     return async () => {
@@ -66,7 +84,7 @@ const contestants = {
   },
 
   async informers() {
-    const k8s = await import("@kubernetes/client-node");
+    const k8s = await (await import("../client/clients.js")).importPeer(peerFolder, "@kubernetes/client-node");
     const kubeConfig = new k8s.KubeConfig();
     kubeConfig.loadFromDefault();
     const [core, apps, custom] = [k8s.CoreV1Api, k8s.AppsV1Api, k8s.CustomObjectsApi].map((api) =>
@@ -101,12 +119,15 @@ async function memory() {
 }
 
 const fill = await contestants[contestant]();
+const delays = monitorEventLoopDelay();
 const before = await memory();
 const [began, cpu] = [performance.now(), process.cpuUsage()];
+delays.enable();
 const measureMore = await fill();
 const filling = { seconds: (performance.now() - began) / 1000, cpuSeconds: cpuSeconds(cpu) };
 const more = await measureMore?.();
+const longestPause = delays.max / 1e6;
 const { heap, rss } = await memory();
 // Until here, `fill` keeps what it holds from being collected.
-console.log(JSON.stringify({ ...filling, ...more, heap: heap - before.heap, rss, fill }));
+console.log(JSON.stringify({ ...filling, ...more, longestPause, heap: heap - before.heap, rss, fill }));
 process.exit(0);

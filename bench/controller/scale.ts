@@ -1,16 +1,15 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { text } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
-import { createApplier, type Transport, type TransportRequest } from "gen-applyconfig";
+import { copyFileSync, mkdirSync, symlinkSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { createApplier, type Transport } from "gen-applyconfig";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ConfigMap, Service } from "gen-applyconfig/k8s/core/v1";
 import { loadManifests } from "gen-applyconfig/manifests";
 import { createFakeCluster } from "gen-applyconfig/testing";
-import { kubeConfigText, startCluster } from "../../test/support/cluster.js";
-import { startHttpsServer } from "../../test/support/https-server.js";
+import { startCluster } from "../../test/support/cluster.js";
 import { outputOf, PROJECT_ROOT } from "../../test/support/run-program.js";
+import { installClient } from "../peers.js";
 import type { Figure, Suite } from "../suite.js";
+import { serveFake } from "./serve-fake.js";
 
 const PEER = "@kubernetes/client-node";
 const CRD = join(PROJECT_ROOT, "examples/operator/website.yaml");
@@ -22,52 +21,51 @@ interface Run {
   readonly cpuSeconds: number;
   readonly sent: number;
   readonly settledMicroseconds: number;
+  readonly irrelevantMicroseconds: number;
+  /** Of the event loop, in milliseconds. */
+  readonly longestPause: number;
   readonly heap: number;
   readonly rss: number;
 }
 
-type Runs = Record<"first" | "restart" | "peer", Run>;
+type Runs = Record<"first" | "restart" | "peer", Run> & { readonly baseline: Run | undefined };
+
+const CONTESTANT = join(import.meta.dirname, "contestant.js");
+
+/** The contestant, in a folder where the package is the built checkout that BASELINE names. */
+function baselineIn(scratch: string): string | undefined {
+  if (!process.env.BASELINE) return undefined;
+  mkdirSync(join(scratch, "node_modules"));
+  symlinkSync(resolve(process.env.BASELINE), join(scratch, "node_modules/gen-applyconfig"));
+  copyFileSync(CONTESTANT, join(scratch, "contestant.mjs"));
+  return join(scratch, "contestant.mjs");
+}
 
 /** Each in a process of its own: an operator that makes the children, one that finds them, and the peer's informers. */
-async function measure(transport: Transport, kubeconfig: string, owners: number): Promise<Runs> {
+async function measure(transport: Transport, kubeconfig: string, owners: number, baseline?: string): Promise<Runs> {
   const admin = createApplier({ fieldManager: "author", transport });
   const Website = await admin.kind("web.example.com/v1", "Website");
   const sites = Array.from({ length: owners }, (_, index) =>
     Website(`site-${index}`, "default").withSpec({ html: `<h1>Site ${index}</h1>` }),
   );
-  const [error] = (await admin.applyAll(sites)).errors;
-  if (error) throw error;
-  const run = async (contestant: string): Promise<Run> => {
-    const args = ["--expose-gc", join(import.meta.dirname, "contestant.js"), contestant, `${owners}`];
+  const bystanders = [1, 2, 3].map((index) => Website(`bystander-${index}`, "kube-public").withSpec({ html: "" }));
+  await admin.applyAll([...sites, ...bystanders]);
+  const run = async (contestant: string, script = CONTESTANT): Promise<Run> => {
+    const args = ["--expose-gc", script, contestant, `${owners}`, installClient(PEER)];
     return JSON.parse(await outputOf(process.execPath, args, { env: { ...process.env, KUBECONFIG: kubeconfig } }));
   };
-  return { first: await run("operator"), restart: await run("operator"), peer: await run("informers") };
+  const [first, restart, peer] = [await run("operator"), await run("operator"), await run("informers")];
+  return { first, restart, peer, baseline: baseline === undefined ? undefined : await run("operator", baseline) };
 }
 
-async function onFake(scratch: string, owners: number): Promise<Runs> {
+async function onFake(scratch: string, owners: number, baseline?: string): Promise<Runs> {
   const cluster = createFakeCluster({ kinds: [ConfigMap, Service, Deployment] });
   await createApplier({ fieldManager: "admin", transport: cluster }).applyAll(await loadManifests(CRD));
-  const server = await startHttpsServer(async (incoming, response) => {
-    const closed = new AbortController();
-    response.on("close", () => closed.abort());
-    const { method, url: path, headers } = incoming;
-    const request = { method, path, headers, body: (await text(incoming)) || undefined } as TransportRequest;
-    cluster.clearRequests();
-    if (!request.path.includes("watch=true")) {
-      const reply = await cluster.request(request);
-      return void response.writeHead(reply.status, { "content-type": "application/json" }).end(reply.body);
-    }
-    const { status, body } = await cluster.stream({ ...request, signal: closed.signal });
-    response.writeHead(status, { "content-type": "application/json" }).flushHeaders();
-    // A watch ends when its process does.
-    await pipeline(body, response).catch(() => {});
-  });
-  const kubeconfig = join(scratch, "kubeconfig");
-  writeFileSync(kubeconfig, kubeConfigText(server.entry, { token: "bench" }));
-  return measure(cluster, kubeconfig, owners).finally(() => server.close());
+  const server = await serveFake(cluster, scratch);
+  return measure(cluster, server.kubeconfig, owners, baseline).finally(() => server.close());
 }
 
-function* figures(where: string, owners: number, { first, restart, peer }: Runs): Generator<Figure> {
+function* figures(where: string, owners: number, { first, restart, peer, baseline }: Runs): Generator<Figure> {
   const title = `${owners} owners with ${3 * owners} children, on ${where}`;
   const megabytes = (bytes: number) => `${(bytes / 1e6).toFixed(1)} MB`;
   yield {
@@ -85,6 +83,22 @@ function* figures(where: string, owners: number, { first, restart, peer }: Runs)
     detail: "It builds three children and a status, and skips all four",
     value: restart.settledMicroseconds,
   };
+  yield {
+    name: `${title}: longest pause of the event loop, in milliseconds`,
+    detail: "A Lease is lost after 10,000 without a renewal",
+    value: Math.max(first.longestPause, restart.longestPause),
+  };
+  for (const [name, cost] of [
+    ["a restart", "cpuSeconds"],
+    ["a settled reconcile", "settledMicroseconds"],
+  ] as const) {
+    if (!baseline) break;
+    yield {
+      name: `${title}: CPU of ${name}, against the baseline`,
+      detail: `${cost}: ${restart[cost].toFixed(1)} against ${baseline[cost].toFixed(1)}`,
+      value: restart[cost] / baseline[cost],
+    };
+  }
   const heap = Math.max(first.heap, restart.heap);
   const rss = Math.max(first.rss, restart.rss);
   yield {
@@ -94,10 +108,9 @@ function* figures(where: string, owners: number, { first, restart, peer }: Runs)
   };
 }
 
-export const scale: Suite = async function* ({ scratch, peer }) {
-  peer(PEER, JSON.parse(readFileSync(join(PROJECT_ROOT, "node_modules", PEER, "package.json"), "utf8")).version);
+export const scale: Suite = async function* ({ scratch }) {
   const few = await onFake(scratch, FEW);
-  const many = await onFake(scratch, MANY);
+  const many = await onFake(scratch, MANY, baselineIn(scratch));
   yield* figures("the fake", MANY, many);
   const costs: Record<string, (runs: Runs) => number> = {
     "CPU to settle": ({ first }) => first.cpuSeconds,
@@ -111,6 +124,12 @@ export const scale: Suite = async function* ({ scratch, peer }) {
       value: cost(many) / MANY / (cost(few) / FEW),
     };
   }
+
+  yield {
+    name: `An event that concerns nobody, among ${MANY} owners over among ${FEW}`,
+    detail: `${many.restart.irrelevantMicroseconds.toFixed(1)} µs, the median, to look through the owners of its namespace`,
+    value: many.restart.irrelevantMicroseconds / few.restart.irrelevantMicroseconds,
+  };
 
   const cluster = await startCluster({ crds: [CRD] });
   try {

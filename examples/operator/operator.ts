@@ -1,4 +1,3 @@
-import { readiness, setCondition } from "gen-applyconfig";
 import { createOperator, type Operator, type OperatorOptions } from "gen-applyconfig/controller";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ConfigMap, Service } from "gen-applyconfig/k8s/core/v1";
@@ -20,6 +19,7 @@ export function websiteOperator(hosts: Hosts, options: Partial<OperatorOptions> 
 
   operator.control(Website, {
     owns: [ConfigMap, Deployment, Service],
+    conditions: true,
     concurrency: 4,
     finalizer: { name: "web.example.com/host", cleanUp: (site) => hosts.delete(hostOf(site)) },
 
@@ -31,11 +31,8 @@ export function websiteOperator(hosts: Hosts, options: Partial<OperatorOptions> 
       const children = await context.applyChildren(childrenOf(site));
       for (const { kind } of children.pruned) context.record({ reason: "Deleted", message: `Deleted the ${kind}.` });
 
-      const { status, message } = readiness(children.get(Deployment, name));
-      const ready = status === "ready";
-      const config = Website.status(name, namespace).withStatus({ host: site.spec.public ? host : undefined });
       await context.applyStatus(
-        setCondition(config, site, { type: "Ready", status: ready, reason: ready ? "Available" : "Starting", message }),
+        Website.status(name, namespace).withStatus({ host: site.spec.public ? host : undefined }),
       );
     },
   });

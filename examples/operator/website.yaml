@@ -28,6 +28,7 @@ spec:
               type: object
               properties:
                 host: { type: string, description: "The site's host name, if it is public." }
+                observedGeneration: { type: integer, format: int64 }
                 conditions:
                   type: array
                   x-kubernetes-list-type: map

@@ -2,17 +2,9 @@
 // option that is ignored or taken by truthiness can turn a rehearsal into a write.
 import { InvalidConfigError } from "./invalid-config-error.js";
 import { printable } from "./printable.js";
-import { warnOnce } from "./warn.js";
 
 /** Gives back a value that fits, or throws an `InvalidConfigError` that names `path`. */
-export type Check<Value> = (value: unknown, path: string, context?: CheckContext) => Value;
-
-export interface CheckContext {
-  /** Gets each key that is ignored. Default: `process.emitWarning`, once for each. */
-  readonly warn?: (message: string) => void;
-  /** Options that are in force already. Passing one again, in whatever place, is no mistake. */
-  readonly inForce?: object;
-}
+export type Check<Value> = (value: unknown, path: string) => Value;
 
 /** Says what was expected and what came. Text is never quoted, since a misplaced argument may be a secret. */
 export function refuseArgument(path: string, expected: string, value: unknown): never {
@@ -42,6 +34,13 @@ export function isRecord(value: unknown): value is Readonly<Record<string, unkno
 export function checkThat<Value>(expected: string, fits: (value: unknown) => boolean): Check<Value> {
   return (value, path) => (fits(value) ? (value as Value) : refuseArgument(path, expected, value));
 }
+
+export function matching(pattern: RegExp, expected: string): Check<string> {
+  return checkThat(expected, (value) => typeof value === "string" && pattern.test(value));
+}
+
+/** For a value that a later step checks. */
+export const unchecked: Check<unknown> = (value) => value;
 
 export const flag = /*@__PURE__*/ checkThat<boolean>("true or false", (value) => typeof value === "boolean");
 
@@ -94,87 +93,74 @@ export function oneOf<const Value extends string>(...allowed: Value[]): Check<Va
 }
 
 export function listOf<Item>(item: Check<Item>, expected = "an array"): Check<Item[]> {
-  return (value, path, context) =>
+  return (value, path) =>
     Array.isArray(value)
-      ? Array.from(value, (each, index) => item(each, `${path}[${index}]`, context))
+      ? Array.from(value, (each, index) => item(each, `${path}[${index}]`))
       : refuseArgument(path, expected, value);
 }
 
 /** Any iterable but a string, read once into an array. */
 export function iterableOf<Item>(item: Check<Item>, expected: string): Check<Item[]> {
-  return (value, path, context) =>
+  return (value, path) =>
     typeof value === "object" && value !== null && Symbol.iterator in value
-      ? Array.from(value as Iterable<unknown>, (each, index) => item(each, `${path}[${index}]`, context))
+      ? Array.from(value as Iterable<unknown>, (each, index) => item(each, `${path}[${index}]`))
       : refuseArgument(path, expected, value);
 }
 
 /** For an argument that may be left out. `null` means the same. */
 export function optional<Value>(check: Check<Value>): Check<Value | undefined> {
-  return (value, path, context) => (value === undefined || value === null ? undefined : check(value, path, context));
+  return (value, path) => (value === undefined || value === null ? undefined : check(value, path));
 }
 
-/** What to do about keys that are not options here. */
+/** A check for each option. */
+export type Checks<Options> = { readonly [Key in keyof Options & string]-?: Check<unknown> };
+
 export interface OptionRules<Options> {
   /** Options that must be set. */
   readonly required?: readonly (keyof Options & string)[];
-  /** Options of other places, and other clients' words, whose loss would do harm. Each has what to write instead. */
-  readonly refused?: Readonly<Record<string, string>>;
-  /** Options of related calls, which are passed over in silence so that one object can serve them all. */
+  /** Options of related calls, which are ignored so that one object can serve them all. */
   readonly ignored?: readonly string[];
+  /** What to do in place of an option that people look for. */
+  readonly instead?: ReadonlyMap<string, string>;
 }
 
-/** The same advice for several keys, for `refused`. */
-export function advise(advice: string, ...keys: string[]): Record<string, string> {
-  return Object.fromEntries(keys.map((key) => [key, advice]));
-}
+/** `inForce` are the options of the applier. Passing one of them again, unchanged, is no mistake. */
+export type OptionsCheck<Options> = (value: unknown, path: string, inForce?: object) => Options;
 
 /**
- * Checks an object of options, and gives a copy with only those that are set. A slip for a known key is refused. Any
- * other key gets a warning, as a program may pass a wider object. An empty path stands for a function's own options.
+ * Checks an object of options, and gives a copy with only those that are set. An unknown key is refused. An empty path
+ * stands for a function's own options.
  */
 export function optionsOf<Options extends object>(
-  checks: { readonly [Key in keyof Options]-?: Check<unknown> },
+  checks: Checks<Options>,
   rules: OptionRules<Options> = {},
-): Check<Options> {
+): OptionsCheck<Options> {
   const known = Object.entries<Check<unknown>>(checks);
   const required: readonly string[] = rules.required ?? [];
-  return (value, path, context) => {
+  const expected = `an object of options${required.length > 0 ? `, with ${required.join(" and ")}` : ""}`;
+  return (value, path, inForce) => {
     if (value === undefined && required.length === 0) return {} as Options;
     const given = value ?? {};
-    if (!isRecord(given) || "throwIfAborted" in given) refuseArgument(path || "options", "an object of options", given);
+    if (!isRecord(given) || "throwIfAborted" in given) refuseArgument(path || "options", expected, given);
     const prefix = path && `${path}.`;
     for (const key in given) {
-      if (!Object.hasOwn(checks, key)) judgeUnknownKey(key, given[key], prefix, Object.keys(checks), rules, context);
+      if (Object.hasOwn(checks, key) || rules.ignored?.includes(key)) continue;
+      if (inForce && key in inForce && Reflect.get(inForce, key) === given[key]) continue;
+      const names = Object.keys(checks);
+      const meant = likelyMeant(key, names);
+      const advice = meant ? `Did you mean "${meant}"?` : `The options here are: ${names.join(", ")}.`;
+      throw new InvalidConfigError(
+        prefix + printable(key.slice(0, 80)),
+        `unknown option. ${rules.instead?.get(key) ?? advice}`,
+      );
     }
     const options: Record<string, unknown> = {};
     for (const [key, check] of known) {
       const option = given[key] ?? undefined;
-      if (option !== undefined || required.includes(key)) options[key] = check(option, prefix + key, context);
+      if (option !== undefined || required.includes(key)) options[key] = check(option, prefix + key);
     }
     return options as Options;
   };
-}
-
-function judgeUnknownKey(
-  key: string,
-  value: unknown,
-  prefix: string,
-  names: readonly string[],
-  { refused = {}, ignored = [] }: Omit<OptionRules<object>, "required">,
-  { warn = warnOnce, inForce }: CheckContext = {},
-): void {
-  const path = prefix + printable(key.slice(0, 80));
-  if (Object.hasOwn(refused, key)) {
-    const harmless = value === undefined || value === null || (inForce && Reflect.get(inForce, key) === value);
-    if (harmless) return;
-    throw new InvalidConfigError(path, `not an option here. ${refused[key]}`);
-  }
-  if (ignored.includes(key)) return;
-  const meant = likelyMeant(key, names);
-  if (meant) throw new InvalidConfigError(path, `unknown option. Did you mean "${meant}"?`);
-  const misplaced = likelyMeant(key, Object.keys(refused));
-  if (misplaced) throw new InvalidConfigError(path, `not an option here. ${refused[misplaced]}`);
-  warn(`The option "${path}" is unknown, and is ignored. The options are: ${names.join(", ")}.`);
 }
 
 /** The name that differs from a word only in case, separators or a few keystrokes. The longer the name, the more. */
@@ -195,7 +181,7 @@ function withinEdits(a: string, b: string, edits: number): boolean {
   while (a[same] === b[same]) same++;
   const restMatches = (fromA: number, fromB: number, left: number): boolean =>
     left >= 0 && withinEdits(a.slice(same + fromA), b.slice(same + fromB), left);
-  // Two swapped letters are a slip even in a short name.
+  // Two swapped letters are a typo even in a short name.
   if (a[same] === b[same + 1] && a[same + 1] === b[same] && restMatches(2, 2, Math.max(edits - 1, 0))) return true;
   return restMatches(1, 1, edits - 1) || restMatches(1, 0, edits - 1) || restMatches(0, 1, edits - 1);
 }

@@ -24,6 +24,13 @@ export function isEmpty(value: Json | undefined): boolean {
   return isComposite(value) && Object.keys(value).length === 0;
 }
 
+/** Whether there is a `{}`, `[]` or `null` that `matches` accepts, at any depth. By default, `null` does not count. */
+export function holdsEmpty(value: Json, matches: (empty: Json) => boolean = isComposite): boolean {
+  if (typeof value !== "object") return false;
+  const children = value === null ? [] : Object.values(value);
+  return children.length === 0 ? matches(value) : children.some((child) => holdsEmpty(child, matches));
+}
+
 /** Reads an own property: keys such as `constructor` are ordinary data here. */
 export function member(value: unknown, key: string): Json | undefined {
   return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;

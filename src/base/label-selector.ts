@@ -1,12 +1,8 @@
-import { advise } from "./arguments.js";
 import { InvalidConfigError } from "./invalid-config-error.js";
 import { member, type JsonObject } from "./json.js";
 import { printable } from "./printable.js";
 
 export type LabelMatcher = (labels: JsonObject) => boolean;
-
-/** What to say of other clients' names for the option. */
-export const NOT_A_SELECTOR = advise('Write "labelSelector", as in "app=web".', "selector", "labels", "matchLabels");
 
 const EXISTS = /^(!?)\s*([\w./-]+)$/;
 const COMPARES = /^([\w./-]+)\s*(==?|!=|<|>)\s*([\w.-]*)$/;
@@ -14,9 +10,21 @@ const AMONG = /^([\w./-]+)\s+(in|notin)\s*\(([\w.,\s-]*)\)$/;
 
 /** Reads a selector such as `app=web,tier in (a,b),!canary`. */
 export function readLabelSelector(selector: string, path = "labelSelector"): LabelMatcher {
-  const requirements = selector.trim() === "" ? [] : selector.split(/,(?![^(]*\))/);
-  const matchers = requirements.map((requirement) => readRequirement(requirement.trim(), path));
+  const matchers = requirementsOf(selector).map((requirement) => readRequirement(requirement, path));
   return (labels) => matchers.every((matches) => matches(labels));
+}
+
+/** The labels that a selector requires to have one of a few values. An index can find those. */
+export function requiredValues(selector: string): [key: string, values: string[]][] {
+  return requirementsOf(selector).flatMap((text) => {
+    const [, key, operator = "", operand = ""] = COMPARES.exec(text) ?? AMONG.exec(text) ?? [];
+    const values = new Set(operand.split(",").map((value) => value.trim()));
+    return key !== undefined && ["=", "==", "in"].includes(operator) ? [[key, [...values]]] : [];
+  });
+}
+
+function requirementsOf(selector: string): string[] {
+  return selector.trim() === "" ? [] : selector.split(/,(?![^(]*\))/).map((text) => text.trim());
 }
 
 function readRequirement(text: string, path: string): LabelMatcher {

@@ -30,7 +30,7 @@ export type Loose<Config> = Config | { [Field in keyof Config as string extends 
 /** The entries of a map. One that is `undefined` is not set. */
 export type Entries<Value> = { readonly [key: string]: Value | undefined };
 
-/** The arguments of a keyed list's or a set's setter: items, or an array of them. `undefined` and `false` are passed over. */
+/** The arguments of a keyed list's or a set's setter: items, or an array of them. `undefined` and `false` are ignored. */
 export type Items<Value> = (Value | ItemArray<Value> | false | undefined)[];
 
 /** An array of items. Were it spelled as one, the compiler would no longer say what is wrong with a lone item. */
@@ -39,8 +39,8 @@ export interface ItemArray<Value> {
   readonly flat: unknown;
 }
 
-/** All the items of a list that is replaced whole, or a callback from its current items. */
-export type AtomicList<Value> = readonly Value[] | ((current: Value[]) => readonly Value[]);
+/** All the items of a list that is replaced whole, or a callback. Generated code of format 1 imports it. */
+export type AtomicList<Value> = readonly Value[] | EditList<Value>;
 
 /** A callback from the current items of a list that is replaced whole to all its new ones. */
 export type EditList<Value, Current = Value> = (current: Current[]) => readonly Value[];
@@ -68,8 +68,11 @@ export type Key = string | number | bigint | boolean | object;
 export interface Builder<Self, Config, Shortcuts extends string = never, Accepted = Config> extends Built<Config> {
   /** Merges deeply by the server's rules: keyed lists by key, maps by entry, and atomic values are replaced. */
   merge(other: Input<Accepted> | undefined): Self;
-  /** Unsets a field or, given `keys`, only those map keys, set members or list items. */
-  without(field: (keyof Config & string) | Shortcuts, ...keys: Key[]): Self;
+  /**
+   * Unsets a field or, given `keys`, only those map keys, set members or list items. Pass an array of keys as it is: spread,
+   * an empty one would unset the whole field.
+   */
+  without(field: (keyof Config & string) | Shortcuts, ...keys: [] | [Key, ...Key[]]): Self;
   /** Makes the edit only if `condition` is truthy. */
   when(condition: unknown, edit: Edit<Self>): Self;
 }

@@ -1,17 +1,18 @@
 import { isEmpty, isObject, member, withMember, type Json, type JsonObject } from "../base/json.js";
-import { fieldStep, type Path } from "../fieldpath/path.js";
+import { fieldStep, refuse, type Path } from "../fieldpath/path.js";
 import { layOver, open, settle, type Draft } from "../merge/overlay.js";
 import { refuseUnknownField, validate } from "../merge/validate.js";
 import { refuseType } from "../merge/validate-scalar.js";
+import { isCriteria } from "../merge/validate-selector.js";
 import { hasObjectMeta, objectMetaSchema } from "../schema/object-meta.js";
-import { anySchema, memberSchema, type ObjectSchema, type Schema } from "../schema/schema.js";
+import { anySchema, memberSchema, omitsEmpty, type ObjectSchema, type Schema } from "../schema/schema.js";
 import type { NestedConstructor } from "./builder-types.js";
+import { noteCall, runEdit, type Call } from "./callbacks.js";
 import { checkWholeObject, keepIdentity, NAMING_FIELDS } from "./manifest.js";
-import { setField, type Change } from "./set-field.js";
+import { maskSecrets } from "./mask-secrets.js";
+import { setField, unsetKeys, type Change } from "./set-field.js";
 import { setterPlan } from "./setter-plan.js";
-import { noteCall, noteReplacement, runEdit, type Call } from "./slips.js";
 import { asArgument, STATE, type State } from "./state.js";
-import { unsetKeys } from "./unset-keys.js";
 
 /** What a builder keeps through its edits. */
 type Frame = Omit<State, "value">;
@@ -48,14 +49,17 @@ class Builder {
   }
 
   when(condition: unknown, edit: unknown): unknown {
+    if (typeof (condition as PromiseLike<unknown> | undefined)?.then === "function") {
+      refuse(this.#core.frame.path, "the condition of when() is a promise, which is always true. Await it.");
+    }
     const finish = (edited: unknown): [unknown, Core | undefined] => [edited, Builder.use(edited)];
     const [result, core] = condition ? runEdit(edit, this, this.#core.frame.path, finish) : finish(this);
     return core ? build(core.frame, core.draft, "when") : result;
   }
 
-  /** `console.log` shows the config. */
-  [Symbol.for("nodejs.util.inspect.custom")](): JsonObject {
-    return this.toJSON();
+  /** `console.log` shows the config, but for the values of Secrets. */
+  [Symbol.for("nodejs.util.inspect.custom")](): Json {
+    return maskSecrets(this.toJSON());
   }
 }
 
@@ -90,10 +94,12 @@ export function nestedConstructor<Self, Config>(schema: ObjectSchema): NestedCon
 
 function defineClass({ schema, target }: Frame): typeof Builder {
   const Subclass = class extends Builder {};
-  const define = (name: string, operation: Operation): void => {
+  const define = (name: string, operation: Operation, field?: string): void => {
     function method(this: Builder, ...args: unknown[]): object {
       const core = Builder.use(this) as Core;
-      return build(core.frame, operation(core, args), name);
+      const { frame } = core;
+      const leavesUnset = field && args[0] === undefined && isCriteria(frame.path, field);
+      return build(leavesUnset ? { ...frame, unsetCriteria: field } : frame, operation(core, args), name);
     }
     Object.defineProperty(Subclass.prototype, name, { value: method });
   };
@@ -101,41 +107,41 @@ function defineClass({ schema, target }: Frame): typeof Builder {
   define("merge", merge);
   define("without", without);
   if (schema.open) define("with", setAnyField);
-  for (const [field, name] of plan.own) define(name, (core, args) => setOwnField(core, field, args));
+  for (const [field, name] of plan.own) {
+    define(name, (core, args) => changeOwnField(core, field, setField(args, editObject)), field);
+  }
   for (const [field, name] of plan.metadata) {
     define(name, (core, args) => changeMetadata(core, field, setField(args, editObject)));
   }
   return Subclass;
 }
 
-function setOwnField(core: Core, field: string, args: unknown[]): Draft {
-  const { schema, path } = core.frame;
-  const after = changeOwnField(core, field, setField(args, editObject));
-  const type = memberSchema(schema, field);
-  const replaced = member(open(core.draft), field);
-  if (type?.type === "object" && replaced && isObject(args[0])) {
-    noteReplacement(type, replaced, after[field] as Json, [...path, fieldStep(field)]);
-  }
-  return after;
-}
+/** Counts the calls of `without`, so that a callback can be known to have made one. */
+let removals = 0;
 
-function editObject(schema: ObjectSchema, current: Draft | undefined, path: Path, edit: unknown): Draft {
-  return runEdit(edit, build({ schema, path }, isObject(current) ? current : {}), path, (edited) => {
+/** A callback that sets nothing gives `{}`, as an empty config does: `tls: {}` is not the same as no `tls`. */
+function editObject(schema: ObjectSchema, current: Draft | undefined, path: Path, edit: unknown): Draft | undefined {
+  const removalsBefore = removals;
+  const result = runEdit(edit, build({ schema, path }, isObject(current) ? current : {}), path, (edited) => {
     const core = Builder.use(edited);
-    return core?.frame.schema.fields === schema.fields ? core.draft : validate(schema, edited, path, asArgument);
+    const isChecked = core?.frame.schema.fields === schema.fields && !core.frame.unsetCriteria;
+    return isChecked ? core.draft : validate(schema, edited, path, asArgument);
   });
+  // Removing from an object that is not there must not make it up.
+  return !isObject(current) && removals > removalsBefore && isEmpty(result as Json) ? undefined : result;
 }
 
 function merge({ frame: { schema, path, target }, draft }: Core, [other]: unknown[]): Draft {
   if (other === undefined) return draft;
   if (target) checkWholeObject(target, open(draft) as JsonObject, other);
-  return layOver({ ...schema, atomic: false }, draft, validate(schema, other, path, asArgument)) ?? draft;
+  return layOver({ ...schema, atomic: false }, draft, validate(schema, other, path, asArgument));
 }
 
 function without(core: Core, [field, ...keys]: unknown[]): Draft {
   const { schema, path } = core.frame;
   checkFieldName(field, path);
-  const change: Change = (...place) => (keys.length > 0 ? unsetKeys(...place, keys) : undefined);
+  removals++;
+  const change: Change = (slot) => (keys.length > 0 ? unsetKeys(slot, keys) : undefined);
   const own = schema.fields().has(field) || member(open(core.draft), field) !== undefined;
   const shortcut = !own && hasObjectMeta(schema) && objectMetaSchema.fields().has(field);
   return (shortcut ? changeMetadata : changeOwnField)(core, field, change);
@@ -146,7 +152,7 @@ const REPLACING: Schema = { type: "map", values: { type: "any", atomic: true } }
 
 function setAnyField({ frame: { schema, path, target }, draft }: Core, [field, value]: unknown[]): Draft {
   checkFieldName(field, path);
-  const after = layOver(REPLACING, draft, validate(schema, { [field]: value }, path, asArgument)) ?? draft;
+  const after = layOver(REPLACING, draft, validate(schema, { [field]: value }, path, asArgument));
   return target ? keepIdentity(target, open(draft) as JsonObject, open(after) as JsonObject) : after;
 }
 
@@ -173,8 +179,10 @@ function changeField(schema: ObjectSchema, path: Path, object: JsonObject, field
   // An extracted value may hold fields that the schema does not know, and they can still be unset.
   const known =
     memberSchema(schema, field) ?? (current === undefined ? refuseUnknownField(schema, field, path) : anySchema);
-  const changed = change(known, current, [...path, fieldStep(field)]);
-  if (changed === current) return object;
+  const mustStay = known.default !== undefined || (known.type !== "object" && schema.required?.includes(field));
+  const slot = { schema: known, current, path: [...path, fieldStep(field)], keepsEmpty: !schema.builtIn && !!mustStay };
+  const changed = change(slot);
+  if (changed === current || (omitsEmpty(schema, known) && isEmpty(changed as Json))) return object;
   const result = withMember(object, field, changed as Json | undefined);
   schema.dropRivals?.(result, { [field]: changed });
   return result;

@@ -1,13 +1,12 @@
 import { member, withMember } from "../base/json.js";
-import { refuse, type Path } from "../fieldpath/path.js";
-import { validateScalar } from "../merge/validate-scalar.js";
+import { warnOnce } from "../base/warn.js";
+import { formatPath, refuse, type Path } from "../fieldpath/path.js";
 import type { Kind, Subresource } from "../schema/kind.js";
 import { resourceFields } from "../schema/object-meta.js";
 import { objectSchema, type ObjectSchema } from "../schema/schema.js";
 import { build } from "./builder.js";
-import { checkNamespaced, metadataPath, readManifest } from "./manifest.js";
+import { checkName, checkNamespaced, metadataPath, readManifest } from "./manifest.js";
 import type { KindConstructor } from "./resource-types.js";
-import { warnAt } from "./slips.js";
 import type { State } from "./state.js";
 import { int32, object } from "./table.js";
 
@@ -29,7 +28,7 @@ function writableSchema(kind: Kind, subresource: Subresource | undefined): Objec
       }
       return [...resourceFields(), ["status", fields.get("status") ?? object(() => ({}), { open })]];
     },
-    { open: open && !subresource },
+    subresource ? {} : { ...kind.schema, atomic: false },
   );
 }
 
@@ -61,27 +60,29 @@ export function builderFromManifest(blank: State, manifest: unknown, onPruned = 
 }
 
 function warnOfPruning(path: Path): void {
-  warnAt(path, "unknown field. It is left out, as a server would prune it.");
-}
-
-function checkName(field: "name" | "namespace", value: unknown): string {
-  const locate = (): Path => metadataPath(field);
-  if ((value ?? "") === "") refuse(locate(), `an apply needs a ${field}.`);
-  return validateScalar("string", value, locate) as string;
+  warnOnce(`${formatPath(path)}: unknown field. It is left out, as a server would prune it.`);
 }
 
 /** Makes the constructor of a kind. Generated code declares its type. */
 export function kindConstructor<Constructor extends KindConstructor<unknown, unknown>>(kind: Kind): Constructor {
-  const starter = (subresource?: Subresource) => (name: unknown, namespace: unknown) => {
-    const blank = blankState(kind, subresource);
-    const metadata: Record<string, string> = { name: checkName("name", name) };
-    // With no namespace, the object goes to the applier's.
-    if (namespace !== undefined && namespace !== null) {
-      checkNamespaced(kind);
-      metadata.namespace = checkName("namespace", namespace);
-    }
-    return build(blank, withMember(blank.value, "metadata", metadata));
-  };
+  const starter =
+    (subresource?: Subresource) =>
+    (name: unknown, ...rest: unknown[]) => {
+      const [namespace] = rest;
+      const blank = blankState(kind, subresource);
+      const metadata: Record<string, string> = { name: checkName("name", name) };
+      if (namespace !== undefined && namespace !== null) {
+        checkNamespaced(kind);
+        metadata.namespace = checkName("namespace", namespace);
+      } else if (rest.length > 0 && kind.namespaced) {
+        // An unset variable must not send the object to another namespace.
+        refuse(
+          metadataPath("namespace"),
+          `got ${namespace}. For the applier's or the owner's, leave the argument out.`,
+        );
+      }
+      return build(blank, withMember(blank.value, "metadata", metadata));
+    };
   return Object.assign(starter(), {
     apiVersion: kind.apiVersion,
     kind: kind.kind,

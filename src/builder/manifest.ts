@@ -3,6 +3,7 @@ import { isComposite, isObject, member, withMember, type Json, type JsonObject }
 import { fieldStep, refuse, type Path } from "../fieldpath/path.js";
 import { open } from "../merge/overlay.js";
 import { validate } from "../merge/validate.js";
+import { validateScalar } from "../merge/validate-scalar.js";
 import type { Kind } from "../schema/kind.js";
 import { anySchema } from "../schema/schema.js";
 import { asArgument, dataOf, type State, type Target } from "./state.js";
@@ -78,11 +79,21 @@ function checkIdentity({ kind }: Target, own: JsonObject, data: unknown): void {
       refuse([fieldStep(field)], `expected ${JSON.stringify(wanted)}, got ${JSON.stringify(given)}.`);
     }
   }
-  if (member(open(member(data, "metadata")), "namespace") !== undefined) checkNamespaced(kind);
+  const namespace = member(open(member(data, "metadata")), "namespace");
+  if (namespace !== undefined) checkNamespaced(kind);
+  // An empty variable must not send the object to the applier's namespace.
+  if (namespace === "") checkName("namespace", "");
 }
 
 export function checkNamespaced(kind: Kind | undefined): void {
-  if (kind?.namespaced === false) refuse(metadataPath("namespace"), `${kind.kind} is cluster-scoped.`);
+  if (kind?.namespaced === false)
+    refuse(metadataPath("namespace"), `${kind.kind} is cluster-scoped. Leave the namespace out.`);
+}
+
+export function checkName(field: "name" | "namespace", value: unknown): string {
+  const locate = (): Path => metadataPath(field);
+  if ((value ?? "") === "") refuse(locate(), `an apply needs a ${field}.`);
+  return validateScalar("string", value, locate) as string;
 }
 
 /** Keeps what says which object a whole one is through an edit that would replace or drop it. */

@@ -41,7 +41,7 @@ export interface ResourceBuilder<Self, Config, Result, Accepted = Config> extend
 > {
   /** For the type checker only: it keeps plain objects out of `apply` and types the result. */
   readonly "~result": Result;
-  /** Replaces or edits the metadata. The name and namespace stay unless new ones are given. */
+  /** Merges into the metadata, or edits it. The name and namespace stay unless new ones are given. */
   withMetadata(value: Input<ObjectMetaApplyConfig> | Edit<ObjectMetaBuilder> | undefined): Self;
 }
 
@@ -64,8 +64,10 @@ export interface KindConstructor<Result = ClusterObject, Self = Applicable<Resul
   from(manifest: unknown): Self & Applicable<Result>;
 }
 
-/** The constructor of a namespaced kind. */
+/** The constructor of a namespaced kind. With a name only, the namespace is the applier's or, for a child, the owner's. */
 export interface NamespacedKind<Result, Self> extends KindConstructor<Result, Self> {
+  (name: string): Self;
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- an optional parameter would allow undefined
   (name: string, namespace: string): Self;
 }
 
@@ -76,7 +78,10 @@ export interface ClusterKind<Result, Self> extends KindConstructor<Result, Self>
 
 /** A namespaced kind that has the status subresource. */
 export interface NamespacedStatus<Self> {
+  /** Starts an apply to the status subresource, in the applier's namespace. */
+  status(name: string): Self;
   /** Starts an apply to the status subresource. */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- an optional parameter would allow undefined
   status(name: string, namespace: string): Self;
 }
 

@@ -35,7 +35,10 @@ export interface ScaleBuilder
 
 /** A namespaced kind that has the scale subresource. */
 export interface NamespacedScale {
+  /** Starts an apply to the scale subresource, in the applier's namespace. */
+  scale(name: string): ScaleBuilder;
   /** Starts an apply to the scale subresource. */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- an optional parameter would allow undefined
   scale(name: string, namespace: string): ScaleBuilder;
 }
 

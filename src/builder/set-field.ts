@@ -1,44 +1,73 @@
-import { isEmpty, isList, type Json } from "../base/json.js";
-import { refuse, type Path } from "../fieldpath/path.js";
+import { isEmpty, isList, isObject, member, type Json } from "../base/json.js";
+import { fieldStep, itemStep, refuse, type Path, type Step } from "../fieldpath/path.js";
 import { layOver, settle, type Draft } from "../merge/overlay.js";
-import { validate, validateItem, type ValidateOptions } from "../merge/validate.js";
-import { isAtomic, type ListSchema, type ObjectSchema, type Schema } from "../schema/schema.js";
-import { runEdit } from "./slips.js";
+import { refuseType } from "../merge/validate-scalar.js";
+import { refuseUnknownField, validate, validateItem, type ValidateOptions } from "../merge/validate.js";
+import { isAtomic, memberSchema, type ListSchema, type ObjectSchema, type Schema } from "../schema/schema.js";
+import { runEdit } from "./callbacks.js";
 import { asArgument } from "./state.js";
 
-/** Gives the next value of the field at `path`; undefined leaves the field out. */
-export type Change = (schema: Schema, current: Draft | undefined, path: Path) => Draft | undefined;
+/** A field that is about to change. */
+export interface Slot {
+  readonly schema: Schema;
+  readonly current: Draft | undefined;
+  readonly path: Path;
+  /** Left out, it would get a default or be refused. */
+  readonly keepsEmpty: boolean;
+}
+
+/** Gives the next value of a field; undefined leaves the field out. */
+export type Change = (slot: Slot) => Draft | undefined;
 
 /** Gives an object to a callback as a builder, and returns what the callback made of it. */
-type EditObject = (schema: ObjectSchema, current: Draft | undefined, path: Path, edit: unknown) => Draft;
+type EditObject = (schema: ObjectSchema, current: Draft | undefined, path: Path, edit: unknown) => Draft | undefined;
 
 /** What calling a setter with `args` does to its field. */
 export function setField(args: readonly unknown[], editObject: EditObject): Change {
-  return (schema, current, path) => {
+  return (slot) => {
+    const { schema, current, path } = slot;
     const first = args[0];
     if (first === null && args.length === 1 && schema.nullable) return null;
-    if (schema.type === "list" && !isAtomic(schema)) return layOver(schema, current, itemsOf(schema, args, path));
+    if (schema.type === "list" && !isAtomic(schema)) {
+      const items = itemsOf(schema, args, path);
+      return items.length > 0 || meansNoItems(args, slot) ? layOver(schema, current, items) : current;
+    }
     if (args.length > 1) {
-      const problem =
-        schema.type === "list" ? "this list is replaced whole, so pass one array" : "expected one argument";
-      refuse(path, `${problem}.`);
+      refuse(
+        path,
+        schema.type === "list" ? "this list is replaced whole, so pass one array." : "expected one argument.",
+      );
     }
     if (first === undefined) return current;
     if (typeof first === "function" && schema.type === "object") {
-      return unlessEmptied(schema, editObject(schema, current, path, first));
+      const edited = editObject(schema, current, path, first);
+      if (edited === undefined) return current;
+      return isObject(current) && !isEmpty(current) ? unlessEmptied(slot, edited) : edited;
     }
     if (typeof first === "function" && schema.type === "list") return editList(schema, current, path, first);
-    const value = validate(schema, first, path, asArgument);
-    return schema.type === "map" ? layOver(schema, current, value) : value;
+    return layOver(schema, current, validate(schema, first, path, asArgument));
   };
 }
 
-/** An array stands for its items and `false` for none, unless an item can be just that. */
+/** Whether arguments that hold no item stand for `[]`, as a spread of an empty array does, or leave the list unset. */
+function meansNoItems(args: readonly unknown[], { keepsEmpty }: Slot): boolean {
+  return args.length === 0 || args.some((arg) => isList(arg) || (arg === false && keepsEmpty));
+}
+
+function canHold(schema: Schema, type: Schema["type"]): boolean {
+  return schema.type === "list" && [type, "any"].includes(schema.items.type);
+}
+
+/** An array stands for its items, unless an item can be just that. */
+function flatten(schema: Schema, args: readonly unknown[]): readonly unknown[] {
+  return canHold(schema, "list") ? args : args.flat();
+}
+
+/** `false` stands for no item, unless an item can be just that. */
 function itemsOf(schema: ListSchema, args: readonly unknown[], path: Path): Json[] {
-  const canBe = (type: Schema["type"]): boolean => schema.items.type === type || schema.items.type === "any";
   const items: Json[] = [];
-  (canBe("list") ? args : ([] as unknown[]).concat(...args)).forEach((item, index) => {
-    if (item === undefined || (item === false && !canBe("boolean"))) return;
+  flatten(schema, args).forEach((item, index) => {
+    if (item === undefined || (item === false && !canHold(schema, "boolean"))) return;
     items.push(validateItem(schema, item, index, path, asArgument));
   });
   return items;
@@ -58,7 +87,42 @@ function editList(schema: ListSchema, current: Draft | undefined, path: Path, ed
   return runEdit(edit, [...items], path, (edited) => validate(schema, edited, path, options));
 }
 
-/** An empty granular value says nothing, and a server may refuse it. An empty atomic one, such as a selector, means something. */
-export function unlessEmptied(schema: Schema, value: Draft): Draft | undefined {
-  return isEmpty(value as Json) && !isAtomic(schema) ? undefined : value;
+/** A granular value that was emptied is no longer claimed. An empty atomic one, such as a selector, means something. */
+function unlessEmptied({ schema, keepsEmpty }: Slot, value: Draft): Draft | undefined {
+  return isEmpty(value as Json) && !isAtomic(schema) && !keepsEmpty ? undefined : value;
+}
+
+/** The value of a field without the given map keys, set members or list items. */
+export function unsetKeys(slot: Slot, args: readonly unknown[]): Draft | undefined {
+  const { schema, current: draft, path } = slot;
+  const keys = flatten(schema, args);
+  const current = draft && settle(draft);
+  if (schema.type === "list" && !isAtomic(schema)) {
+    const steps = new Set(keys.map((key, index) => stepOfKey(schema, key, index, path)));
+    if (!isList(current)) return current;
+    const kept = current.filter((item) => !steps.has(itemStep(schema, item)));
+    return kept.length === current.length ? current : unlessEmptied(slot, kept);
+  }
+  if (schema.type === "list") refuse(path, "this list has no keys. Filter it with a callback to its setter.");
+  for (const key of keys) {
+    if (typeof key !== "string") refuseType(path, "a string as the key", key);
+    if (!memberSchema(schema, key) && member(current, key) === undefined) refuseUnknownField(schema, key, path);
+  }
+  if (!isObject(current) || keys.every((key) => member(current, key as string) === undefined)) return current;
+  const dropped = new Set(keys);
+  return unlessEmptied(slot, Object.fromEntries(Object.entries(current).filter(([key]) => !dropped.has(key))));
+}
+
+/** A bare value stands for the one key field that has no default, as 80 does for port 80/TCP. */
+function stepOfKey(list: ListSchema, key: unknown, index: number, path: Path): Step {
+  let item = key;
+  if (list.keys && typeof key !== "object") {
+    const needed = list.keys.filter((name) => memberSchema(list.items, name)?.default === undefined);
+    const [name, second] = needed.length > 0 ? needed : list.keys;
+    if (name === undefined || second !== undefined) {
+      refuse([...path, fieldStep(second ?? "")], `this list has several keys, so pass { ${list.keys.join(", ")} }.`);
+    }
+    item = { [name]: key };
+  }
+  return itemStep(list, validateItem(list, item, index, path, asArgument));
 }

@@ -28,7 +28,7 @@ export const jsonValue: Schema = { type: "any" };
 /** An object with named fields. `open` allows others beside them. */
 export function object(
   fields: () => Readonly<Record<string, Schema>>,
-  traits?: { readonly open?: boolean; readonly atomic?: boolean },
+  traits?: Pick<ObjectSchema, "open" | "atomic" | "builtIn" | "generatedFrom" | "required">,
 ): ObjectSchema {
   return objectSchema(() => Object.entries(fields()), traits);
 }

@@ -1,17 +1,15 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
-import { isSecret } from "../cluster/identity.js";
+import { printable } from "../base/printable.js";
 import type { ClusterAccess } from "../generator/loader/cluster-api.js";
 import { formatProblem, InputError } from "../reader/input-error.js";
 import { identityOf } from "../runtime/intent/live-object.js";
-import { convert, type Conversion, type ConvertTarget } from "../tools/convert/convert.js";
-import type { SchemaOptions } from "../tools/convert/find-kinds.js";
-import { configFile, readConfig } from "../generator/config/config.js";
-import { targetsOf, type Target } from "../generator/config/targets.js";
+import { convert, type Conversion, type ConvertTarget, type SchemaOptions } from "../tools/convert/convert.js";
+import { configFile, readConfig, targetsOf, type Target } from "../generator/config/config.js";
 import { findFormatter } from "../generator/output/formatter.js";
 import { count, EXIT, say, warn, write } from "./terminal.js";
 
-export interface ConvertFlags extends ClusterAccess {
+interface ConvertFlags extends ClusterAccess {
   readonly schemas?: readonly string[];
   readonly importFrom?: string;
   readonly importExtension?: ConvertTarget["importExtension"];
@@ -52,17 +50,10 @@ function readsCluster({ schemas }: ConvertFlags, target: Target): boolean {
 
 function schemaOptions(flags: ConvertFlags, config: Target): SchemaOptions {
   const { schemas, kubeconfig = config.kubeconfig, context = config.context } = flags;
-  const cluster = readsCluster(flags, config) ? { kubeconfig, context } : undefined;
-  if (schemas) return { sources: schemas.filter((source) => source !== "cluster"), cluster };
-  const { sources, include, exclude, out } = config;
-  return {
-    sources: sources?.filter((source) => source !== "-"),
-    cluster,
-    include,
-    exclude,
-    skip: out,
-    lastResort: true,
-  };
+  const access = { cluster: readsCluster(flags, config), kubeconfig, context };
+  if (schemas) return { ...access, sources: schemas.filter((source) => source !== "cluster") };
+  const sources = config.sources?.filter((source) => source !== "-");
+  return { ...config, ...access, sources, skip: config.out, lastResort: true };
 }
 
 /** An import would take `src/generated` for a package, so a folder that is here gains `./`. */
@@ -71,16 +62,15 @@ function importPath(given: string): string {
   return /^\.\.?(?:\/|$)/.test(path) || isAbsolute(path) || !existsSync(path) ? path : `./${path}`;
 }
 
-function showNotices({ states, leftOut, pruned }: Conversion): void {
+function showNotices({ states, leftOut, pruned, variables, secretComments }: Conversion): void {
   for (const problem of pruned) warn(formatProblem(problem));
-  if (leftOut.size > 0) say("Left out, because the server owns them:");
+  if (leftOut.size > 0) say("Left out, because they belong to the object in the cluster:");
   for (const [path, times] of leftOut) say(`  ${path}${states.length > 1 ? ` (${count(times, "object")})` : ""}`);
   const untyped = states.filter(({ target }) => !target?.kind).map(({ value }) => identityOf(value));
   for (const type of new Set(untyped.map(({ apiVersion, kind }) => `${kind} (${apiVersion})`))) {
     warn(`No schema for ${type}, so it is written with unstructured(). For typed builders, give its CRD to --schemas.`);
   }
-  const secrets = states.filter(({ value }) => isSecret(value) && (value.data ?? value.stringData)).length;
-  if (secrets > 0) {
-    warn(`The code holds the values of ${count(secrets, "Secret")}. Take them out before you commit it.`);
-  }
+  if (variables.size > 0) say("Secrets' values are not in the code. It reads these environment variables:");
+  for (const [name, content] of variables) say(`  ${name}: ${printable(content)}`);
+  if (secretComments > 0) say(`Left out ${count(secretComments, "comment")} in Secrets, where one may hold a value.`);
 }

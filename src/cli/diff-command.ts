@@ -1,12 +1,12 @@
 import { formatPosition, InputError } from "../reader/input-error.js";
-import { groupBy } from "../generator/model/group-by.js";
+import { groupBy } from "../base/group-by.js";
 import { printable } from "../base/printable.js";
 import type { Change } from "../tools/diff/change.js";
 import { diff, type DiffOptions } from "../tools/diff/diff.js";
 import { CLUSTER } from "../tools/diff/side.js";
 import { colorsFor, count, EXIT, print, printJson, progressLine, say, warn } from "./terminal.js";
 
-export interface DiffFlags extends Omit<DiffOptions, "onWarning" | "onProgress"> {
+interface DiffFlags extends Omit<DiffOptions, "onWarning" | "onProgress"> {
   readonly json?: boolean;
 }
 
@@ -19,6 +19,9 @@ export async function diffCommand(before: string, after: string, { json, ...flag
   const breaking = changes.filter((change) => change.breaking).length;
   if (json) printJson({ kinds, breaking, changes });
   else for (const line of report(changes)) print(line);
+  if (changes.some((change) => change.class === "data-lost")) {
+    say("If kustomize or Helm adds a conversion webhook to these CRDs, compare what it renders.");
+  }
   const compatible = count(changes.length - breaking, "compatible change");
   const found = changes.length > 0 ? `${count(breaking, "breaking change")} and ${compatible}` : "No changes";
   say(`${found}; both sides have ${count(kinds, "kind")}.`);

@@ -1,18 +1,20 @@
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { printable } from "../base/printable.js";
-import { configFile } from "../generator/config/config.js";
+import { configFile, resolveTargets, type Target } from "../generator/config/config.js";
 import type { GenerateOptions, GenerateResult, RunOptions } from "../generator/config/options.js";
-import { resolveTargets, type Target } from "../generator/config/targets.js";
 import { generateTargets } from "../generator/generate.js";
 import { displayPath } from "../reader/find-sources.js";
 import { count, EXIT, progressLine, say, warn, write } from "./terminal.js";
 
-export type GenerateFlags = GenerateOptions & { readonly watch?: boolean };
+type GenerateFlags = GenerateOptions & { readonly watch?: boolean };
 
 /** Resolves with the exit code. */
 export async function generateCommand(sources: string[], { watch, ...flags }: GenerateFlags): Promise<number> {
   const options = { ...flags, sources, config: configFile(flags.config) };
   if (watch) return (await import("./watch.js")).watch(options, generateOnce);
+  // V8 would spend a quarter of a usual run's CPU time on inlining the recursive walks, and the run ends before that pays.
+  setFlagsFromString("--no-turbo-inlining");
   return generateOnce(await resolveTargets(options), options);
 }
 

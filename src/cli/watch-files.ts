@@ -1,9 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
 import { watch } from "chokidar";
-import { isGlob, isInside, SCHEMA_FILE, splitGlob } from "../reader/find-sources.js";
+import { ancestors, isGlob, isInside, SCHEMA_FILE, splitGlob } from "../reader/find-sources.js";
 import { systemFault } from "../reader/input-error.js";
-import { ancestors } from "../generator/output/ancestors.js";
 import { warn } from "./terminal.js";
 
 /** Calls `changed` when a file that the patterns could name is written, added or removed. Resolves with the way to stop. */

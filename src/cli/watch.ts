@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { GenerateOptions, RunOptions } from "../generator/config/options.js";
-import { resolveTargets, type Target } from "../generator/config/targets.js";
+import { resolveTargets, type Target } from "../generator/config/config.js";
 import type { ClusterAccess } from "../generator/loader/cluster-api.js";
 import { isLocal } from "../reader/find-sources.js";
 import { InputError } from "../reader/input-error.js";

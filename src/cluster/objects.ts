@@ -1,8 +1,11 @@
-import { isObject, listMember, type Json, type JsonObject } from "../base/json.js";
 import { stringifyJson } from "../base/json-text.js";
-import type { Api, ApiCall, ApiReply } from "../http/api.js";
+import { isObject, listMember, type Json, type JsonObject } from "../base/json.js";
 import { ApiError } from "../http/api-error.js";
+import type { Api, ApiCall } from "../http/api.js";
+import type { ApiReply } from "../http/reply.js";
 import { collectionPath, objectPath } from "../http/resource-path.js";
+import { restoreNumbers } from "../schema/numbers.js";
+import type { Schema } from "../schema/schema.js";
 import { encodeApplyBody } from "./apply-body.js";
 import { describeObject, metaText, withType, type Identity, type TypeMeta } from "./identity.js";
 import { hasStatus, isAbsent, notServed, withAdvice } from "./refusals.js";
@@ -11,6 +14,8 @@ import { hasStatus, isAbsent, notServed, withAdvice } from "./refusals.js";
 export interface Collection extends TypeMeta {
   readonly plural: string;
   readonly namespace?: string | undefined;
+  /** Where it is known, it tells a large float in a reply from an integer. */
+  readonly schema?: Schema | undefined;
 }
 
 /** One object's place in the API. The namespace is undefined only if the kind is cluster-scoped. */
@@ -27,6 +32,8 @@ export interface Preconditions {
 export interface ListQuery {
   readonly labelSelector?: string | undefined;
   readonly fieldSelector?: string | undefined;
+  /** Lists what was stored at this `resourceVersion`. It fails with 410 if the server no longer knows. */
+  readonly atVersion?: string | undefined;
   /** Asks for nothing but each object's metadata. A server may send more. */
   readonly metadataOnly?: boolean | undefined;
   /** Gets the server's warnings, in place of the user's hook. */
@@ -56,14 +63,18 @@ export interface Deletion extends Preconditions {
 export interface Written {
   readonly object: JsonObject;
   readonly created: boolean;
-  /** The object as the server sent it, where that is at hand. */
-  readonly text?: string | undefined;
-  /** The body of the request, likewise. */
+  /** The body of the request, where that is at hand. */
   readonly sent?: string | undefined;
 }
 
-const PAGE_SIZE = "500";
-const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+/** In objects. Pages are smaller only where their objects are large. */
+const FULL_PAGE = 500;
+/** Reading a page takes several times its size in memory, so a larger one is asked for again with fewer objects. */
+const MAX_PAGE_BYTES = 32 * 2 ** 20;
+/** Twenty of the largest Secrets still fit in a page. */
+const SHRINK_BY = 25;
+const GROW_BY = 4;
+export const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 /** Fixed in the API server. */
 const MAX_BODY_BYTES = 3 * 2 ** 20;
 
@@ -82,22 +93,32 @@ export class Objects {
   /** One consistent list. It fails with 410 if its reader outlives the token for the next page. */
   async *pages(
     collection: Collection,
-    { signal, metadataOnly, onWarning, ...selectors }: ListQuery,
+    { signal, metadataOnly, onWarning, atVersion, ...selectors }: ListQuery,
   ): AsyncGenerator<Page> {
     const { apiVersion, kind } = collection;
     const call = { method: "GET", path: collectionPath(collection), signal, onWarning } as const;
     const accept = metadataOnly ? METADATA_ONLY : undefined;
     const typed = (item: JsonObject): JsonObject =>
-      metadataOnly ? { ...item, apiVersion, kind } : withType(item, collection);
+      metadataOnly ? { ...item, apiVersion, kind } : withType(restoreNumbers(collection.schema, item), collection);
     let token: string | undefined;
-    do {
+    for (let limit = FULL_PAGE; ;) {
       const { labelSelector, fieldSelector } = selectors;
-      const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: token };
-      const { object: page } = await this.#send(collection, { ...call, query, accept });
+      const past = atVersion && !token ? { resourceVersion: atVersion, resourceVersionMatch: "Exact" } : {};
+      const query = { labelSelector, fieldSelector, limit: String(limit), continue: token, ...past };
+      // A server that ignores `limit` gets all the room that any reply has.
+      const maxReplyBytes = limit > 1 ? MAX_PAGE_BYTES : undefined;
+      const reply = await this.#api.send({ ...call, query, accept, maxReplyBytes }).catch((error: unknown) => {
+        if (limit > 1 && error instanceof ApiError && error.reason === "OversizedReply") return undefined;
+        throw withNotServed(collection, error);
+      });
+      limit = nextLimit(limit, reply);
+      if (!reply) continue;
+      const page = readObject(call, reply, collection).object;
       token = metaText(page, "continue");
       const items = listMember(page, "items").filter(isObject).map(typed);
       yield { items, resourceVersion: metaText(page, "resourceVersion") };
-    } while (token !== undefined);
+      if (token === undefined) return;
+    }
   }
 
   /** Each object once, however slow the reader: when the list expires, it starts again and passes over what was seen. */
@@ -137,8 +158,12 @@ export class Objects {
     return this.#write(ref, "PATCH", "application/json-patch+json", stringifyJson(operations), options);
   }
 
-  /** Resolves with false if the object was absent. */
-  async delete(ref: ObjectRef, deletion: Deletion, options: Omit<WriteOptions, "fieldManager">): Promise<boolean> {
+  /** Resolves with undefined if the object was absent. */
+  delete(
+    ref: ObjectRef,
+    deletion: Deletion,
+    options: Omit<WriteOptions, "fieldManager">,
+  ): Promise<Written | undefined> {
     // Without a policy some kinds, such as Job, orphan their dependants.
     const { uid, resourceVersion, propagationPolicy = "Background" } = deletion;
     const { dryRun, signal, onWarning } = options;
@@ -150,7 +175,7 @@ export class Objects {
       dryRun: dryRun ? ["All"] : undefined,
     });
     const call = { method: "DELETE", path: objectPath(ref), body, signal, onWarning } as const;
-    return (await unlessAbsent(this.#send(ref, call))) !== undefined;
+    return unlessAbsent(this.#send(ref, call));
   }
 
   #write(
@@ -171,19 +196,29 @@ export class Objects {
     return this.#send(ref, { method, path, query, contentType, body, signal, onWarning });
   }
 
-  #send(type: TypeMeta, call: ApiCall): Promise<Written> {
+  #send(type: Collection, call: ApiCall): Promise<Written> {
     return this.#api.send(call).then(
-      (reply) => readObject(call, reply),
+      (reply) => readObject(call, reply, type),
       (error: unknown) => {
-        throw hasStatus(error, 404) && !isAbsent(error) ? withAdvice(error, notServed(type).message) : error;
+        throw withNotServed(type, error);
       },
     );
   }
 }
 
-function readObject(call: ApiCall, { status, body, text }: ApiReply): Written {
+/** How many objects to ask for, to fill half the room. There is no reply if the last page did not fit. */
+function nextLimit(limit: number, reply: ApiReply | undefined): number {
+  const factor = reply ? Math.min(MAX_PAGE_BYTES / 2 / reply.size, GROW_BY) : 1 / SHRINK_BY;
+  return Math.min(Math.ceil(limit * factor), FULL_PAGE);
+}
+
+function withNotServed(type: TypeMeta, error: unknown): unknown {
+  return hasStatus(error, 404) && !isAbsent(error) ? withAdvice(error, notServed(type).message) : error;
+}
+
+function readObject(call: ApiCall, { status, body }: ApiReply, { schema }: Collection): Written {
   if (isObject(body) && (call.method === "DELETE" || isObject(body.metadata))) {
-    return { object: body, created: status === 201, text, sent: call.body };
+    return { object: restoreNumbers(schema, body), created: status === 201, sent: call.body };
   }
   const message = `${call.method} ${call.path}: the reply (${status}) is not a Kubernetes object.`;
   throw new ApiError(message, { status, reason: "InvalidReply" });

@@ -1,7 +1,7 @@
 import type { Json } from "../base/json.js";
-import type { Api } from "../http/api.js";
-import { ApiError } from "../http/api-error.js";
 import { printable } from "../base/printable.js";
+import { ApiError } from "../http/api-error.js";
+import type { Api } from "../http/api.js";
 import { describeObject, type Identity, type TypeMeta } from "./identity.js";
 
 export function hasStatus(error: unknown, status: number): error is ApiError {
@@ -10,7 +10,7 @@ export function hasStatus(error: unknown, status: number): error is ApiError {
 
 /** The object has changed since it was read, or it has appeared. A conflict over fields has causes; this has none. */
 export function isStale(error: unknown): error is ApiError {
-  return hasStatus(error, 409) && error.causes.length === 0 && !isDenial(error);
+  return hasStatus(error, 409) && error.causes.length === 0 && !error.retryable && !isDenial(error);
 }
 
 /** The object is absent. A 404 for a kind that is not served names no object. */
@@ -37,10 +37,14 @@ export async function readUnlessMissing(
   }
 }
 
+const SERVER_SAID = " The server said: ";
+
 /** The same refusal, with what to do about it. */
 export function withAdvice(error: ApiError, advice: string): ApiError {
   const { status, reason, causes, details, retryable } = error;
-  return new ApiError(`${advice} The server said: ${error.message}`, { status, reason, causes, details, retryable });
+  // Earlier advice is ours, not the server's.
+  const joint = error.message.includes(SERVER_SAID) ? " " : SERVER_SAID;
+  return new ApiError(`${advice}${joint}${error.message}`, { status, reason, causes, details, retryable });
 }
 
 export function notServed({ apiVersion, kind }: TypeMeta): ApiError {
@@ -58,5 +62,6 @@ export function changedSince(identity: Identity, field: "uid" | "resourceVersion
   return new ApiError(`${describeObject(identity)} ${what} since it was read: its ${field} differs.`, {
     status: 409,
     reason: "Conflict",
+    details: { name: identity.name, kind: identity.kind },
   });
 }

@@ -1,45 +1,42 @@
-import { LRUCache } from "lru-cache";
 import type { Json } from "../base/json.js";
 import { printable } from "../base/printable.js";
-import { pause } from "../http/abort.js";
+import { backoffDelay, pause } from "../base/clock.js";
+import { SharedLookup } from "../base/shared-lookup.js";
 import type { Api } from "../http/api.js";
 import { ApiError } from "../http/api-error.js";
 import { groupVersionPath } from "../http/resource-path.js";
+import { readOpenApiDocument } from "../openapi/read-document.js";
 import type { Kind } from "../schema/kind.js";
 import type { Discovery } from "./discovery.js";
+import { ExpiringCache } from "./expiring-cache.js";
 import type { TypeMeta } from "./identity.js";
 import { readUnlessMissing } from "./refusals.js";
-import { SharedLookup } from "./shared-lookup.js";
 
 /** A new CRD reaches the OpenAPI documents a little after discovery. */
-const PUBLISH_WAITS = [100, 200, 400, 800, 1500, 3000, 6000];
+const PUBLISH_TRIES = 7;
 const KEEP_KINDS_FOR = 5 * 60_000;
 /** A document can be megabytes, so it is kept only for the kinds that are asked for together. */
 const KEEP_DOCUMENTS_FOR = 10_000;
 
 /** Reads the schemas of kinds from the cluster's OpenAPI. */
 export class Schemas {
-  readonly #api: Pick<Api, "send">;
+  readonly #api: Pick<Api, "send" | "clock">;
   readonly #discovery: Discovery;
-  readonly #kinds = new LRUCache<string, SharedLookup<Kind | undefined>>({ max: 500, ttl: KEEP_KINDS_FOR });
-  readonly #documents = new LRUCache<string, SharedLookup<Json | undefined>>({
-    max: 16,
-    ttl: KEEP_DOCUMENTS_FOR,
-    ttlAutopurge: true,
-    updateAgeOnGet: true,
-  });
+  readonly #kinds: ExpiringCache<SharedLookup<Kind | undefined>>;
+  readonly #documents: ExpiringCache<SharedLookup<Json | undefined>>;
 
-  constructor(api: Pick<Api, "send">, discovery: Discovery) {
+  constructor(api: Pick<Api, "send" | "clock">, discovery: Discovery) {
     this.#api = api;
     this.#discovery = discovery;
+    this.#kinds = new ExpiringCache(500, KEEP_KINDS_FOR, api.clock);
+    this.#documents = new ExpiringCache(16, KEEP_DOCUMENTS_FOR, api.clock);
   }
 
   /** Undefined if the server publishes none. Either answer is kept for a few minutes. */
   find({ apiVersion, kind }: TypeMeta, signal: AbortSignal | undefined): Promise<Kind | undefined> {
     const key = `${apiVersion} ${kind}`;
-    let lookup = this.#kinds.get(key);
-    if (!lookup) this.#kinds.set(key, (lookup = new SharedLookup((shared) => this.#load(apiVersion, kind, shared))));
-    return lookup.get(signal);
+    const load = (shared: AbortSignal): Promise<Kind | undefined> => this.#load(apiVersion, kind, shared);
+    return (this.#kinds.get(key) ?? this.#kinds.set(key, new SharedLookup(load))).get(signal);
   }
 
   /** What `find` has kept, with no request. */
@@ -50,10 +47,10 @@ export class Schemas {
   /** Throws if the kind is not served, and waits for the schema of one that is new. */
   async require(type: TypeMeta, signal: AbortSignal | undefined): Promise<Kind> {
     await this.#discovery.require(type, signal);
-    for (const wait of PUBLISH_WAITS) {
+    for (let tries = 0; tries < PUBLISH_TRIES; tries++) {
       const found = await this.find(type, signal);
       if (found) return found;
-      await pause(wait, [signal]);
+      await pause(this.#api.clock, backoffDelay({ first: 100, longest: 6000 }, tries), signal);
       this.forget(type);
     }
     const message = `The server serves ${type.kind} in ${type.apiVersion}, but publishes no schema for it.`;
@@ -62,18 +59,17 @@ export class Schemas {
 
   /** Makes the next look-up of a kind, at any version, ask the server. */
   forget({ kind }: TypeMeta): void {
-    for (const key of [...this.#kinds.keys()]) if (key.endsWith(` ${kind}`)) this.#kinds.delete(key);
-    this.#documents.clear();
+    this.#kinds.prune((key) => key.endsWith(` ${kind}`));
+    this.#documents.prune(() => true);
   }
 
   async #load(apiVersion: string, kind: string, signal: AbortSignal): Promise<Kind | undefined> {
-    let document = this.#documents.get(apiVersion);
-    if (!document) {
-      document = new SharedLookup((shared) => this.#readDocument(apiVersion, shared));
-      this.#documents.set(apiVersion, document);
-    }
+    const document =
+      this.#documents.get(apiVersion) ?? new SharedLookup((shared) => this.#readDocument(apiVersion, shared));
+    this.#documents.set(apiVersion, document);
+    // Timers may fire a moment early.
+    this.#api.clock.after(KEEP_DOCUMENTS_FOR + 100, () => this.#documents.prune(), { background: true });
     const select = (version: string, name: string): boolean => version === apiVersion && name === kind;
-    const { readOpenApiDocument } = await import("../openapi/read-document.js");
     return readOpenApiDocument(await document.get(signal), { select })[0];
   }
 

@@ -1,8 +1,10 @@
+import { groupBy } from "../base/group-by.js";
 import { inParallel } from "../base/in-parallel.js";
 import { listMember, member, textMember, type Json } from "../base/json.js";
-import type { Api } from "../http/api.js";
 import { ApiError } from "../http/api-error.js";
-import { Discovery, type NamedResource } from "./discovery.js";
+import type { Api } from "../http/api.js";
+import { readResources, type NamedResource } from "./discovery.js";
+import { groupKindOf } from "./identity.js";
 
 /** What one version of a group serves. Its resources are undefined if it does not answer. */
 export interface ServedVersion {
@@ -21,9 +23,18 @@ export async function servedVersions(api: Pick<Api, "send">, signal?: AbortSigna
     if (member(body, "kind") === "APIGroupDiscoveryList") return listMember(body, "items").flatMap(aggregatedVersions);
     const ofGroups = listMember(body, "groups").flatMap((group) => listMember(group, "versions"));
     const apiVersions = path === "/api" ? ["v1"] : ofGroups.map((version) => textMember(version, "groupVersion"));
-    return askEach(new Discovery(api), apiVersions, signal);
+    return askEach(api, apiVersions, signal);
   };
   return [...(await read("/api")), ...(await read("/apis"))];
+}
+
+/** The kinds whose objects can be listed and deleted, each at its preferred version. Events are left out. */
+export function storedResources(versions: readonly ServedVersion[]): NamedResource[] {
+  const stored = versions
+    .flatMap(({ resources }) => resources ?? [])
+    .filter(({ verbs }) => verbs.includes("list") && verbs.includes("delete"))
+    .filter((resource) => !["Event", "Event.events.k8s.io"].includes(groupKindOf(resource)));
+  return [...groupBy(stored, groupKindOf).values()].map(([preferred]) => preferred);
 }
 
 function aggregatedVersions(group: Json): ServedVersion[] {
@@ -45,14 +56,14 @@ function aggregatedVersions(group: Json): ServedVersion[] {
 
 /** Before 1.27, each version takes a request of its own. */
 async function askEach(
-  discovery: Discovery,
+  api: Pick<Api, "send">,
   apiVersions: readonly string[],
   signal: AbortSignal | undefined,
 ): Promise<ServedVersion[]> {
   const answers = new Map<string, NamedResource[]>();
   await inParallel(apiVersions, 16, async (apiVersion) => {
     try {
-      answers.set(apiVersion, await discovery.resourcesOf(apiVersion, signal));
+      answers.set(apiVersion, await readResources(api, apiVersion, signal));
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
     }

@@ -1,6 +1,6 @@
 // What each function of an operator accepts.
 import {
-  advise,
+  abortSignal,
   anyText,
   callback,
   checkThat,
@@ -8,24 +8,44 @@ import {
   isRecord,
   iterableOf,
   listOf,
+  matching,
   milliseconds,
+  oneOf,
+  optional,
+  optionsOf,
+  refuseArgument,
+  text,
+  wholeNumber,
+  type Check,
 } from "../base/arguments.js";
-import { oneOf, optional, optionsOf, refuseArgument, text, wholeNumber, type Check } from "../base/arguments.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
-import { NOT_A_SELECTOR, readLabelSelector } from "../base/label-selector.js";
+import { readLabelSelector } from "../base/label-selector.js";
+import type { ClusterObject } from "../builder/resource-types.js";
 import { groupKindOf } from "../cluster/identity.js";
-import type { ApplierOptions, ClusterObject, ListOptions } from "../index.js";
-import type { LeaseSettings } from "./lease.js";
+import type { ListOptions } from "../runtime/applier.js";
+import { applierChecks, callOptions, groupChecks, keepChecks, NOT_OF_GROUPS } from "../runtime/call-checks.js";
 import type { AnyKind } from "./objects.js";
-import type { ApplyChildrenOptions, ControllerOptions, EventInput, Finalizer, LeaderElectionOptions } from "./types.js";
-import type { ObjectName, OperatorOptions, ReconcileResult } from "./types.js";
+import type { LeaseSettings } from "./production/lease.js";
+import type {
+  ApplyChildrenOptions,
+  ControllerOptions,
+  EventInput,
+  Finalizer,
+  LeaderElectionOptions,
+  Logger,
+  ObjectName,
+  OperatorOptions,
+  PolicyRule,
+  RbacOptions,
+  ReconcileResult,
+  ServerOptions,
+} from "./types.js";
 
-function matching(pattern: RegExp, expected: string): Check<string> {
-  return checkThat(expected, (value) => typeof value === "string" && pattern.test(value));
-}
-
-const unchecked: Check<unknown> = (value) => value;
 const namespaceName = matching(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, 'the name of one namespace, as in "prod"');
+
+function objectsName(kind: string): Check<string> {
+  return matching(/^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/, `the name of ${kind}, as in "web-operator"`);
+}
 
 export const kindArgument = checkThat<AnyKind>(
   "the constructor of a kind, such as Deployment",
@@ -38,20 +58,19 @@ const namespaces: Check<string[]> = (value, path) => {
   return [...new Set(names)];
 };
 
-const electionOptions = optionsOf<LeaderElectionOptions>(
-  {
-    name: matching(/^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/, 'the name of a Lease, as in "web-operator"'),
-    namespace: namespaceName,
-    leaseDuration: milliseconds(1000),
-    renewDeadline: milliseconds(),
-    retryPeriod: milliseconds(),
-  },
-  { required: ["name"], refused: advise('Write "leaseDuration", in milliseconds.', "leaseDurationSeconds") },
-);
+const electionOptions = optionsOf<LeaderElectionOptions>({
+  name: objectsName("a Lease"),
+  namespace: namespaceName,
+  leaseDuration: milliseconds(1000),
+  renewDeadline: milliseconds(),
+  retryPeriod: milliseconds(),
+});
 
-const leaderElection: Check<LeaseSettings> = (value, path) => {
-  if (!isRecord(value)) refuseArgument(path, "{ name, namespace }", value);
-  const given = electionOptions(value, path);
+export type Election = Omit<LeaseSettings, "name"> & Pick<LeaderElectionOptions, "name">;
+
+export const leaderElection: Check<Election | false> = (value, path) => {
+  if (value === false) return false;
+  const given = electionOptions(value === true ? {} : value, path);
   const { leaseDuration = 15_000, renewDeadline = 10_000, retryPeriod = 2000 } = given;
   if (leaseDuration > renewDeadline && renewDeadline > retryPeriod) {
     return { ...given, leaseDuration, renewDeadline, retryPeriod };
@@ -60,37 +79,39 @@ const leaderElection: Check<LeaseSettings> = (value, path) => {
   throw new InvalidConfigError(path, `each of ${times} must be longer than the next.`);
 };
 
-export interface OwnOptions extends Pick<OperatorOptions, "namespaces" | "onError"> {
-  readonly leaderElection?: LeaseSettings;
+export interface CheckedOptions extends OperatorOptions {
+  readonly leaderElection?: Election | false;
 }
 
-const ownOptions = optionsOf<OwnOptions>(
-  { namespaces, leaderElection, onError: callback },
-  {
-    ignored: ["namespace"],
-    refused: {
-      ...advise('Write "namespaces".', "watchNamespace", "watchNamespaces"),
-      ...advise('Write "leaderElection: { name, namespace }".', "leaderElect", "lease", "leader"),
-      ...advise("It is an option of operator.control.", "concurrency", "owns", "finalizer", "reconcile"),
-    },
-  },
-);
-
-/** The applier checks the rest, and warns of what neither knows. */
-export function splitOptions(options: OperatorOptions): { own: OwnOptions; rest: ApplierOptions } {
-  const own = ownOptions(options, "", { warn: () => {} });
-  const { namespaces, leaderElection, onError, ...rest } = options ?? {};
-  return { own, rest };
-}
-
-const owns: Check<AnyKind[]> = (value, path) => {
+const kindList: Check<AnyKind[]> = (value, path) => {
   const kinds = [...new Set(listOf(kindArgument, "an array of kinds, as in [Deployment]")(value, path))];
   const twice = kinds.map(groupKindOf).find((name, index, names) => names.indexOf(name) !== index);
   if (twice) throw new InvalidConfigError(path, `${twice} is there twice. Name one version of it.`);
   return kinds;
 };
 
-const finalizerOptions = optionsOf<Finalizer<ClusterObject>>(
+const logger = checkThat<Logger>("a logger such as pino's, with debug, info, warn, error and child", (value) =>
+  ["debug", "info", "warn", "error", "child"].every((name) => typeof Reflect.get(Object(value), name) === "function"),
+);
+
+const port = checkThat<number>(
+  "a number from 0 to 65535",
+  (value) => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= 65_535,
+);
+const server = optionsOf<ServerOptions>({ port, host: text }, { required: ["port"] });
+
+export const operatorOptions = optionsOf<CheckedOptions>(
+  { ...applierChecks, namespaces, leaderElection, onError: callback, logger, server, optional: kindList },
+  { required: ["fieldManager"] },
+);
+
+const labelSelector: Check<string> = (value, path) => {
+  const selector = anyText(value, path).trim();
+  readLabelSelector(selector, path);
+  return selector;
+};
+
+const finalizer = optionsOf<Finalizer<ClusterObject>>(
   {
     name: matching(
       /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?\/[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/,
@@ -103,66 +124,53 @@ const finalizerOptions = optionsOf<Finalizer<ClusterObject>>(
 
 export const controllerOptions = optionsOf<ControllerOptions<ClusterObject>>(
   {
-    owns,
+    owns: kindList,
+    reads: kindList,
+    conditions: flag,
+    labelSelector,
+    resync: milliseconds(),
     concurrency: wholeNumber(1),
-    yieldAfter: milliseconds(),
-    finalizer: (value, path, context) =>
-      isRecord(value) ? finalizerOptions(value, path, context) : refuseArgument(path, "{ name, cleanUp }", value),
+    timeout: milliseconds(),
+    finalizer,
     reconcile: callback,
   },
   {
     required: ["reconcile"],
-    refused: {
-      ...advise("Call .watches(Kind, affected) on what control returns.", "watches"),
-      ...advise('Write "owns".', "children", "owned"),
-      ...advise('Put it inside "finalizer", beside a name.', "cleanUp", "finalize"),
-      ...advise("Give createOperator namespaces.", "namespace", "namespaces"),
-      ...advise("Every object of the kind is reconciled. Return early for the others.", "labelSelector", "selector"),
-    },
+    instead: new Map([["yieldAfter", 'Remove it, raise "concurrency" to what should run at once, and set "timeout".']]),
   },
 );
 
-const labelSelector: Check<string> = (value, path) => {
-  const selector = anyText(value, path).trim();
-  readLabelSelector(selector, path);
-  return selector;
-};
+export const watchesOptions = optionsOf<{ labelSelector?: string }>({ labelSelector });
+export const listOptions = optionsOf<ListOptions>({ labelSelector, fieldSelector: anyText, signal: abortSignal });
 
-export const watchesOptions = optionsOf<{ labelSelector?: string }>(
-  { labelSelector },
-  { refused: { ...NOT_A_SELECTOR, ...advise("Return [] for the others.", "fieldSelector", "namespace") } },
-);
-
-export const listOptions = optionsOf<ListOptions>(
-  { labelSelector, fieldSelector: anyText, signal: unchecked },
-  { refused: NOT_A_SELECTOR },
-);
-
-const objectName: Check<ObjectName> = (value, path) => {
+export const objectName: Check<ObjectName> = (value, path) => {
   const named = isRecord(value) && isRecord(value.metadata) ? value.metadata : value;
   if (!isRecord(named)) refuseArgument(path, "{ name, namespace }", named);
   return { name: text(named.name, `${path}.name`), namespace: optional(text)(named.namespace, `${path}.namespace`) };
 };
 
 export const affectedObjects = iterableOf(objectName, "a list of { name, namespace }");
-export const configList = iterableOf(unchecked, "a list of configs");
 export const stopOptions = optionsOf<{ timeout?: number }>({ timeout: milliseconds(0) });
 
-const childrenOptions = optionsOf<Pick<ApplyChildrenOptions, "dryRun" | "onProgress">>(
-  { dryRun: flag, onProgress: callback },
-  {
-    refused: {
-      prune: "Children that are left out are always deleted. Apply what should stay with context.apply.",
-      live: "The cache supplies it.",
-    },
-  },
+const names = listOf(anyText, 'an array, as in ["get"]');
+const rules = listOf(
+  optionsOf<PolicyRule>(
+    { apiGroups: names, resources: names, resourceNames: names, nonResourceURLs: names, verbs: names },
+    { required: ["verbs"] },
+  ),
 );
 
-/** The applier checks the rest. */
-export function applyChildrenOptions(options: ApplyChildrenOptions | undefined): ApplyChildrenOptions {
-  childrenOptions(options, "", { warn: () => {} });
-  return options ?? {};
-}
+export const rbacOptions = optionsOf<RbacOptions>(
+  { name: objectsName("a ServiceAccount"), namespace: namespaceName, rules, clusterRules: rules },
+  { required: ["name", "namespace"] },
+);
+
+export const applyChildrenOptions = callOptions<ApplyChildrenOptions>(
+  { ...groupChecks, ...keepChecks },
+  ...NOT_OF_GROUPS,
+  "prune",
+  "live",
+);
 
 export const eventInput = optionsOf<EventInput>(
   {
@@ -170,16 +178,14 @@ export const eventInput = optionsOf<EventInput>(
     reason: matching(/^.{1,128}$/, 'a word of at most 128 characters, as in "Created"'),
     message: anyText,
   },
-  { required: ["reason"], refused: advise('Write "message".', "note") },
+  { required: ["reason"] },
 );
 
-const resultOptions = optionsOf<ReconcileResult>(
-  { requeueAfter: milliseconds(0) },
-  { refused: advise('Write "requeueAfter", in milliseconds.', "requeue", "requeueAfterSeconds", "retryAfter") },
-);
+const resultOptions = optionsOf<ReconcileResult>({ requeueAfter: milliseconds(0) });
 
-/** A short function often returns whatever its last call did, so other keys are no slip. */
-export function requeueAfterOf(result: unknown): number | undefined {
-  if (typeof result === "number") refuseArgument("reconcile()", "{ requeueAfter } or nothing", result);
-  return isRecord(result) ? resultOptions(result, "reconcile()", { warn: () => {} }).requeueAfter : undefined;
+/** A short function often returns whatever its last call did, so only keys that speak of another run are checked. */
+export function requeueAfterOf(result: unknown, path: string): number | undefined {
+  if (typeof result === "number") refuseArgument(path, "{ requeueAfter } or nothing", result);
+  const wishes = Object.entries(isRecord(result) ? result : {}).filter(([key]) => /^(requ[eu]{2}|retry)/i.test(key));
+  return resultOptions(Object.fromEntries(wishes), path).requeueAfter;
 }

@@ -1,33 +1,34 @@
-import { randomUUID } from "node:crypto";
-import { hostname } from "node:os";
-import { callback } from "../base/arguments.js";
+import type { AddressInfo } from "node:net";
+import { abortable, onAbort } from "../base/abort.js";
+import { withDeadline, type Clock } from "../base/clock.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
+import { messageOf } from "../base/messages.js";
 import { groupKindOf } from "../cluster/identity.js";
-import { createApplier, type Applier, type ApplierOptions, type ClusterObject, type UntypedKind } from "../index.js";
-import { Cache } from "./cache.js";
+import type { UnstructuredBuilder } from "../runtime/helpers/unstructured.js";
+import { assemble, type OperatorParts } from "./assemble.js";
 import * as checks from "./checks.js";
-import { endsWithin, systemClock, type Clock } from "./clock.js";
-import { ControlLoop, type LoopParts, type Watched } from "./control-loop.js";
-import { Events } from "./events.js";
-import { Fights } from "./fights.js";
-import { Hooks } from "./hooks.js";
-import { Lease, type LeaseSettings } from "./lease.js";
-import { operatorId } from "./marks.js";
-import { messageOf, type AnyKind } from "./objects.js";
+import type { AnyKind } from "./objects.js";
+import { defaultLeaseName } from "./production/leadership.js";
+import type { LeaseSettings } from "./production/lease.js";
+import { rbacFor } from "./production/rbac.js";
+import { serve, type Pages } from "./production/server.js";
 import type { Controller, Operator, OperatorOptions, OperatorStats } from "./types.js";
 
-/** An operator applies the same objects round after round, so a memory that is too small for them all holds none. */
-const REMEMBERED_APPLIES = 100_000;
 /** Shorter than the 30 s after which a pod is killed by default. */
 const STOP_TIMEOUT = 20_000;
 /** How long `stop` waits for aborted reconciles, and for Events. */
 const LAST_WAIT = 2000;
+const SIGNALS = ["SIGINT", "SIGTERM"];
 
-/** Makes an operator. Give it controllers with `control`, then `start` it. */
+/** Makes an operator. Give it controllers with `control`, then `run` it. */
 export function createOperator(options: OperatorOptions): Operator {
-  const operator = new Manager(options, systemClock);
+  const checked = checks.operatorOptions(options, "");
+  const parts = assemble(checked, options);
+  const operator = new Manager(parts, checked);
   return {
-    control: (kind, controllerOptions) => operator.control(kind, controllerOptions) as Controller<never>,
+    control: (kind, controllerOptions) => parts.controllers.add(kind, controllerOptions) as Controller<never>,
+    run: () => operator.run(),
+    rbac: (rbacOptions) => operator.rbac(rbacOptions),
     start: () => operator.start(),
     idle: () => operator.idle(),
     stop: (stopOptions) => operator.stop(stopOptions),
@@ -35,91 +36,59 @@ export function createOperator(options: OperatorOptions): Operator {
   };
 }
 
-/** Makes an operator's parts, and starts and stops them in order. */
+/** Starts and stops an operator's parts in order. */
 class Manager {
-  readonly #parts: LoopParts;
-  /** For the Lease and Events, whose requests must neither count as the operator's applies nor wait behind them. */
-  readonly #housekeeper: Applier;
-  readonly #election: LeaseSettings | undefined;
-  readonly #identity = `${hostname().slice(0, 63)}_${randomUUID()}`;
-  readonly #controlled: AnyKind[] = [];
-  readonly #loops: ControlLoop[] = [];
-  #leaseKind: UntypedKind | undefined;
-  #lease: Lease | undefined;
-  #leading = false;
+  readonly #parts: OperatorParts;
+  readonly #options: checks.CheckedOptions;
+  readonly #stopped = new AbortController();
   #starting: Promise<void> | undefined;
   #stopping: Promise<void> | undefined;
 
-  constructor(options: OperatorOptions, clock: Clock) {
-    const { own, rest } = checks.splitOptions(options);
-    const applier = createApplier(withLargeMemory(rest));
-    const { fieldManager, namespace, strategy, kubeConfig, transport, timeout, retry, onWarning, onEvent } = rest;
-    const connection = { kubeConfig, transport, timeout, retry, onWarning, onEvent };
-    const hooks = new Hooks({ onWarning, onError: own.onError });
-    const { warn } = hooks;
-    const id = operatorId(fieldManager);
-    this.#housekeeper = createApplier({
-      fieldManager,
-      namespace,
-      strategy,
-      ...connection,
-      memory: { maxEntries: 100 },
-    });
-    this.#election = own.leaderElection;
-    this.#parts = {
-      applier,
-      clock,
-      hooks,
-      id,
-      fieldManager,
-      migrateFrom: rest.migrateFrom ?? [],
-      controlled: this.#controlled,
-      hasElection: own.leaderElection !== undefined,
-      cache: new Cache({ applier, clock, namespaces: own.namespaces, warn }),
-      fights: new Fights(clock, warn),
-      events: new Events({ applier: this.#housekeeper, clock, controller: id, instance: this.#identity, warn }),
-      isLeading: () => this.#leading && (this.#lease?.isHeld() ?? true),
-      leaseKind: async () => (this.#leaseKind ??= await this.#housekeeper.kind("coordination.k8s.io/v1", "Lease")),
-    };
+  constructor(parts: OperatorParts, options: checks.CheckedOptions) {
+    this.#parts = parts;
+    this.#options = options;
   }
 
-  control(given: unknown, givenOptions: unknown): Controller<ClusterObject> {
-    const context = { warn: this.#parts.hooks.warn };
-    const kind = checks.kindArgument(given, "kind");
-    const options = checks.controllerOptions(givenOptions, "", context);
-    this.#refuseIfStarted("control");
-    if (this.#controlled.some((other) => groupKindOf(other) === groupKindOf(kind))) {
-      throw new InvalidConfigError(
-        "kind",
-        `${kind.kind} has a controller already. Two would delete each other's children.`,
-      );
-    }
-    const loop = new ControlLoop(this.#parts, kind, options);
-    loop.watchFamily();
-    this.#controlled.push(kind);
-    this.#loops.push(loop);
+  rbac(given: unknown): UnstructuredBuilder[] {
+    const options = checks.rbacOptions(given, "");
+    if (this.#parts.controllers.loops.length === 0) throw new InvalidConfigError("", "Call control before rbac.");
+    const { namespaces, namespace: home = options.namespace, migrateFrom = [] } = this.#options;
+    const election = this.#election;
+    const lease = election && { name: election.name, namespace: election.namespace ?? home };
+    return rbacFor(
+      this.#parts.controllers.loops,
+      { namespaces, home, lease, migrates: migrateFrom.length > 0 },
+      options,
+    );
+  }
 
-    const controller: Controller<ClusterObject> = {
-      watches: (watched, affected, watchOptions) => {
-        const wish = {
-          kind: checks.kindArgument(watched, "kind"),
-          affected: callback(affected, "affected") as Watched["affected"],
-          selector: checks.watchesOptions(watchOptions, "", context).labelSelector ?? "",
-        };
-        this.#refuseIfStarted("watches");
-        loop.watch(wish);
-        return controller;
-      },
+  async run(): Promise<void> {
+    const { log } = this.#parts;
+    log.isOn = true;
+    const stopListening = (): void => SIGNALS.forEach((signal) => process.off(signal, onSignal));
+    const onSignal = (signal: string): void => {
+      // So that a second signal ends the process at once.
+      stopListening();
+      log.write("info", { signal }, "Stopping");
+      void this.stop();
     };
-    return controller;
+    for (const signal of SIGNALS) process.on(signal, onSignal);
+    try {
+      await this.start();
+      await new Promise<void>((resolve) => (this.#stopping ? resolve() : onAbort(this.#stopped.signal, resolve)));
+      await this.#stopping;
+    } finally {
+      stopListening();
+    }
   }
 
   async start(): Promise<void> {
     if (this.#stopping) throw new InvalidConfigError("", "This operator has stopped. Create another.");
-    if (this.#loops.length === 0) throw new InvalidConfigError("", "Call control before start.");
-    await (this.#starting ??= this.#start().catch(async (error: unknown) => {
-      // A stop that comes during the start is no fault.
+    if (this.#parts.controllers.loops.length === 0) throw new InvalidConfigError("", "Call control before start.");
+    await (this.#starting ??= abortable(this.#start(), this.#stopped.signal).catch(async (error: unknown) => {
+      // A stop that comes during the start is no error.
       if (this.#stopping) return;
+      this.#parts.log.write("error", { error: messageOf(error) }, "The operator cannot start");
       await this.stop();
       throw error;
     }));
@@ -127,11 +96,14 @@ class Manager {
 
   async idle(): Promise<void> {
     await this.#starting;
-    // A fake cluster's events arrive within one turn of the event loop.
-    await new Promise((resolve) => setImmediate(resolve));
-    const { clock, events } = this.#parts;
-    while (events.writing || this.#loops.some(({ queue }) => queue.depth + queue.running > 0)) {
-      await new Promise<void>((resolve) => clock.after(2, resolve));
+    const { controllers, leadership, clock, events } = this.#parts;
+    for (;;) {
+      // A fake cluster's events arrive within one turn of the event loop. No timer is used, since a test may have faked them.
+      await new Promise<void>((resolve) => clock.soon(resolve));
+      const queues = controllers.loops.map(({ queue }) => queue).filter(({ depth, running }) => depth + running > 0);
+      const busy = events.writing ?? leadership.catchingUp ?? queues[0]?.finished();
+      if (!busy) return;
+      await busy;
     }
   }
 
@@ -141,78 +113,94 @@ class Manager {
   }
 
   stats(): OperatorStats {
-    const { applier, cache, hooks, isLeading } = this.#parts;
-    const total = (count: (loop: ControlLoop) => number): number =>
-      this.#loops.reduce((sum, loop) => sum + count(loop), 0);
-    const { sent, skipped } = applier.stats();
+    const { core, cache, controllers, isLeading } = this.#parts;
+    const { sent, skipped } = core.parts.counts;
     return {
       synced: cache.synced,
       leading: isLeading(),
-      queueDepth: total(({ queue }) => queue.depth),
-      running: total(({ queue }) => queue.running),
-      reconciles: total(({ reconciles }) => reconciles),
-      errors: hooks.errors,
+      queueDepth: controllers.total(({ queue }) => queue.depth),
+      running: controllers.total(({ queue }) => queue.running),
+      reconciles: controllers.total(({ reconciles }) => reconciles),
+      errors: controllers.total(({ errors }) => errors),
       sent,
       skipped,
     };
   }
 
-  #refuseIfStarted(method: string): void {
-    if (this.#starting ?? this.#stopping) throw new InvalidConfigError("", `Call ${method} before start.`);
+  get #election(): LeaseSettings | undefined {
+    const { fieldManager, namespaces, leaderElection = checks.leaderElection(true, "leaderElection") } = this.#options;
+    if (!leaderElection) return undefined;
+    return {
+      ...leaderElection,
+      name: leaderElection.name ?? defaultLeaseName(fieldManager, this.#parts.controllers.loops, namespaces),
+    };
   }
 
   async #start(): Promise<void> {
-    const { applier, cache, clock, hooks, leaseKind } = this.#parts;
-    await cache.start();
-    // It warns of each table that is stale, which then proves no skip.
-    await applier.verify(cache.kinds).catch((error: unknown) => {
-      if (!this.#stopping) hooks.warn(`The generated code was not compared with the cluster. ${messageOf(error)}`);
+    const { controllers, leadership, cache, reads, housekeeper, identity, inspector, log, warn } = this.#parts;
+    controllers.close();
+    controllers.refuseUnused((this.#options.optional ?? []) as AnyKind[]);
+    await this.#serve();
+    const clock = inspector?.leaseClock ?? this.#parts.clock;
+    const election = this.#election;
+    await leadership.start(election && { ...election, applier: housekeeper, clock, identity, warn }, async () => {
+      await Promise.all([reads.start(), cache.start()]);
+      // A built-in kind that is only read is not worth the memory of its group's schemas.
+      const read = controllers.loops.flatMap((loop) => loop.reads).filter((kind) => kind["~kind"].custom);
+      await this.#parts.verify([...cache.kinds, ...read].filter((kind) => !cache.watches.isMissing(kind)));
     });
-    if (!this.#election) return this.#lead();
-    const kind = await leaseKind();
     if (this.#stopping) return;
-    this.#lease = new Lease({
-      ...this.#election,
-      applier: this.#housekeeper,
-      kind,
-      clock,
-      identity: this.#identity,
-      warn: hooks.warn,
-      onGained: () => this.#lead(),
-      onLost: () => this.#abort("The Lease was lost."),
-    });
-    await this.#lease.start();
+    const missing = this.#options.optional?.filter((kind) => cache.watches.isMissing(kind)).map(groupKindOf);
+    const fields = {
+      controllers: controllers.loops.map(({ name }) => name),
+      namespaces: this.#options.namespaces,
+      missing,
+    };
+    log.write("info", fields, leadership.isLeading() ? "Started" : "Started, and standing by for the Lease");
   }
 
-  #lead(): void {
-    if (this.#stopping) return;
-    this.#leading = true;
-    for (const loop of this.#loops) loop.lead();
-  }
-
-  #abort(reason: string): void {
-    this.#leading = false;
-    for (const loop of this.#loops) loop.abort(new Error(reason));
+  /** Before the caches are filled, so that a slow start is not taken for a dead operator. */
+  async #serve(): Promise<void> {
+    const { controllers, cache, metrics, fights, loops, log } = this.#parts;
+    if (!this.#options.server || !metrics) return;
+    const pages: Pages = {
+      healthz: () => {
+        const stuck = controllers.loops.find(({ isStuck }) => isStuck);
+        return stuck ? `A reconcile of ${stuck.name} ignores its timeout.` : cache.watches.failure;
+      },
+      readyz: () => (cache.synced && !this.#stopping ? undefined : "The caches are not current."),
+      metrics: () =>
+        metrics.text({ ...this.stats(), lease: this.#election?.name, fights: fights.count, loops: loops.count }),
+    };
+    const server = await serve(this.#options.server, pages, this.#stopped.signal);
+    const { address, port } = server.address() as AddressInfo;
+    log.write("info", { address, port }, "Serving /healthz, /readyz and /metrics");
   }
 
   async #stop(timeout: number): Promise<void> {
-    const { applier, cache, clock, events, hooks } = this.#parts;
-    for (const { queue } of this.#loops) queue.close();
-    const finished = Promise.all(this.#loops.map(({ queue }) => queue.finished()));
+    const { controllers, leadership, cache, clock, events, apis, log, warn } = this.#parts;
+    controllers.close();
+    leadership.takeNoTerm();
+    for (const { queue } of controllers.loops) queue.close();
+    const finished = Promise.all(controllers.loops.map(({ queue }) => queue.finished()));
     const inTime = await endsWithin(clock, timeout, finished);
-    this.#abort("The operator has stopped.");
+    leadership.end();
     const ended = inTime || (await endsWithin(clock, LAST_WAIT, finished));
-    if (!ended) hooks.warn("The operator has stopped, but a reconcile that ignores its signal is still running.");
+    if (!ended) warn("The operator has stopped, but a reconcile that ignores its signal is still running.");
     cache.stop();
+    this.#stopped.abort();
     // While a reconcile may still act, the next leader had better wait.
-    await Promise.all([this.#lease?.stop({ release: ended }), endsWithin(clock, LAST_WAIT, events.stop())]);
-    await Promise.all([applier.close(), this.#housekeeper.close()]);
+    await Promise.all([leadership.stopCompeting({ release: ended }), endsWithin(clock, LAST_WAIT, events.stop())]);
+    // Nothing waits for what is still under way, such as discovery.
+    await Promise.all(apis.map((api) => api.close({ abandon: true })));
+    log.write("info", {}, "Stopped");
   }
 }
 
-/** What is not an object of options is left for the applier to refuse. */
-function withLargeMemory(options: ApplierOptions): ApplierOptions {
-  const memory = options.memory ?? {};
-  if (typeof memory !== "object") return options;
-  return { ...options, memory: { ...memory, maxEntries: memory.maxEntries ?? REMEMBERED_APPLIES } };
+/** Whether a promise, which must not reject, resolves in time. */
+function endsWithin(clock: Clock, limit: number, work: Promise<unknown>): Promise<boolean> {
+  return withDeadline(clock, limit, undefined, (signal) => abortable(work, signal)).then(
+    () => true,
+    () => false,
+  );
 }

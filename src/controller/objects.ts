@@ -1,62 +1,70 @@
-// What the parts of an operator need to know about objects and configs.
-import { isRecord, refuseArgument } from "../base/arguments.js";
-import { describeObject, groupKindOf, type TypeMeta } from "../cluster/identity.js";
-import type { Applicable, ClusterObject, KindConstructor, OwnerReference, PlainConfig } from "../index.js";
+// How the parts of an operator name, stamp and compare objects.
+import type { Clock } from "../base/clock.js";
+import type { JsonObject } from "../base/json.js";
+import type { ClusterObject, KindConstructor } from "../builder/resource-types.js";
+import { describeObject, type TypeMeta } from "../cluster/identity.js";
+import { LEAF, leavesOf, mapChildren, pathsOf, union, type FieldSet } from "../fieldpath/field-set.js";
+import { formatPath } from "../fieldpath/path.js";
+import { compare } from "../merge/compare.js";
+import { anySchema, type Schema } from "../schema/schema.js";
 import type { ObjectName } from "./types.js";
 
 export type AnyKind = KindConstructor<ClusterObject, unknown>;
 
-/** An object, a config as data, or only what names one. */
-export interface Named extends TypeMeta {
-  readonly metadata: ObjectName;
+/** The runtime holds objects as plain JSON, and an operator knows that they have metadata. */
+export function typed(object: JsonObject): ClusterObject {
+  return object as unknown as ClusterObject;
 }
 
-/** The builder of any kind. */
-export interface Config extends Applicable<ClusterObject> {
-  toJSON(): PlainConfig;
-  merge(other: object): Config;
-  withResourceVersion(version: string): Config;
-}
-
-export function asConfig(value: unknown, path: string): Config {
-  const isBuilder = isRecord(value) && typeof value.withResourceVersion === "function" && "toJSON" in value;
-  if (isBuilder && (value as unknown as Config).toJSON().kind) return value as unknown as Config;
-  const expected = Array.isArray(value) ? "one builder (spread a list into the outer one)" : "the builder of a kind";
-  return refuseArgument(path, isRecord(value) ? `${expected}, such as Kind.from(manifest) gives` : expected, value);
+export function untyped(object: ClusterObject): JsonObject {
+  return object as unknown as JsonObject;
 }
 
 export function isSameType(a: TypeMeta, b: TypeMeta): boolean {
   return a.kind === b.kind && a.apiVersion === b.apiVersion;
 }
 
-/** Neither a namespace nor a name can hold a slash. */
 export function keyOf({ name, namespace = "" }: ObjectName): string {
   return `${namespace}/${name}`;
 }
 
-/** As in `Deployment.apps/prod/web`. This is stored on children, so it must never change. */
-export function placeOf(type: TypeMeta, name: ObjectName): string {
-  return `${groupKindOf(type)}/${keyOf(name)}`;
-}
-
+/** No object's name holds a slash, but one that a user gives may, and must not pass for another. */
 export function nameIn(key: string): ObjectName {
-  const [namespace, name = ""] = key.split("/");
-  return { name, namespace: namespace || undefined };
+  const slash = key.indexOf("/");
+  return { name: key.slice(slash + 1), namespace: key.slice(0, slash) || undefined };
 }
 
 /** As in `Deployment prod/web`. */
-export function describe(kind: string, { name, namespace }: ObjectName): string {
-  return describeObject({ kind, name, namespace: namespace || undefined });
-}
-
-export function controllerOf({ metadata }: ClusterObject): OwnerReference | undefined {
-  return metadata.ownerReferences?.find(({ controller }) => controller);
+export function describe({ kind, metadata: { name, namespace } }: Pick<ClusterObject, "kind" | "metadata">): string {
+  return describeObject({ kind, name, namespace });
 }
 
 export function hasFinalizer({ metadata }: ClusterObject, name: string): boolean {
   return metadata.finalizers?.includes(name) ?? false;
 }
 
-export function messageOf(error: unknown): string {
-  return isRecord(error) && typeof error.message === "string" ? error.message : String(error);
+/** The time of day as a server wants a MicroTime: with six digits after the point. */
+export function microTime(clock: Clock): string {
+  return clock.date().toISOString().replace("Z", "000Z");
+}
+
+const BOOKKEEPING = /^metadata\.(resourceVersion|generation|managedFields)\b/;
+
+/** The paths at which two states of an object differ, or only those at which the second has a value. */
+export function differingPaths(
+  schema: Schema | undefined,
+  before: JsonObject,
+  after: JsonObject,
+  only?: "written",
+): string[] {
+  const { written, removed } = compare(schema ?? anySchema, before, after);
+  const paths = [...pathsOf(leavesOf(withWholeItems(only ? written : union(written, removed))))].map(formatPath);
+  return paths.filter((path) => !BOOKKEEPING.test(path));
+}
+
+/** An item that has come or gone is one difference, however many fields it has. */
+function withWholeItems(set: FieldSet): FieldSet {
+  return mapChildren(set, set.member, (child, step) =>
+    child.member && step.startsWith("k:") ? LEAF : withWholeItems(child),
+  );
 }

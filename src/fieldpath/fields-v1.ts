@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../base/json.js";
-import { parseJson } from "../base/json-text.js";
+import { tryParseJson } from "../base/json-text.js";
 import { printable, unicodeEscape } from "../base/printable.js";
 import { EMPTY, LEAF, type FieldSet } from "./field-set.js";
 import { formatPath, keyStep, valueStep, type Step } from "./path.js";
@@ -37,12 +37,8 @@ function fail(problem: string, path: Step[]): never {
 /** Go spells escapes and numbers in its own way, so keys are parsed, never compared as text. */
 function decodeStep(key: string): Step | undefined {
   if (key.startsWith("f:") || ALREADY_CANONICAL.test(key)) return key;
-  let value: Json;
-  try {
-    value = parseJson(key.slice(2));
-  } catch {
-    return undefined;
-  }
+  const value = tryParseJson(key.slice(2));
+  if (value === undefined) return undefined;
   if (key.startsWith("v:")) return valueStep(value);
   return key.startsWith("k:") && isObject(value) ? keyStep(value) : undefined;
 }

@@ -1,10 +1,9 @@
 import { relative, sep } from "node:path";
-import { isInside } from "../reader/find-sources.js";
-import { collect, formatProblem, InputError, type Problem } from "../reader/input-error.js";
+import { ancestors, isInside } from "../reader/find-sources.js";
+import { collect, InputError, type Problem } from "../reader/input-error.js";
 import type { GenerateResult, RunOptions } from "./config/options.js";
-import type { Target } from "./config/targets.js";
+import type { Target } from "./config/config.js";
 import { Generation } from "./generation.js";
-import { ancestors } from "./output/ancestors.js";
 import { findFormatter } from "./output/formatter.js";
 import { FolderLock } from "./output/lock.js";
 
@@ -21,9 +20,7 @@ export async function generateTargets(targets: readonly Target[], options: RunOp
         planned.push({ generation, result: await generation.plan() });
       });
     }
-    // Targets that share a source meet its faults once each.
-    if (problems.length > 0)
-      throw new InputError([...new Map(problems.map((each) => [formatProblem(each), each])).values()]);
+    if (problems.length > 0) throw new InputError(problems);
     options.signal?.throwIfAborted();
     if (!options.check) {
       lock.confirm();

@@ -1,7 +1,7 @@
 import { brandError } from "../base/error-brand.js";
 import type { JsonObject } from "../base/json.js";
 
-/** One of the faults that a server lists in a refusal. A part that it left out is empty. */
+/** One of the errors that a server lists in a refusal. A part that it left out is empty. */
 export interface ApiErrorCause {
   /** Such as `FieldValueInvalid`. */
   readonly reason: string;
@@ -30,7 +30,7 @@ export class ApiError extends Error {
    * `BadKubeConfig`, `CredentialsFailed` or `Closed`.
    */
   readonly reason: string;
-  /** The faults that the server listed, field by field. */
+  /** The errors that the server listed, field by field. */
   readonly causes: readonly ApiErrorCause[];
   /** The server's `details`, such as `kind` and `name`. With no reply, the system's error `code`, if there is one. */
   readonly details: JsonObject;

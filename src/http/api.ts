@@ -1,23 +1,31 @@
-import { LONGEST_TIMER } from "../base/arguments.js";
+import { text } from "node:stream/consumers";
+import { abortable, onAbort } from "../base/abort.js";
+import { pause, type Clock } from "../base/clock.js";
+import { environmentOf, refuseRealCluster } from "../base/environment.js";
 import { InvalidConfigError } from "../base/invalid-config-error.js";
-import { onAbort, pause } from "./abort.js";
+import { callHook } from "../base/messages.js";
+import { printable } from "../base/printable.js";
+import type { Random } from "../base/random.js";
+import { oncePerText } from "../base/warn.js";
 import { ApiError } from "./api-error.js";
-import type { Channel, Exchange, Incoming, Outgoing } from "./channel.js";
 import type { ApplierEvent } from "./events.js";
 import { redirectPath, retryAfter, warnings } from "./headers.js";
-import { httpChannel } from "./http-channel.js";
-import { closed } from "./no-reply.js";
+import { HttpTransport } from "./http-transport.js";
+import { closed, noReply, timedOut } from "./no-reply.js";
 import type { ApiOptions } from "./options.js";
-import { readStream } from "./read-stream.js";
-import { readReply, type ApiReply } from "./reply.js";
-import { Reporter } from "./reporter.js";
+import { readStream, type OpenStream } from "./read-stream.js";
+import {
+  isSuccess,
+  labelOf,
+  MAX_REPLY_BYTES,
+  oversizedReply,
+  readReply,
+  withoutQuery,
+  type ApiReply,
+} from "./reply.js";
 import { queryString } from "./resource-path.js";
 import { RetryPolicy, type Attempts } from "./retry-policy.js";
-import { transportChannel } from "./transport-channel.js";
-import type { TransportRequest } from "./transport.js";
-
-export type { ApiOptions, ConnectionOptions } from "./options.js";
-export type { ApiReply } from "./reply.js";
+import type { Transport, TransportRequest, TransportResponse } from "./transport.js";
 
 /** A request that is safe to repeat. */
 export interface ApiCall {
@@ -37,37 +45,29 @@ export interface ApiCall {
   readonly maxReplyBytes?: number | undefined;
 }
 
-/** A call on its way, through its redirects and retries. */
-interface Course extends Attempts {
-  readonly call: ApiCall;
-  /** Without the query, as events give it. */
-  readonly path: string;
-  request: Outgoing;
-  redirects: number;
+interface Received extends TransportResponse {
+  /** In place of the body, for a stream that has begun. */
+  readonly stream?: OpenStream;
 }
-
-/** One try at a request. It has no outcome if its signal aborted. */
-interface Attempt {
-  readonly exchange: Exchange;
-  readonly outcome: Incoming | ApiError | undefined;
-}
-
-/** Makes a call's result of a response, or the error that the response stands for. */
-type Read<T> = (label: string, response: Incoming, exchange: Exchange) => T | ApiError;
 
 const JSON_TYPE = "application/json";
-const DEFAULT_TIMEOUT = 30_000;
-const MAX_REPLY_BYTES = 128 * 2 ** 20;
+/** A server allows a write 34 s, and a webhook that is ignored on failure may use 30 of them. */
+const DEFAULT_TIMEOUT = 40_000;
 const MAX_REDIRECTS = 5;
-/** A stream may be silent for this many timeouts: by default 75 s, where a server sends a bookmark each minute. */
-const SILENT_TIMEOUTS = 2.5;
+/** A server sends a bookmark each minute. */
+const LONGEST_SILENCE = 75_000;
+const USERS_TRANSPORT = "the transport";
 
 /** Sends calls to an API server, with timeouts, retries, redirects, warnings and events. */
 export class Api {
-  readonly #channel: Channel;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly #transport: Transport;
+  readonly #usesKubeConfig: boolean;
   readonly #timeout: number;
   readonly #policy: RetryPolicy;
-  readonly #reporter: Reporter;
+  readonly #onEvent: ApiOptions["onEvent"];
+  readonly #onWarning: (message: string) => void;
   readonly #closing = new AbortController();
   #closed: Promise<void> | undefined;
   #inFlight = 0;
@@ -77,15 +77,24 @@ export class Api {
     if (options.transport && options.kubeConfig) {
       throw new InvalidConfigError("transport", "takes the place of kubeConfig. Give one or the other.");
     }
-    const timeout = (this.#timeout = options.timeout ?? DEFAULT_TIMEOUT);
-    this.#channel = options.transport ? transportChannel(options.transport, timeout) : httpChannel(options, timeout);
-    this.#policy = new RetryPolicy(options.retry);
-    this.#reporter = new Reporter(options);
+    this.#usesKubeConfig = !options.transport;
+    if (this.#usesKubeConfig) refuseRealCluster();
+    ({ clock: this.clock, random: this.random } = environmentOf(options));
+    this.#timeout = options.timeout ?? DEFAULT_TIMEOUT;
+    this.#transport = options.transport ?? new HttpTransport(options, this.#timeout, this.clock);
+    this.#policy = new RetryPolicy(options.retry, this);
+    this.#onEvent = options.onEvent;
+    this.#onWarning = options.onWarning ?? oncePerText((text) => process.emitWarning(text, "KubernetesWarning"));
   }
 
   /** False for a transport that has no `stream`. */
   get canStream(): boolean {
-    return this.#channel.canStream;
+    return typeof this.#transport.stream === "function";
+  }
+
+  /** As in `10.96.0.1:443`. Empty with a user's transport. */
+  get host(): string {
+    return (this.#transport instanceof HttpTransport && this.#transport.host) || "";
   }
 
   /** Whether the server has ever replied, which tells an outage from a wrong address. */
@@ -103,10 +112,9 @@ export class Api {
    * breaks or falls silent, or on `close`. The connection is held until the body is read or left, or the signal aborts.
    */
   stream(call: ApiCall): Promise<AsyncIterable<Uint8Array>> {
-    const silence = Math.min(this.#timeout * SILENT_TIMEOUTS, LONGEST_TIMER);
-    const limits = { silence, signal: call.signal, closing: this.#closing.signal };
-    return this.#call(call, true, (label, response, exchange) => {
-      if (response.chunks) return readStream(label, response.chunks, exchange, limits);
+    const limits = { silence: LONGEST_SILENCE, clock: this.clock, signal: call.signal, closing: this.#closing.signal };
+    return this.#call(call, true, (label, response) => {
+      if (response.stream) return readStream(label, response.stream, limits);
       const reply = readReply(label, response);
       if (reply instanceof ApiError) return reply;
       return new ApiError(`${label}: the transport cannot stream.`, { status: reply.status, reason: "InvalidReply" });
@@ -115,122 +123,136 @@ export class Api {
 
   /** Waits between calls. The signal, or `close`, ends the wait, and the next call then rejects. */
   pause(duration: number, signal: AbortSignal | undefined): Promise<void> {
-    return pause(duration, [signal, this.#closing.signal]);
+    return pause(this.clock, duration, signal, this.#closing.signal);
   }
 
   /** The namespace of objects that name none. */
-  defaultNamespace(): Promise<string> {
-    return this.#channel.defaultNamespace();
+  async defaultNamespace(): Promise<string> {
+    return (await this.#transport.defaultNamespace?.()) ?? "default";
   }
 
   report(event: ApplierEvent): void {
-    this.#reporter.event(event);
+    callHook("onEvent", this.#onEvent, event);
   }
 
-  readonly warn = (message: string): void => this.#reporter.warning(message);
+  readonly warn = (message: string): void => callHook("onWarning", this.#onWarning, printable(message));
 
-  /** Lets attempts that have been started finish, refuses all others, ends streams, and releases the connections. */
-  close(): Promise<void> {
+  /** Lets attempts that have been started finish or abandons them, refuses all others, ends streams, and releases the connections. */
+  close({ abandon = false } = {}): Promise<void> {
     this.#closed ??= new Promise<void>((resolve) => {
       if (this.#inFlight === 0) resolve();
       else this.#onIdle = resolve;
-    }).then(() => this.#channel.close());
+    }).then(() => this.#transport.close?.());
     this.#closing.abort();
+    if (abandon) this.#onIdle?.();
     return this.#closed;
   }
 
-  async #call<T>(call: ApiCall, streaming: boolean, read: Read<T>): Promise<T> {
-    const course = courseOf(call, streaming);
-    for (;;) {
-      const attempt = await this.#attempt(course.request, call.signal);
-      const outcome = this.#record(course, attempt);
-      if (followRedirect(course, outcome)) continue;
-      const result = outcome instanceof ApiError ? outcome : read(course.request.label, outcome, attempt.exchange);
+  /** Sends a call through its redirects and retries. `read` gives the result, or the error that a response stands for. */
+  async #call<T>(
+    call: ApiCall,
+    streaming: boolean,
+    read: (label: string, response: Received) => T | ApiError,
+  ): Promise<T> {
+    const attempts: Attempts = { startedAt: this.clock.now(), retries: 0 };
+    let request = requestOf(call);
+    for (let redirects = 0; ;) {
+      const outcome = await this.#attempt(call, request, streaming, attempts);
+      const path = call.method === "GET" && !(outcome instanceof ApiError) ? redirectPath(outcome) : undefined;
+      if (path && redirects++ < MAX_REDIRECTS) {
+        request = { ...request, path };
+        continue;
+      }
+      const result = outcome instanceof ApiError ? outcome : read(labelOf(call), outcome);
       if (!(result instanceof ApiError)) return result;
-      await this.#backOff(course, result, outcome);
+      await this.#backOff(call, attempts, result, outcome);
     }
   }
 
-  /** Reports an attempt and the server's warnings, and gives its outcome. */
-  #record(course: Course, { exchange, outcome }: Attempt): Incoming | ApiError {
-    const { call, path, retries } = course;
-    const queued = exchange.timeQueued();
-    const status = outcome?.status ?? 0;
-    if (this.#reporter.wantsEvents) {
-      const duration = performance.now() - exchange.startedAt - queued;
-      this.report({ type: "request", method: call.method, path, status, duration, attempt: retries + 1 });
+  /** Sends a request once, and reports it and the server's warnings. */
+  async #attempt(
+    call: ApiCall,
+    request: TransportRequest,
+    streaming: boolean,
+    attempts: Attempts,
+  ): Promise<Received | ApiError> {
+    const { method, signal, maxReplyBytes, onWarning = this.warn } = call;
+    signal?.throwIfAborted();
+    if (this.#closed) throw closed(labelOf(call));
+    if (this.#usesKubeConfig) refuseRealCluster();
+    let startedAt = this.clock.now();
+    const onQueued = (duration: number): void => {
+      startedAt += duration;
+      attempts.startedAt += duration;
+    };
+    let outcome: Received | ApiError;
+    this.#inFlight++;
+    try {
+      const transport = this.#transport;
+      outcome = await (transport instanceof HttpTransport && !streaming
+        ? transport.request(request, { maxReplyBytes, onQueued })
+        : this.#sendCancellable(request, streaming, maxReplyBytes));
+    } catch (error) {
+      outcome = noReply(labelOf(call), USERS_TRANSPORT, signal?.aborted ? "aborted" : error);
     }
-    if (!outcome) throw call.signal?.reason;
+    if (--this.#inFlight === 0) this.#onIdle?.();
+
+    const { status } = outcome;
+    if (this.#onEvent) {
+      const [path, duration] = [withoutQuery(call.path), this.clock.now() - startedAt];
+      this.report({ type: "request", method, path, status, duration, attempt: attempts.retries + 1 });
+    }
+    if (outcome instanceof ApiError) signal?.throwIfAborted();
+    else if (outcome.headers.warning) for (const warning of warnings(outcome)) onWarning(warning);
     this.#policy.observe(status);
-    course.startedAt += queued;
-    if (!(outcome instanceof ApiError)) warnings(outcome).forEach((text) => (call.onWarning ?? this.warn)(text));
     return outcome;
   }
 
+  /**
+   * Gives a request a signal of its own, which also closes the stream that it opens. The timeout and the caller's
+   * signal hold even if a user's transport ignores being cancelled.
+   */
+  async #sendCancellable(request: TransportRequest, streaming: boolean, limit = MAX_REPLY_BYTES): Promise<Received> {
+    const connection = new AbortController();
+    const timeOut = (): void => connection.abort(timedOut(labelOf(request), USERS_TRANSPORT, this.#timeout));
+    const cancelTimer = this.#transport instanceof HttpTransport ? undefined : this.clock.after(this.#timeout, timeOut);
+    const stopListening = onAbort(request.signal, () => connection.abort());
+    try {
+      const response = await abortable(send(this.#transport, request, streaming, connection), connection.signal);
+      if (Buffer.byteLength(response.body) > limit) throw oversizedReply(labelOf(request), response.status, limit);
+      return response;
+    } finally {
+      cancelTimer?.();
+      stopListening();
+    }
+  }
+
   /** Waits until the next attempt is due, or throws the error if there is to be none. */
-  #backOff(course: Course, error: ApiError, outcome: Incoming | ApiError): Promise<void> {
-    const { call, path, retries } = course;
-    const delay = this.#policy.nextDelay(error, course, outcome instanceof ApiError ? undefined : retryAfter(outcome));
+  #backOff(call: ApiCall, attempts: Attempts, error: ApiError, outcome: Received | ApiError): Promise<void> {
+    const asked = outcome instanceof ApiError ? undefined : retryAfter(outcome, this.clock.date());
+    const delay = this.#policy.nextDelay(error, attempts, asked);
     if (delay === undefined) throw error;
-    const { status } = outcome;
-    this.report({
-      type: "retry",
-      method: call.method,
-      path,
-      status,
-      reason: error.reason,
-      attempt: retries + 1,
-      delay,
-    });
+    const request = { method: call.method, path: withoutQuery(call.path), status: outcome.status };
+    this.report({ type: "retry", ...request, reason: error.reason, attempt: attempts.retries, delay });
     return this.pause(delay, call.signal);
   }
-
-  /** It keeps to the signal even if a transport ignores being cancelled. */
-  #attempt(request: Outgoing, signal: AbortSignal | undefined): Promise<Attempt> {
-    signal?.throwIfAborted();
-    if (this.#closed) throw closed(request.label);
-    return new Promise((resolve) => {
-      let settled = false;
-      const settle = (outcome: Attempt["outcome"]): void => {
-        if (settled) return;
-        settled = true;
-        stopListening?.();
-        resolve({ exchange, outcome });
-        if (--this.#inFlight === 0) this.#onIdle?.();
-      };
-      const giveUp = (): void => {
-        settle(undefined);
-        exchange.cancel();
-      };
-      this.#inFlight++;
-      const exchange = this.#channel.start(request, settle);
-      const stopListening = signal && onAbort(signal, giveUp);
-    });
-  }
 }
 
-function courseOf(call: ApiCall, streaming: boolean): Course {
-  const path = withoutQuery(call.path);
-  const request = outgoing(call, `${call.method} ${path}`, streaming);
-  return { call, path, request, redirects: 0, startedAt: performance.now(), retries: 0 };
+function requestOf(call: ApiCall): TransportRequest {
+  const { method, body, accept = JSON_TYPE, contentType = JSON_TYPE, signal } = call;
+  const headers = body === undefined ? { accept } : { accept, "content-type": contentType };
+  return { method, path: call.path + queryString(call.query), headers, body, signal };
 }
 
-/** Whether the outcome is a redirect to follow. If so, the course now leads there. */
-function followRedirect(course: Course, outcome: Incoming | ApiError): boolean {
-  if (course.call.method !== "GET" || outcome instanceof ApiError) return false;
-  const path = redirectPath(outcome);
-  if (!path || course.redirects++ >= MAX_REDIRECTS) return false;
-  course.request = { ...course.request, path };
-  return true;
-}
-
-function withoutQuery(path: string): string {
-  const start = path.indexOf("?");
-  return start < 0 ? path : path.slice(0, start);
-}
-
-function outgoing(call: ApiCall, label: string, streaming: boolean): Outgoing {
-  const { method, body, accept = JSON_TYPE, contentType = JSON_TYPE, maxReplyBytes = MAX_REPLY_BYTES } = call;
-  const path = call.path + queryString(call.query);
-  return { method, path, accept, contentType, body, streaming, label, maxReplyBytes };
+async function send(
+  transport: Transport,
+  given: TransportRequest,
+  streaming: boolean,
+  connection: AbortController,
+): Promise<Received> {
+  const request = { ...given, signal: connection.signal };
+  if (!streaming || !transport.stream) return transport.request(request);
+  const { status, headers, body } = await transport.stream(request);
+  if (!isSuccess(status)) return { status, headers, body: await text(body) };
+  return { status, headers, body: "", stream: { chunks: body, connection } };
 }

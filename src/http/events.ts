@@ -18,18 +18,11 @@ export interface RequestEvent {
 }
 
 /** An attempt failed, and another will follow. */
-export interface RetryEvent {
+export interface RetryEvent extends Pick<RequestEvent, "method" | "path" | "status" | "attempt"> {
   readonly type: "retry";
-  readonly method: TransportRequest["method"];
-  /** Without the query. */
-  readonly path: string;
-  /** The HTTP status, or 0 if there was no reply. */
-  readonly status: number;
   /** As in `ApiError`. */
   readonly reason: string;
-  /** The attempt that failed. */
-  readonly attempt: number;
-  /** Milliseconds until the next one. */
+  /** Milliseconds until the next attempt. */
   readonly delay: number;
 }
 

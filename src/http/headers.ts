@@ -7,17 +7,16 @@ export function header(response: TransportResponse, name: string): string | unde
 }
 
 /** Milliseconds that `Retry-After` asks for, whether it holds seconds or a date. */
-export function retryAfter(response: TransportResponse): number | undefined {
+export function retryAfter(response: TransportResponse, now: Date): number | undefined {
   const value = header(response, "retry-after");
   if (!value) return undefined;
-  const wait = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  const wait = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - now.getTime();
   return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
 }
 
 /** The texts of `Warning: 299 - "text"` headers. Other codes come from caches on the way, not from the server. */
 export function warnings(response: TransportResponse): string[] {
-  const value = header(response, "warning");
-  if (!value) return [];
+  const value = header(response, "warning") ?? "";
   // Node reads header bytes as Latin-1; the server writes UTF-8.
   const decoded = Buffer.from(value, "latin1").toString();
   const text = /[\u0100-\uffff]/.test(value) || decoded.includes("\ufffd") ? value : decoded;

@@ -7,9 +7,6 @@ const UNTRUSTED = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$/;
 const BROKEN_TLS = /^(EPROTO$|ERR_(SSL|TLS|OSSL)_)/;
 /** System errors such as ECONNRESET, and those of Node's HTTP parser and of `fetch`. */
 const NETWORK = /^(E(?!RR_)[A-Z_]+$|HPE_|UND_ERR_|ERR_SOCKET_|ERR_STREAM_PREMATURE_CLOSE$)/;
-/** A transport's proxy agent may give no code. Any other error without one is a fault that no retry will mend. */
-const UNCODED_NETWORK =
-  /\bE(CONN[A-Z]+|TIMEDOUT)\b|^(Bad response: 5|Proxy (connection )?time|Socks5 proxy|[Ss]ocket )/;
 /** The code of an error that stands for a proxy's refusal to open a tunnel. */
 export const PROXY_REFUSED = "ERR_PROXY_REFUSED";
 
@@ -17,7 +14,8 @@ export const PROXY_REFUSED = "ERR_PROXY_REFUSED";
 export function noReply(label: string, peer: string, error: unknown): ApiError {
   if (error instanceof ApiError) return error;
   const code = errorCode(error);
-  const problem = printable((types.isNativeError(error) ? error.message : String(error)).trim() || code);
+  const said = (types.isNativeError(error) ? error.message : String(error)).trim();
+  const problem = printable(said.replace(/\.$/, "") || code);
   // An error of the SOCKS client that a transport may use carries its options, with the proxy's password.
   const cause = member(error, "options") === undefined ? error : undefined;
   const fail = (reason: string, message: string, retryable = false): ApiError =>
@@ -34,7 +32,7 @@ export function noReply(label: string, peer: string, error: unknown): ApiError {
   if (code === PROXY_REFUSED) {
     return fail("ProxyRefused", `The proxy refused to connect to ${peer}: ${problem}. Check proxy-url.`);
   }
-  return fail("Unreachable", `No reply from ${peer}: ${problem}.`, NETWORK.test(code) || UNCODED_NETWORK.test(problem));
+  return fail("Unreachable", `No reply from ${peer}: ${problem}.`, NETWORK.test(code));
 }
 
 export function timedOut(label: string, peer: string, timeout: number): ApiError {

@@ -7,8 +7,9 @@ import {
   refuseArgument,
   type Check,
 } from "../base/arguments.js";
+import type { WithEnvironment } from "../base/environment.js";
 import type { ApplierEvent } from "./events.js";
-import type { KubeConfigLike } from "./kubeconfig/kube-config-like.js";
+import type { KubeConfigLike } from "./kube-config-like.js";
 import type { Transport } from "./transport.js";
 
 /** How to reach a cluster, and what to do when that goes wrong. */
@@ -17,9 +18,9 @@ export interface ConnectionOptions {
   readonly kubeConfig?: KubeConfigLike | undefined;
   /** In place of `kubeConfig`: a fake cluster, or your own. */
   readonly transport?: Transport | undefined;
-  /** Milliseconds that one attempt may take, from connecting to the reply's last byte. Default: 30,000. */
+  /** Milliseconds that one attempt may take, from connecting to the reply's last byte. Default: 40,000. */
   readonly timeout?: number | undefined;
-  /** How faults that pass are retried. `false` sends every request once. */
+  /** How temporary failures are retried. `false` sends every request once. */
   readonly retry?: RetryOptions | false | undefined;
   /** Gets every warning from the server. By default, each distinct one goes to `process.emitWarning` once. */
   readonly onWarning?: ((message: string) => void) | undefined;
@@ -37,7 +38,7 @@ export interface RetryOptions {
   readonly maxDelay?: number | undefined;
 }
 
-export interface ApiOptions extends ConnectionOptions {
+export interface ApiOptions extends ConnectionOptions, WithEnvironment {
   /** As kubectl's `--kubeconfig`. */
   readonly kubeConfigFile?: string | undefined;
   /** As kubectl's `--context`. */
@@ -50,10 +51,10 @@ const retryOptions = optionsOf<RetryOptions>({
   maxDelay: milliseconds(),
 });
 
-const retry: Check<RetryOptions | false> = (value, path, context) => {
+const retry: Check<RetryOptions | false> = (value, path) => {
   if (value === false) return false;
   if (!isRecord(value)) refuseArgument(path, "false, or an object such as { deadline: 10_000 }", value);
-  return retryOptions(value, path, context);
+  return retryOptions(value, path);
 };
 
 function withMethod(name: string, expected: string): Check<unknown> {

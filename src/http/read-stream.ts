@@ -1,10 +1,17 @@
-import { onAbort } from "./abort.js";
+import { abortable, onAbort } from "../base/abort.js";
+import type { Clock } from "../base/clock.js";
 import { ApiError } from "./api-error.js";
-import type { Exchange } from "./channel.js";
 import { closed } from "./no-reply.js";
 import { oversizedReply } from "./reply.js";
 
-export interface StreamLimits {
+export interface OpenStream {
+  readonly chunks: AsyncIterable<Uint8Array>;
+  /** Aborting it closes the stream. */
+  readonly connection: AbortController;
+}
+
+interface StreamLimits {
+  readonly clock: Clock;
   /** Milliseconds to wait for a chunk. The time that the reader takes between chunks does not count. */
   readonly silence: number;
   readonly signal: AbortSignal | undefined;
@@ -15,40 +22,28 @@ export interface StreamLimits {
 /** The body of a streamed reply, to be read once. It keeps to its limits even if a transport ignores being cancelled. */
 export function readStream(
   label: string,
-  body: AsyncIterable<Uint8Array>,
-  exchange: Exchange,
-  { silence, signal, closing }: StreamLimits,
+  { chunks: body, connection }: OpenStream,
+  { clock, silence, signal, closing }: StreamLimits,
 ): AsyncIterable<Uint8Array> {
   const chunks = body[Symbol.asyncIterator]();
-  let stopped: { readonly reason: unknown } | undefined;
-  let wakeReader: (() => void) | undefined;
-
+  const stop = (reason?: unknown): void => connection.abort(reason);
   const stopListening = [onAbort(signal, () => stop(signal?.reason)), onAbort(closing, () => stop(closed(label)))];
+  onAbort(connection.signal, () => {
+    for (const remove of stopListening) remove();
+    chunks.return?.().catch(() => undefined);
+  });
   if (signal?.aborted) stop(signal.reason);
   else if (closing.aborted) stop(closed(label));
 
-  function stop(reason: unknown): void {
-    if (stopped) return;
-    stopped = { reason };
-    for (const remove of stopListening) remove();
-    exchange.cancel();
-    chunks.return?.().catch(() => undefined);
-    wakeReader?.();
-  }
-
-  function broken(reason: string, problem: string): ApiError {
-    return new ApiError(`${label}: the stream ${problem}.`, { status: 0, reason, retryable: true });
+  function breakOff(reason: string, problem: string): void {
+    stop(new ApiError(`${label}: the stream ${problem}.`, { status: 0, reason, retryable: true }));
   }
 
   async function nextChunk(): Promise<Uint8Array | undefined> {
-    const timer = setTimeout(() => stop(broken("TimedOut", `was silent for ${silence} ms`)), silence);
-    const result = await new Promise<IteratorResult<Uint8Array, unknown> | undefined>((resolve) => {
-      wakeReader = () => resolve(undefined);
-      if (stopped) resolve(undefined);
-      else chunks.next().then(resolve, () => stop(broken("Unreachable", "broke off")));
-    });
-    clearTimeout(timer);
-    if (stopped) throw stopped.reason;
+    connection.signal.throwIfAborted();
+    const cancelTimer = clock.after(silence, () => breakOff("TimedOut", `was silent for ${silence} ms`));
+    const next = chunks.next().catch(() => breakOff("Unreachable", "broke off"));
+    const result = await abortable(next, connection.signal).finally(cancelTimer);
     return result?.done === false ? result.value : undefined;
   }
 
@@ -56,7 +51,7 @@ export function readStream(
     try {
       for (let chunk = await nextChunk(); chunk; chunk = await nextChunk()) yield chunk;
     } finally {
-      stop(undefined);
+      stop();
     }
   })();
 }

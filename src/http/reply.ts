@@ -1,16 +1,18 @@
-import { isList, isObject, member, textMember, type Json } from "../base/json.js";
-import { parseJson } from "../base/json-text.js";
-import { printable } from "../base/printable.js";
+import { isList, isObject, member, textMember, type Json, type JsonObject } from "../base/json.js";
+import { stringifyJson, tryParseJson } from "../base/json-text.js";
+import { brief, printable } from "../base/printable.js";
 import { ApiError, type ApiErrorCause } from "./api-error.js";
-import { header, retryAfter } from "./headers.js";
-import type { TransportResponse } from "./transport.js";
+import { header } from "./headers.js";
+import type { TransportRequest, TransportResponse } from "./transport.js";
 
 export interface ApiReply {
   readonly status: number;
   readonly body: Json;
-  /** The body as it was sent. */
-  readonly text: string;
+  /** Of the body's text, in characters. */
+  readonly size: number;
 }
+
+export const MAX_REPLY_BYTES = 128 * 2 ** 20;
 
 /** For refusals that name no reason, in the server's own words for them. */
 const REASONS: Readonly<Record<number, string>> = {
@@ -37,13 +39,27 @@ const REASONS: Readonly<Record<number, string>> = {
 const PASSING_500 =
   /^(Internal error occurred: )?(etcdserver: (leader changed|no leader|request timed out|too many requests)|rpc error: code = (Unavailable|DeadlineExceeded)|failed calling webhook|resource quota evaluation timed out|context deadline exceeded)/;
 
+export function isSuccess(status: number): boolean {
+  return status >= 200 && status < 300;
+}
+
+export function withoutQuery(path: string): string {
+  const start = path.indexOf("?");
+  return start < 0 ? path : path.slice(0, start);
+}
+
+/** Names a request in errors. */
+export function labelOf({ method, path }: Pick<TransportRequest, "method" | "path">): string {
+  return `${method} ${withoutQuery(path)}`;
+}
+
 /** Turns a response into its JSON, or into the error that it stands for. `label` names the request. */
 export function readReply(label: string, response: TransportResponse): ApiReply | ApiError {
   const { status } = response;
-  const body = status === 204 ? null : tryParse(response.body);
+  const body = status === 204 ? null : tryParseJson(response.body);
   if (status >= 300 && status < 400) return redirected(label, response);
-  if (status < 200 || status >= 400) return refusal(label, response, body);
-  if (body !== undefined) return { status, body, text: response.body };
+  if (!isSuccess(status)) return refusal(label, response, body);
+  if (body !== undefined) return { status, body, size: response.body.length };
   if (/^\s*(\{|$)/.test(response.body)) return truncatedReply(label, status);
   const message = `${label}: the reply (${status}) is not JSON. Is this a Kubernetes API server? It says: `;
   return new ApiError(message + excerpt(response.body), { status, reason: "InvalidReply" });
@@ -59,7 +75,13 @@ export function oversizedReply(label: string, status: number, limit: number): Ap
   return new ApiError(message, { status, reason: "OversizedReply" });
 }
 
-export function refusal(label: string, response: TransportResponse, body: Json | undefined): ApiError {
+/** The error that a `Status` stands for, where that is not the body of a reply. */
+export function refusalIn(label: string, status: JsonObject): ApiError {
+  const code = typeof status.code === "number" ? status.code : 500;
+  return refusal(label, { status: code, headers: {}, body: stringifyJson(status) }, status);
+}
+
+function refusal(label: string, response: TransportResponse, body: Json | undefined): ApiError {
   const { status } = response;
   const reason = printable(textMember(body, "reason")) || (REASONS[status] ?? "Unknown");
   const said = printable(textMember(body, "message").replaceAll("\n", " ")) || excerpt(response.body);
@@ -67,7 +89,9 @@ export function refusal(label: string, response: TransportResponse, body: Json |
   const causes = member(details, "causes");
   const retryable =
     [408, 429, 502, 503, 504].includes(status) ||
-    (status === 500 && (reason === "ServerTimeout" || retryAfter(response) !== undefined || PASSING_500.test(said)));
+    (status === 409 && reason === "Conflict" && isRaceForQuota(label, details)) ||
+    (status === 500 &&
+      (reason === "ServerTimeout" || header(response, "retry-after") !== undefined || PASSING_500.test(said)));
   const hint = status === 401 ? " The server does not accept these credentials; they may have expired." : "";
   return new ApiError(`${said || "The server gave no explanation."} (${status} ${reason} from ${label})${hint}`, {
     status,
@@ -76,6 +100,14 @@ export function refusal(label: string, response: TransportResponse, body: Json |
     details: isObject(details) ? details : {},
     retryable,
   });
+}
+
+/** Admission lost a race to count the write against a quota, and stored nothing. kubernetes/kubernetes#67761. */
+function isRaceForQuota(label: string, details: Json | undefined): boolean {
+  const kind = textMember(details, "kind");
+  if (kind !== "resourcequotas" && kind !== "clusterresourcequotas") return false;
+  const quota = `/${kind}/${textMember(details, "name")}`;
+  return !label.endsWith(quota) && !label.endsWith(`${quota}/status`);
 }
 
 function redirected(label: string, response: TransportResponse): ApiError {
@@ -94,18 +126,9 @@ function readCause(cause: Json): ApiErrorCause {
   };
 }
 
-function tryParse(body: string): Json | undefined {
-  try {
-    return parseJson(body);
-  } catch {
-    return undefined;
-  }
-}
-
 /** The readable start of a plain-text or HTML body. */
 function excerpt(body: string): string {
   const start = body.slice(0, 8192);
   const words = /^\s*</.test(start) ? start.replace(/<(script|style)\b.*?(<\/\1>|$)|<[^<>]*>/gis, " ") : start;
-  const line = words.replace(/\s+/g, " ").trim();
-  return printable(line.length > 200 ? `${line.slice(0, 200)}…` : line);
+  return printable(brief(words.replace(/\s+/g, " ").trim(), 200));
 }

@@ -1,78 +1,65 @@
 import type { Agent } from "node:http";
 import { isDeepStrictEqual } from "node:util";
+import { abortable } from "../base/abort.js";
+import type { Clock } from "../base/clock.js";
+import { SharedLookup } from "../base/shared-lookup.js";
 import { fetchCredentials, type Credentials } from "./credentials/credentials.js";
 import { loadTarget, type Target, type TargetChoice } from "./kubeconfig/target.js";
-import { createAgent, retireAgent, tlsOptions } from "./network/agent.js";
-
-/** Streams stay open for minutes, so they have a pool of their own. */
-interface Pools {
-  readonly requests: Agent;
-  readonly streams: Agent;
-}
+import { createAgent, retireAgent } from "./network/agent.js";
+import { credentialsFailed } from "./no-reply.js";
 
 /** All that a request needs, for as long as the credentials last. */
 export interface Session extends Credentials {
   readonly target: Target;
-  readonly pools: Pools;
-  /** The headers of every request: a name, its value, the next name. Each character of a value stands for a byte. */
-  readonly headerList: readonly string[];
+  readonly agent: Agent;
+  /** The headers of every request. Each character of a value stands for a byte. */
+  readonly headerList: readonly (readonly [name: string, value: string])[];
   readonly headersAreAscii: boolean;
-}
-
-interface Renewal {
-  readonly session: Promise<Session>;
-  readonly controller: AbortController;
-  waiting: number;
 }
 
 /** After a failed renewal, credentials that the server has not refused serve for this much longer. */
 const GRACE = 5000;
+/** Time enough for a person to log in with a browser. */
+const LOGIN_TIMEOUT = 300_000;
+
+interface Renewal {
+  readonly session: Promise<Session>;
+  readonly stop: AbortController;
+}
 
 /** Reads the kubeconfig, and renews credentials when they expire or are refused, once for all who are waiting. */
 export class Sessions {
-  readonly #choice: TargetChoice;
-  #loading: Promise<Target> | undefined;
-  #target: Target | undefined;
+  readonly target: SharedLookup<Target>;
+  readonly #clock: Clock;
+  readonly #loginTimeout: number;
+  #renewal: Renewal | undefined;
   #latest: Session | undefined;
   #refused = false;
   #renewAt = 0;
-  #renewal: Renewal | undefined;
 
-  constructor(choice: TargetChoice) {
-    this.#choice = choice;
+  constructor(choice: TargetChoice, timeout: number, clock: Clock) {
+    this.target = new SharedLookup(() => loadTarget(choice));
+    this.#clock = clock;
+    this.#loginTimeout = Math.max(timeout, LOGIN_TIMEOUT);
   }
 
-  /** Undefined until the kubeconfig has been read. */
-  get target(): Target | undefined {
-    return this.#target;
-  }
-
-  async loadTarget(): Promise<Target> {
-    try {
-      return (this.#target = await (this.#loading ??= loadTarget(this.#choice)));
-    } catch (error) {
-      // A failure is not remembered, so a kubeconfig that appears later is found.
-      this.#loading = undefined;
-      throw error;
-    }
-  }
-
-  /** The latest session, unless it needs renewing. */
+  /** The latest session, unless a request must wait for the next. One that is about to expire is renewed meanwhile. */
   usable(): Session | undefined {
-    return !this.#refused && Date.now() < this.#renewAt ? this.#latest : undefined;
-  }
-
-  renew(): Promise<Session> {
+    if (this.#refused) return undefined;
+    const now = this.#clock.date().getTime();
+    if (now < this.#renewAt) return this.#latest;
+    if (now >= (this.#latest?.expiresAt ?? 0)) return undefined;
     this.#renewal ??= this.#startRenewal();
-    this.#renewal.waiting++;
-    return this.#renewal.session;
+    return this.#latest;
   }
 
-  /** A plugin that nobody waits for is stopped: if it hung, it would block every later request and the process's exit. */
-  stopWaiting(session: Promise<Session>): void {
-    if (this.#renewal?.session !== session || --this.#renewal.waiting > 0) return;
-    this.#renewal.controller.abort();
-    this.#renewal = undefined;
+  /** Waits for a new session. The signal ends only the wait. */
+  renew(signal: AbortSignal | undefined): Promise<Session> {
+    signal?.throwIfAborted();
+    this.#renewal ??= this.#startRenewal();
+    // A renewal keeps the process running only while someone waits for it.
+    const letProcessEnd = this.#clock.after(this.#loginTimeout, () => undefined);
+    return abortable(this.#renewal.session, signal).finally(letProcessEnd);
   }
 
   /** The server refused this session's credentials. Late news of an older session changes nothing. */
@@ -81,48 +68,56 @@ export class Sessions {
   }
 
   close(): void {
-    this.#latest?.pools.requests.destroy();
-    this.#latest?.pools.streams.destroy();
+    this.#renewal?.stop.abort();
+    this.#latest?.agent.destroy();
   }
 
+  /** It outlives those who wait for it: one who allows it less time than it needs would otherwise never get a token. */
   #startRenewal(): Renewal {
-    const controller = new AbortController();
-    const session = this.#open(controller.signal)
-      .catch((error: unknown) => {
-        // Files are briefly absent or half written while they rotate.
-        if (!this.#latest || this.#refused) throw error;
-        this.#renewAt = Date.now() + GRACE;
-        return this.#latest;
-      })
+    const stop = new AbortController();
+    const timeOut = (): void => {
+      const source = this.target.known?.user.exec ? "credential plugin" : "user";
+      stop.abort(credentialsFailed(`The kubeconfig's ${source} gave no credentials within ${this.#loginTimeout} ms.`));
+    };
+    const cancelTimer = this.#clock.after(this.#loginTimeout, timeOut, { background: true });
+    const session = abortable(this.#open(stop.signal), stop.signal)
+      .catch((error: unknown) => this.#fallBack(error))
       .finally(() => {
-        if (this.#renewal?.controller === controller) this.#renewal = undefined;
+        cancelTimer();
+        this.#renewal = undefined;
       });
-    return { session, controller, waiting: 0 };
+    session.catch(() => undefined);
+    return { session, stop };
+  }
+
+  /** Files are briefly absent or half written while they rotate. */
+  #fallBack(error: unknown): Session {
+    if (!this.#latest || this.#refused) throw error;
+    this.#renewAt = this.#clock.date().getTime() + GRACE;
+    return this.#latest;
   }
 
   async #open(signal: AbortSignal): Promise<Session> {
-    const target = await this.loadTarget();
-    const credentials = await fetchCredentials(target, signal);
-    const pools = this.#poolsFor(target, credentials);
+    const target = await this.target.get(undefined);
+    const credentials = await fetchCredentials(target, this.#clock, signal);
+    signal.throwIfAborted();
+    const agent = this.#agentFor(target, credentials);
     const headers = { host: target.url.host, "user-agent": "gen-applyconfig", ...credentials.headers };
     const headerList = Object.entries(headers).flatMap(([name, values]) =>
-      [values].flat().flatMap((value) => [name, Buffer.from(String(value)).toString("latin1")]),
+      [values].flat().map((value) => [name, Buffer.from(String(value)).toString("latin1")] as const),
     );
     const headersAreAscii = !/[\x80-\xff]/.test(headerList.join(""));
     this.#renewAt = credentials.renewAt;
     this.#refused = false;
-    return (this.#latest = { ...credentials, target, pools, headerList, headersAreAscii });
+    return (this.#latest = { ...credentials, target, agent, headerList, headersAreAscii });
   }
 
   /** A connection keeps the certificate that it was opened with, but outlives any number of tokens. */
-  #poolsFor(target: Target, { identity }: Credentials): Pools {
+  #agentFor(target: Target, { identity }: Credentials): Agent {
     const previous = this.#latest;
-    if (previous && isDeepStrictEqual(previous.identity, identity)) return previous.pools;
-    const tls = tlsOptions(target, identity, target.cluster);
-    if (previous) {
-      retireAgent(previous.pools.requests);
-      retireAgent(previous.pools.streams);
-    }
-    return { requests: createAgent(target, tls), streams: createAgent(target, tls) };
+    if (previous && isDeepStrictEqual(previous.identity, identity)) return previous.agent;
+    const agent = createAgent(target, this.#clock, identity, target.cluster);
+    if (previous) retireAgent(previous.agent);
+    return agent;
   }
 }

@@ -30,6 +30,16 @@ export function readEntries(object: JsonObject): Entry[] {
   return list.map(readEntry);
 }
 
+/** Undefined where `readEntries` would refuse. */
+export function understoodEntries(object: JsonObject): Entry[] | undefined {
+  try {
+    return readEntries(object);
+  } catch (error) {
+    if (error instanceof InvalidConfigError) return undefined;
+    throw error;
+  }
+}
+
 function readEntry(item: Json, index: number): Entry {
   const fail = (field: string, problem: string): never => {
     throw new InvalidConfigError(`metadata.managedFields[${index}]${field}`, problem);

@@ -35,6 +35,9 @@ function interleave(live: readonly Part[], intent: readonly Part[]): Part[] {
     else if (place === sharedPlaces[shared]) {
       while (written <= place) result.push(intent[written++] as Part);
       shared++;
+    } else if (shared === sharedPlaces.length && written < intent.length) {
+      // After the last shared item, a server gives each duplicate's place to a new one.
+      result.push(intent[written++] as Part);
     }
   }
   return result.concat(intent.slice(written));

@@ -25,32 +25,21 @@ class Layer {
   }
 }
 
-/**
- * Items keep their place and new ones go last. The result is frozen, as are the parts that it shares with the
- * arguments. It is undefined if there was no base and `top` is a collection that adds nothing.
- */
-export function overlay(schema: Schema, base: Json | undefined, top: Json): Json | undefined {
-  const draft = layOver(schema, base, top);
-  return draft === undefined ? undefined : settle(draft);
+/** Items keep their place and new ones go last. The result is frozen, as are the parts that it shares with the arguments. */
+export function overlay(schema: Schema, base: Json | undefined, top: Json): Json {
+  return settle(layOver(schema, base, top));
 }
 
 /** `overlay`, at a cost that does not depend on the size of `base`. */
-export function layOver(schema: Schema, base: Draft | undefined, top: Json): Draft | undefined {
-  if (isAtomic(schema) || !(schema.type === "list" ? isList(top) : isObject(top))) return top;
-  // The commonest case, such as the first labels: nothing is below, and nothing within can be hollow.
-  if (!base && schema.type === "map" && isAtomic(schema.values) && !isEmpty(top)) return top;
-  if (addsNothing(schema, top)) return base;
-  if (!isEmpty(top)) return new Layer(schema, base, top as JsonObject | readonly Json[]);
-  return isObject(base) ? base : top;
-}
-
-/** `{ metadata: { labels: {} } }` adds no entries, so it must not make up `metadata: {}`. */
-function addsNothing(schema: Schema, top: Json): boolean {
-  if (isAtomic(schema)) return false;
-  if (!isObject(top)) return schema.type === "list" && isEmpty(top);
-  const keys = Object.keys(top);
-  if (keys.length === 0) return schema.type === "map";
-  return keys.every((key) => addsNothing(memberSchema(schema, key) ?? anySchema, top[key] as Json));
+export function layOver(schema: Schema, base: Draft | undefined, top: Json): Draft {
+  if (isAtomic(schema)) return top;
+  if (schema.type === "list") {
+    if (!isList(top)) return top;
+    // Even with nothing below, the items of one call may share a key.
+    return top.length > 0 ? new Layer(schema, base, top) : (base ?? top);
+  }
+  if (!isObject(top) || !isObject(base)) return top;
+  return isEmpty(top) ? base : new Layer(schema, base, top);
 }
 
 /** Merges the first level of a draft. Its members and items may still be layers. */
@@ -73,7 +62,7 @@ function mergeMembers(base: Draft | undefined, layers: readonly Layer[]): DraftO
     const members = top as JsonObject;
     for (const key of Object.keys(members)) {
       const merged = layOver(memberSchema(schema, key) ?? anySchema, member(result, key), members[key] as Json);
-      if (merged !== undefined) putMember(result, key, merged as Json);
+      putMember(result, key, merged as Json);
     }
     if (schema.type === "object") schema.dropRivals?.(result, members);
   }
@@ -88,7 +77,7 @@ function mergeItems(list: ListSchema, base: Draft | undefined, layers: readonly 
       const step = itemStep(list, item);
       const place = places.get(step);
       if (place === undefined) places.set(step, items.push(item) - 1);
-      else if (list.keys) items[place] = layOver(list.items, items[place], item) ?? item;
+      else if (list.keys) items[place] = layOver(list.items, items[place], item);
     }
   }
   return items;

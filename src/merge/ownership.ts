@@ -1,3 +1,4 @@
+import { holdsEmpty, jsonEqual, type JsonObject } from "../base/json.js";
 import {
   branch,
   cut,
@@ -11,7 +12,6 @@ import {
   type FieldSet,
 } from "../fieldpath/field-set.js";
 import { fieldStep } from "../fieldpath/path.js";
-import { jsonEqual, type JsonObject } from "../base/json.js";
 import type { Kind } from "../schema/kind.js";
 import { compare, type Comparison } from "./compare.js";
 import { fieldsOf, fitToSchema } from "./fields-of.js";
@@ -80,12 +80,16 @@ export function applyIntent(kind: Kind, live: Owned, intent: JsonObject, writer:
   const owner = { manager: writer.manager, operation: "Apply", subresource: writer.subresource } as const;
   const { mine, others } = split(kind, live, (entry) => isOwner(entry, owner));
   const claimed = writable(kind, writer.subresource, fieldsOf(kind.schema, intent));
-  const owned = unionOf([claimed, ...others.map((entry) => entry.fields)]);
   const merged = mergeValues(kind.schema, live.object, intent);
-  const object = prune(kind.schema, merged, mine?.fields ?? EMPTY, owned, emptied) as JsonObject;
+  const before = mine?.fields ?? EMPTY;
+  const owned = (): FieldSet => unionOf([claimed, ...others.map((entry) => entry.fields)]);
+  // Pruning costs more than all the rest. With no field dropped, it can only remove what holds nothing that is owned.
+  const mayPrune = !isEmptySet(difference(before, claimed)) || holdsEmpty(intent, () => true);
+  const object = (mayPrune ? prune(kind.schema, merged, before, owned(), emptied) : merged) as JsonObject;
 
-  const changes = changesOf(kind, writer, live.object, object);
-  const time = jsonEqual(live.object, object) ? mine?.time : writer.time;
+  const isSame = jsonEqual(live.object, object);
+  const changes = changesOf(kind, writer, live.object, isSame ? live.object : object);
+  const time = isSame ? mine?.time : writer.time;
   const entry = { ...owner, apiVersion: kind.apiVersion, time, fields: difference(claimed, UNTRACKED) };
   return {
     object,

@@ -1,3 +1,4 @@
+import { groupBy } from "../base/group-by.js";
 import { fieldStep, itemStep, type Step } from "../fieldpath/path.js";
 import { isList, isObject, putMember, type Json } from "../base/json.js";
 import { anySchema, isAtomic, memberSchema, type Schema } from "../schema/schema.js";
@@ -27,13 +28,7 @@ export function partsOf(schema: Schema, value: Json | undefined): Part[] | undef
 
 /** Parts by step. An update can store several items with one key, so each step has a list. */
 export function groupParts<P extends { readonly step: Step }>(parts: readonly P[] = []): Map<Step, [P, ...P[]]> {
-  const groups = new Map<Step, [P, ...P[]]>();
-  for (const part of parts) {
-    const group = groups.get(part.step);
-    if (group) group.push(part);
-    else groups.set(part.step, [part]);
-  }
-  return groups;
+  return groupBy(parts, ({ step }) => step);
 }
 
 /** The reverse of `partsOf`. */

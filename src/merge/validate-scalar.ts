@@ -12,6 +12,7 @@ const BOOLEAN = "a boolean";
 const NUMBER = "a number";
 const INTEGER = "an integer";
 const DATE = "a Date";
+const LONE_SURROGATE = "the text holds a lone surrogate, which UTF-8 cannot carry. Was it cut inside a character?";
 
 /** What each type takes, in the words of its refusal. */
 const TAKES: Record<ScalarType, readonly string[]> = {
@@ -33,6 +34,7 @@ export function validateScalar(type: ScalarType, value: unknown, locate: Locate)
   const takes = TAKES[type];
   if (typeof value === "string" && takes.includes(STRING)) return validateText(value, locate);
   if (typeof value === "boolean" && takes.includes(BOOLEAN)) return value;
+  if (typeof value === "bigint" && type === "number") return validateScalar(type, Number(value), locate);
   // Adding 0 turns -0 into 0, which is how JSON writes it.
   if (Number.isFinite(value) && takes.includes(NUMBER)) return (value as number) + 0;
   if ((typeof value === "bigint" || Number.isInteger(value)) && (takes.includes(INTEGER) || takes.includes(NUMBER))) {
@@ -43,7 +45,7 @@ export function validateScalar(type: ScalarType, value: unknown, locate: Locate)
 }
 
 export function validateText(text: string, locate: Locate): string {
-  if (!text.isWellFormed()) refuse(locate(), "holds a lone surrogate, which UTF-8 cannot carry.");
+  if (!text.isWellFormed()) refuse(locate(), LONE_SURROGATE);
   return text;
 }
 

@@ -1,19 +1,22 @@
-import { isList, isObject, putMember, type Json, type JsonObject } from "../base/json.js";
+import { isEmpty, isList, isObject, putMember, type Json, type JsonObject } from "../base/json.js";
 import { fieldStep, indexStep, itemStep, keyValue, refuse, type Path, type Step } from "../fieldpath/path.js";
-import { anySchema, isAtomic, memberSchema, type ListSchema, type Schema } from "../schema/schema.js";
+import { anySchema, isAtomic, memberSchema, omitsEmpty, type ListSchema, type Schema } from "../schema/schema.js";
 import { decodingWithin, storedForNull, type Decoding } from "./decoding.js";
 import { refuseType, tagOf, validateScalar, validateText } from "./validate-scalar.js";
+import { checkUnsetCriteria, checkUnsetEntry, isCriteria } from "./validate-selector.js";
+
+type Unwrapped = { value: Json; checked: true } | { value: unknown; checked: false };
 
 export interface ValidateOptions {
   /** Opens a value that stands for data, such as a builder. `checked` says that it is known to fit `schema`. */
-  readonly unwrap?: (value: unknown, schema: Schema) => { value: Json; checked: boolean } | undefined;
+  readonly unwrap?: (value: unknown, schema: Schema) => Unwrapped | undefined;
   /** Refuses a value that is too large for any request. */
   readonly limitSize?: boolean;
   /** Present for a manifest, whose nulls and unknown fields are read as a server reads them. */
   readonly decoding?: Decoding;
 }
 
-const MAX_DEPTH = 200;
+const MAX_DEPTH = 256;
 /** The largest body that an API server reads. */
 const MAX_SIZE = 3 * 2 ** 20;
 
@@ -42,7 +45,14 @@ export function refuseUnknownField(schema: Schema, key: string, parent: Path): n
   const loosely = (name: string): string => name.toLowerCase().replace(/[^a-z0-9]|s$/g, "");
   const known = schema.type === "object" ? [...schema.fields().keys()] : [];
   const near = known.find((name) => loosely(name) === loosely(key));
-  return refuse([...parent, fieldStep(key)], `unknown field.${near ? ` Did you mean ${JSON.stringify(near)}?` : ""}`);
+  const advice = near ? ` Did you mean ${JSON.stringify(near)}?` : newerClusterAdvice(schema);
+  return refuse([...parent, fieldStep(key)], `unknown field.${advice}`);
+}
+
+function newerClusterAdvice(schema: Schema): string {
+  if (schema.type !== "object" || !schema.generatedFrom) return "";
+  const cure = 'If your cluster is newer, run "npx gen-applyconfig --cluster" and import the builders that it writes.';
+  return ` These builders are of Kubernetes ${schema.generatedFrom}. ${cure}`;
 }
 
 interface Validator {
@@ -60,7 +70,7 @@ function validator(path: Path, { unwrap, limitSize }: ValidateOptions): Validato
   /** `size` is the least that a part takes as JSON. */
   function spend(size: number): void {
     room -= size;
-    if (room < 0) refuse(locate(), "passes 3 MiB here, a server's limit.");
+    if (room < 0) refuse(locate(), "the value passes 3 MiB here, which is the most that a server takes. Split it up.");
   }
 
   function checkValue(schema: Schema, input: unknown, decoding?: Decoding): Json {
@@ -94,9 +104,16 @@ function validator(path: Path, { unwrap, limitSize }: ValidateOptions): Validato
     const decoding = outer && decodingWithin(schema, outer);
     const model = (members.constructor as ModelClass | undefined)?.attributeTypeMap;
     const result: Record<string, Json> = {};
+    let unsetCriteria: string | undefined;
     for (const property of Object.keys(members)) {
       const child = members[property];
-      if (child === undefined) continue;
+      if (child === undefined) {
+        // A model may hold `undefined` for each field that the server did not send.
+        if (model) continue;
+        if (isEntry(schema, property) && !isCriteria([], property)) checkUnsetEntry(locate(), property);
+        if (isCriteria(locate(), property)) unsetCriteria = property;
+        continue;
+      }
       spend(property.length);
       const key = model?.find?.(({ name }) => name === property)?.baseName ?? property;
       const field = memberSchema(schema, key);
@@ -107,9 +124,13 @@ function validator(path: Path, { unwrap, limitSize }: ValidateOptions): Validato
         // A null field is an unset one. But a server gives a volume with no source this one, which nobody would own.
         if (key === "emptyDir" && decoding?.typed && hasNoSource(members)) result.emptyDir = {};
       } else if (field.serverOwned) refuse(locate(), "the server sets this field. Leave it out.");
-      else putMember(result, key, checkValue(field, child, decoding));
+      else {
+        const checked = checkValue(field, child, decoding);
+        if (!omitsEmpty(schema, field) || !isEmpty(checked)) putMember(result, key, checked);
+      }
       trail.pop();
     }
+    if (unsetCriteria !== undefined) checkUnsetCriteria(result, locate(), unsetCriteria);
     return result;
   }
 
@@ -140,6 +161,11 @@ function validator(path: Path, { unwrap, limitSize }: ValidateOptions): Validato
   }
 
   return { checkValue, checkItem };
+}
+
+/** Whether a key is data, and not a field that the schema names. */
+function isEntry(schema: Schema, key: string): boolean {
+  return schema.type !== "object" || (schema.open === true && !schema.fields().has(key));
 }
 
 function hasNoSource(volume: Record<string, unknown>): boolean {

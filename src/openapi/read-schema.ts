@@ -1,15 +1,14 @@
-import { canonicalJson, isEmpty, isObject, member, type Json } from "../base/json.js";
+import { canonicalJson, isEmpty, isObject, member, textMember, type Json } from "../base/json.js";
 import { resourceFields } from "../schema/object-meta.js";
 import { anySchema } from "../schema/schema.js";
-import { checkKeywords } from "./check-keywords.js";
 import { fieldPlace, type Place } from "./place.js";
-import type { RawSchema } from "./raw-schema.js";
-import { readList } from "./read-list.js";
-import { readScalar } from "./read-scalar.js";
+import { checkKeywords, type RawSchema } from "./raw-schema.js";
 import { problemAt, type Report } from "./schema-problem.js";
-import type { Draft, SourceObject, SourceSchema } from "./source-schema.js";
+import type { Draft, SourceList, SourceObject, SourceScalar, SourceSchema } from "./source-schema.js";
 
 const MAX_SCHEMA_DEPTH = 100;
+/** In one version of a CRD. That is more than fit in an object that a server stores. */
+const MAX_SCHEMAS = 100_000;
 
 export interface SchemaContext {
   /** The schema is a CRD's, so its defaults are real and its patch strategies are not. */
@@ -17,6 +16,8 @@ export interface SchemaContext {
   /** The server prunes nothing, as for a `v1beta1` CRD, so every object is open. */
   readonly unpruned?: boolean;
   readonly report: Report;
+  /** How many schemas have been read below a CRD's root. */
+  readonly read?: { count: number };
   /** Follows a `$ref`, which a CRD cannot have. */
   readonly resolve?: (ref: string, place: Place, depth: number) => SourceSchema;
 }
@@ -33,6 +34,7 @@ export function readSchema(
     context.report(problemAt(place, `is nested more than ${MAX_SCHEMA_DEPTH} deep, which is the limit.`));
     return anySchema;
   }
+  if (context.read && ++context.read.count > MAX_SCHEMAS) return anySchema;
   const node = checkKeywords(input, place, context.report);
   const schema: Draft<SourceSchema> = Object.assign(blank(), readShape(node, place, context, depth, keepsUnknown));
   const mapType = node["x-kubernetes-map-type"];
@@ -157,7 +159,87 @@ export function readRoot(input: unknown, place: Place, context: SchemaContext): 
   if (node.type && node.type !== "object") context.report(problemAt(place, "must have the type object.", "type"));
   if (node.$ref !== undefined) context.report(problemAt(place, "cannot be a $ref. Write it in place.", "$ref"));
   const open = context.unpruned === true || (!node.type && !node.properties);
-  const root = objectOf(node, readFields(node, place, context, 0, true), open);
+  const read = { count: 0 };
+  const root = objectOf(node, readFields(node, place, { ...context, read }, 0, true), open);
+  if (read.count > MAX_SCHEMAS) {
+    context.report(
+      problemAt(place, `has more than ${MAX_SCHEMAS.toLocaleString("en-US")} schemas, which is the limit.`),
+    );
+  }
   if (node.description) root.description = node.description;
   return Object.assign(root, { node, place });
+}
+
+const KEYS = "x-kubernetes-list-map-keys";
+const TYPE = "x-kubernetes-list-type";
+
+/** Works out how a list merges. */
+function readList(
+  node: RawSchema,
+  items: SourceSchema,
+  place: Place,
+  { custom, report }: { readonly custom: boolean; readonly report: Report },
+): Draft<SourceList> {
+  const list: Draft<SourceList> = { type: "list", items };
+  const [type, keys] = [node[TYPE], node[KEYS]];
+  // A server drops a field that is `null`, but keeps such an item.
+  if (custom && items.type === "any" && type !== "set") list.items = { ...items, nullable: true };
+  if (type === "set") list.set = true;
+  else if (type === "map") {
+    if (!keys?.length) {
+      const complaint = `has list type "map" but no ${KEYS}. Name the key fields, or remove the list type.`;
+      report(problemAt(place, complaint, TYPE));
+    } else if (items.type !== "object") {
+      report(problemAt(place, `has list type "map", but its items are not objects. Use "set" or "atomic".`, TYPE));
+    } else {
+      const declared = (items.definition ?? items).node?.properties ?? {};
+      const unknown = keys.find((key) => !Object.hasOwn(declared, key) && !items.fields().has(key));
+      if (unknown === undefined) list.keys = keys;
+      else report(problemAt(place, `has the key ${JSON.stringify(unknown)}, which its items do not declare.`, KEYS));
+    }
+  } else if (!type && !custom && node["x-kubernetes-patch-strategy"]?.split(",").includes("merge")) {
+    // Older servers mark many built-in lists only for strategic merge patch. They drop these marks from a CRD.
+    const key = node["x-kubernetes-patch-merge-key"];
+    if (!key) list.set = true;
+    else if (items.type === "object") list.keys = [key];
+  }
+  return list;
+}
+
+/** Undefined if the schema is not a scalar's. */
+function readScalar(node: RawSchema, custom: boolean): Draft<SourceScalar> | undefined {
+  const type = scalarType(node, custom);
+  if (!type) return undefined;
+  // Many CRDs mark Go's uint32 as int32, so there the range is left to the server.
+  const scalar: Draft<SourceScalar> = { type: custom && type === "int32" ? "integer" : type };
+  if (type === "integer" && node.format === "int64") scalar.int64 = true;
+  // A value of another type can never be stored, and `null` is a matter for `nullable`.
+  const allowed = node.enum?.filter((value) => fits(type, value));
+  if (allowed?.length) scalar.enum = [...new Set(allowed)];
+  return scalar;
+}
+
+function scalarType(node: RawSchema, custom: boolean): SourceScalar["type"] | undefined {
+  if (node["x-kubernetes-int-or-string"]) return "intOrString";
+  // A server holds a CRD's field to its type, whatever the format says.
+  if (node.format === "int-or-string" && !(custom && node.type)) return "intOrString";
+  switch (node.type) {
+    case "string":
+      return node.format === "date-time" || node.format === "datetime" ? "dateTime" : "string";
+    case "integer":
+      return node.format === "int32" ? "int32" : "integer";
+    case "number":
+    case "boolean":
+      return node.type;
+  }
+  const choices = node.type ? undefined : (node.anyOf ?? node.oneOf)?.map((choice) => textMember(choice, "type"));
+  return choices?.sort().join() === "integer,string" ? "intOrString" : undefined;
+}
+
+function fits(type: SourceScalar["type"], value: Json): boolean {
+  if (typeof value === "string") return type === "string" || type === "dateTime" || type === "intOrString";
+  if (typeof value === "boolean") return type === "boolean";
+  if (type === "number") return Number.isFinite(value);
+  const integral = typeof value === "bigint" || Number.isInteger(value);
+  return integral && (type === "integer" || type === "int32" || type === "intOrString");
 }

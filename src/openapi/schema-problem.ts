@@ -1,4 +1,4 @@
-import { printable } from "../base/printable.js";
+import { brief, printable } from "../base/printable.js";
 import { documentPath, fieldPath, ownerName, type DocumentPath, type Place } from "./place.js";
 
 /** A fault in a CRD or an OpenAPI document. */
@@ -23,10 +23,8 @@ export const throwProblem: Report = ({ message }) => {
 /** A fault in the schema at `place`, or in its `keyword`. The complaint continues a sentence that starts with the path. */
 export function problemAt(place: Place, complaint: string, keyword?: string): SchemaProblem {
   const path = documentPath(place);
-  const field = fieldPath(place);
-  const shown = field.length > 200 ? `${field.slice(0, 200)}…` : field;
   return {
     path: keyword === undefined ? path : [...path, keyword],
-    message: `${shown || "the root"} ${complaint} (in ${ownerName(place)})`,
+    message: `${brief(fieldPath(place), 200) || "the root"} ${complaint} (in ${ownerName(place)})`,
   };
 }

@@ -22,7 +22,8 @@ export interface SourceScalar extends ScalarSchema, Notes {
 export interface SourceObject extends ObjectSchema, Notes {
   /** Sorted by name. */
   readonly fields: () => ReadonlyMap<string, SourceSchema>;
-  readonly required?: readonly string[];
+  /** The release of Kubernetes that published a built-in type, as in `1.34`. */
+  readonly release?: string | undefined;
   /** The OpenAPI name, as in `io.k8s.api.core.v1.Container`. */
   readonly name?: string;
   /** What a `$ref` led to, before the referring field's description and traits were laid over it. */

@@ -5,7 +5,8 @@ import { get as httpsGet } from "node:https";
 import { unescape } from "node:querystring";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { createAgent, tlsOptions } from "../http/network/agent.js";
+import { systemClock } from "../base/clock.js";
+import { createAgent } from "../http/network/agent.js";
 import { basicAuthorization, routeTo } from "../http/network/route.js";
 import { InputError } from "./input-error.js";
 import { readLimited } from "./limits.js";
@@ -66,7 +67,7 @@ async function get(url: URL, login: object, signal: AbortSignal): Promise<Incomi
     connection: "close",
     ...login,
   };
-  const agent = createAgent(route, tlsOptions(route, {}));
+  const agent = createAgent(route, systemClock);
   const request = (secure ? httpsGet : httpGet)({
     host,
     port,

@@ -1,11 +1,11 @@
 import { brandError } from "../base/error-brand.js";
 import { printable } from "../base/printable.js";
 
-/** One fault in the options, a source or the output folder. */
+/** One error in the options, a source or the output folder. */
 export interface Problem {
   /** What is wrong, and what to do about it. */
   readonly message: string;
-  /** The file, URL or part of a cluster, if the fault is in one. */
+  /** The file, URL or part of a cluster, if the error is in one. */
   readonly file?: string;
   /** From 1. */
   readonly line?: number;
@@ -15,13 +15,15 @@ export interface Problem {
 
 /** Bad options, bad input or an unreachable source. The message has one line for each problem. */
 export class InputError extends Error {
-  /** Every fault that the run found. */
+  /** Every error that the run found. */
   readonly problems: readonly Problem[];
 
   constructor(problems: string | readonly Problem[]) {
     const list = typeof problems === "string" ? [{ message: problems }] : problems;
-    super(list.map(formatProblem).join("\n"));
-    this.problems = list;
+    // Two targets, or both sides of a diff, may meet the same problem in one source.
+    const distinct = new Map(list.map((problem) => [formatProblem(problem), problem]));
+    super([...distinct.keys()].join("\n"));
+    this.problems = [...distinct.values()];
   }
 
   static {

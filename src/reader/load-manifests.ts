@@ -3,10 +3,10 @@ import { InvalidConfigError } from "../base/invalid-config-error.js";
 import { unstructured, type UnstructuredBuilder } from "../runtime/helpers/unstructured.js";
 import { splitDocuments } from "./document.js";
 import { findSources } from "./find-sources.js";
-import { InputError, type Problem } from "./input-error.js";
+import type { Problem } from "./input-error.js";
 import { MAX_SOURCE_BYTES, refuseSize } from "./limits.js";
-import { manifestsIn, manifestsOf, problemIn, type Manifest } from "./manifests.js";
-import { textOf, type Source } from "./source.js";
+import { checkEach, manifestsIn, ManifestTotal, readManifests, type Manifest } from "./manifests.js";
+import type { Source } from "./source.js";
 
 /** Options of `parseManifests`. */
 export interface ParseManifestsOptions {
@@ -20,7 +20,7 @@ const checkParseOptions = optionsOf<ParseManifestsOptions>({ filename: text });
 /**
  * Reads files, folders and globs as `kubectl apply -R -f` does: in the order given, and by path within each.
  *
- * Rejects with an `InputError` that gives the file and line of every fault.
+ * Rejects with an `InputError` that gives the file and line of every error.
  */
 export async function loadManifests(paths: string | readonly string[]): Promise<UnstructuredBuilder[]> {
   const patterns = typeof paths === "string" ? [text(paths, "paths")] : checkPaths(paths, "paths");
@@ -33,13 +33,13 @@ export async function loadManifests(paths: string | readonly string[]): Promise<
   for (const path of patterns) {
     for (const source of findSources([path], {}, problems)) sources.set(source.path ?? path, source);
   }
-  return configsOf(await manifestsOf([...sources.values()], problems), problems);
+  return configsOf(await readManifests([...sources.values()], problems), problems);
 }
 
 /**
  * Reads YAML or JSON text as `kubectl apply -f -` does.
  *
- * Throws an `InputError` that gives the line of every fault.
+ * Throws an `InputError` that gives the line of every error.
  */
 export function parseManifests(content: string, options?: ParseManifestsOptions): UnstructuredBuilder[] {
   if (Buffer.isBuffer(content))
@@ -49,23 +49,15 @@ export function parseManifests(content: string, options?: ParseManifestsOptions)
   if (Buffer.byteLength(content) > MAX_SOURCE_BYTES) refuseSize(name);
   const bytes = Buffer.from(content);
   const problems: Problem[] = [];
-  const documents = splitDocuments({ name, read: () => bytes }, textOf(bytes, name));
-  return configsOf(
-    documents.flatMap((document) => manifestsIn(document, problems)),
-    problems,
-  );
+  const total = new ManifestTotal();
+  const manifests = splitDocuments({ name, read: () => bytes }, bytes).flatMap((document) => {
+    const found = manifestsIn(document, total, problems);
+    document.forget();
+    return found;
+  });
+  return configsOf(manifests, problems);
 }
 
 function configsOf(manifests: readonly Manifest[], problems: Problem[]): UnstructuredBuilder[] {
-  const configs: UnstructuredBuilder[] = [];
-  for (const manifest of manifests) {
-    try {
-      configs.push(unstructured(manifest.object));
-    } catch (error) {
-      if (!(error instanceof InvalidConfigError)) throw error;
-      problems.push(problemIn(manifest, error));
-    }
-  }
-  if (problems.length > 0) throw new InputError(problems);
-  return configs;
+  return checkEach(manifests, problems, ({ object }) => unstructured(object));
 }

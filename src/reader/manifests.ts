@@ -1,14 +1,14 @@
-import type { InvalidConfigError } from "../base/invalid-config-error.js";
-import { isList, isObject, member, textMember, type Json, type JsonObject } from "../base/json.js";
+import { InvalidConfigError } from "../base/invalid-config-error.js";
+import { isComposite, isList, isObject, member, textMember, type Json, type JsonObject } from "../base/json.js";
 import { parseJson } from "../base/json-text.js";
 import { parsePath } from "../fieldpath/parse-path.js";
 import { nameFault } from "../openapi/kind-names.js";
 import type { DocumentPath } from "../openapi/place.js";
 import { splitApiVersion } from "../schema/kind.js";
-import { documentsOf, type Document, type Position } from "./document.js";
-import { findSources } from "./find-sources.js";
+import { detached, documentsOf, type Document, type Position } from "./document.js";
 import { collect, InputError, type Problem } from "./input-error.js";
 import { itemsIn } from "./items.js";
+import { MAX_MANIFESTS, mebibytes, withCommas } from "./limits.js";
 import type { Source } from "./source.js";
 
 /** An object from a file, with a type that a server could have. */
@@ -22,30 +22,25 @@ export interface Manifest {
   readonly locate: (path: DocumentPath) => Position;
 }
 
+type Located = Pick<Manifest, "locate"> & { readonly object: Json };
+
 /** Sees each document, even one that holds no object. */
 type OnDocument = (document: Document, manifests: readonly Manifest[]) => void;
 
-/** The objects in files, folders, globs, URLs or `-`, with lists unpacked. Faults gather in `problems`. */
+/** The objects in the sources, with lists unpacked. Errors gather in `problems`, as does finding none: a failed export leaves an empty file. */
 export async function readManifests(
-  patterns: readonly string[],
-  problems: Problem[],
-  onDocument?: OnDocument,
-): Promise<Manifest[]> {
-  return manifestsOf(findSources(patterns, {}, problems), problems, onDocument);
-}
-
-/** Finding no object at all is a fault too: a failed export leaves an empty file. */
-export async function manifestsOf(
   sources: readonly Source[],
   problems: Problem[],
   onDocument?: OnDocument,
 ): Promise<Manifest[]> {
   const found: Manifest[][] = [];
+  const total = new ManifestTotal();
   for (const source of sources) {
     const documents = (await collect(problems, () => documentsOf(source))) ?? [];
     for (const document of documents) {
-      const manifests = manifestsIn(document, problems);
-      onDocument?.(document, manifests);
+      const manifests = manifestsIn(document, total, problems);
+      if (problems.length === 0) onDocument?.(document, manifests);
+      document.forget();
       found.push(manifests);
     }
   }
@@ -56,7 +51,25 @@ export async function manifestsOf(
   return all;
 }
 
-export function manifestsIn(document: Document, problems: Problem[]): Manifest[] {
+/** Adds up what one call has read, and throws an `InputError` as soon as that is past a limit. */
+export class ManifestTotal {
+  readonly #used = { bytes: 0, values: 0, objects: 0 };
+
+  add({ ref }: Document, what: keyof typeof MAX_MANIFESTS, amount: number): void {
+    const limit = MAX_MANIFESTS[what];
+    if ((this.#used[what] += amount) <= limit) return;
+    const size = what === "bytes" ? mebibytes(limit) : `${withCommas(limit)} ${what}`;
+    const message = `with this file, the manifests have more than ${size}, which is the limit. Read fewer at once.`;
+    throw new InputError([{ file: ref.source.name, message }]);
+  }
+}
+
+function valuesIn(value: Json): number {
+  return isComposite(value) ? Object.values<Json>(value).reduce<number>((sum, child) => sum + valuesIn(child), 1) : 1;
+}
+
+export function manifestsIn(document: Document, total: ManifestTotal, problems: Problem[]): Manifest[] {
+  total.add(document, "bytes", document.bytes.length);
   let parsed: Json;
   try {
     parsed = document.parse();
@@ -66,7 +79,10 @@ export function manifestsIn(document: Document, problems: Problem[]): Manifest[]
     return [];
   }
   if (parsed === null) return [];
-  return itemsIn(parsed).flatMap(({ value, base }) => {
+  total.add(document, "values", valuesIn(parsed));
+  const items = itemsIn(detached(parsed));
+  total.add(document, "objects", items.length);
+  return items.flatMap(({ value, base }) => {
     const locate = (path: DocumentPath): Position => document.locate([...base, ...path]);
     const object = isObject(value) ? value : {};
     const fault = typeFault(object);
@@ -77,9 +93,28 @@ export function manifestsIn(document: Document, problems: Problem[]): Manifest[]
   });
 }
 
-/** A builder's refusal of a manifest, at the line that it is about. */
+/** Checks each value, and places what is refused at its line. Throws those problems and the earlier ones together. */
+export function checkEach<Item extends Located, Result>(
+  items: readonly Item[],
+  problems: Problem[],
+  check: (item: Item) => Result,
+): Result[] {
+  const results: Result[] = [];
+  for (const item of items) {
+    try {
+      results.push(check(item));
+    } catch (error) {
+      if (!(error instanceof InvalidConfigError)) throw error;
+      problems.push(problemIn(item, error));
+    }
+  }
+  if (problems.length > 0) throw new InputError(problems);
+  return results;
+}
+
+/** A refusal of a value, at the line that it is about. */
 export function problemIn(
-  { object, locate }: Manifest,
+  { object, locate }: Located,
   { path, message }: Pick<InvalidConfigError, "path" | "message">,
 ): Problem {
   let value: Json | undefined = object;

@@ -20,6 +20,7 @@ export class Positions {
     try {
       this.root = loadYaml(text, (collection, children) => this.#children.set(collection, children));
     } catch {
+      this.#children.clear();
       // Parsing for the value says what is wrong. If that takes it, as JSON, it is named by its first line.
     }
   }
@@ -63,11 +64,11 @@ export class Positions {
 
 /** Tells the line of an offset. It counts on from the last answer, so many questions about one text stay cheap. */
 export class LineCounter {
-  readonly #text: string;
+  readonly #text: string | Buffer;
   #lineStart = 0;
   #line = 1;
 
-  constructor(text: string) {
+  constructor(text: string | Buffer) {
     this.#text = text;
   }
 

@@ -1,9 +1,10 @@
 import { isUtf8 } from "node:buffer";
-import iconv from "iconv-lite";
 import { InputError } from "./input-error.js";
+import { LineCounter } from "./positions.js";
 import type { PinnedUrl } from "./pinned-url.js";
 
 const GZIP = Buffer.of(0x1f, 0x8b);
+export const BOM = Buffer.from("\ufeff");
 
 /** Something that holds YAML or JSON documents. */
 export interface Source {
@@ -28,18 +29,20 @@ export function onceOnly(name: string, fetch: () => Promise<Buffer>): Source {
   return { name, read: () => (bytes ??= fetch()) };
 }
 
-/** A source's text, with no byte-order mark. */
-export function textOf(bytes: Buffer, file: string): string {
+/** A source's text as UTF-8, with no byte-order mark at its start. As one string it could take twice the memory. */
+export function utf8Of(bytes: Buffer, file: string): Buffer {
   if (bytes.subarray(0, 2).equals(GZIP)) {
     const message =
       "is a compressed archive, not YAML or JSON. If it is a Helm chart, pipe it in: helm template CHART --include-crds | gen-applyconfig -";
     throw new InputError([{ file, message }]);
   }
   // YAML has no zero character, so a zero byte is half of one in UTF-16, which PowerShell saves.
-  if (bytes.subarray(0, 4).includes(0)) return iconv.decode(bytes, "utf-16");
-  const text = bytes.toString().replace(/^\ufeff/, "");
-  if (isUtf8(bytes)) return text;
-  const before = text.slice(0, text.indexOf("\ufffd")).split("\n");
-  const place = { file, line: before.length, column: (before.at(-1)?.length ?? 0) + 1 };
+  if (bytes.subarray(0, 4).includes(0)) {
+    return Buffer.from(new TextDecoder(bytes[0] === 0 || bytes[0] === 0xfe ? "utf-16be" : "utf-16le").decode(bytes));
+  }
+  const utf8 = bytes.subarray(0, BOM.length).equals(BOM) ? bytes.subarray(BOM.length) : bytes;
+  if (isUtf8(utf8)) return utf8;
+  const text = utf8.toString();
+  const place = { file, ...new LineCounter(text).at(text.indexOf("\ufffd")) };
   throw new InputError([{ ...place, message: "this is not UTF-8 or UTF-16 text. Save the file as UTF-8." }]);
 }

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
@@ -39,9 +39,9 @@ export function pinnedSource({ url, sha256 }: PinnedUrl, options: FetchOptions):
   const file = join(userCacheFolder(), "sources", `${wanted}.${digest(url.replace(/(?<=\/\/)[^/]*@/, ""))}`);
   return onceOnly(source.name, async () => {
     const cached = readIfThere(file);
-    if (cached && sha256Of(cached) === wanted) return cached;
+    if (cached && hash("sha256", cached) === wanted) return cached;
     const bytes = await source.read();
-    const found = sha256Of(bytes);
+    const found = hash("sha256", bytes);
     if (found !== wanted) {
       const message = `has the sha256 ${found}, but is pinned to ${wanted}. If you trust what it serves now, pin it to that.`;
       throw new InputError([{ file: source.name, message }]);
@@ -59,10 +59,6 @@ export function pinnedSource({ url, sha256 }: PinnedUrl, options: FetchOptions):
     }
     return bytes;
   });
-}
-
-function sha256Of(bytes: Buffer): string {
-  return createHash("sha256").update(bytes).digest("hex");
 }
 
 function readIfThere(file: string): Buffer | undefined {

@@ -7,26 +7,27 @@ export interface YamlNode {
   readonly start: number;
   end: number;
   value: unknown;
-  /** In the order of the text: a list's items, or a map's keys and values. */
-  readonly children: YamlNode[];
 }
 
-/** A listener for js-yaml that shows each map and list once, when it is complete. */
+/** A listener for js-yaml that shows each map and list once it is complete, with its items or its keys and values. */
 export function onCollection(
   visit: (collection: object, children: readonly YamlNode[]) => void,
 ): (event: EventType, state: State) => void {
-  const open: YamlNode[] = [];
+  /** The nodes that are still being read, each followed by its children so far. */
+  const nodes: YamlNode[] = [];
+  const open: number[] = [];
   return (event, { position, result }) => {
-    if (event === "open") return void open.push({ start: position, end: position, value: null, children: [] });
-    const node = open.pop();
+    if (event === "open") return void open.push(nodes.push({ start: position, end: position, value: null }) - 1);
+    const at = open.pop() ?? nodes.length;
+    const node = nodes[at];
     if (!node) return;
     const value: unknown = result;
     node.end = position;
     node.value = value;
-    open.at(-1)?.children.push(node);
     // An alias has no children, and a value that was first tried as a key is its own only child.
-    if (typeof value !== "object" || value === null || node.children.length === 0) return;
-    if (node.children.at(-1)?.value !== value) visit(value, node.children);
+    if (nodes.length === at + 1) return;
+    const children = nodes.splice(at + 1);
+    if (typeof value === "object" && value !== null && children.at(-1)?.value !== value) visit(value, children);
   };
 }
 

@@ -1,11 +1,5 @@
 import type { Applicable, KindConstructor } from "../builder/resource-types.js";
 import type { WatchEvent, WatchOptions } from "../cluster/watch.js";
-import type { UntypedKind } from "./helpers/untyped-kind.js";
-import type { LiveObject } from "./intent/live-object.js";
-import type { ApplyOptions, CallOptions, ManagerOptions } from "./intent/options.js";
-import type { ApplyResult } from "./operations/apply.js";
-import type { DiffOptions } from "./operations/diff.js";
-import type { MigrateOptions, MigrateResult } from "./operations/migrate.js";
 import type {
   ApplyAllOptions,
   ApplyAllResult,
@@ -15,7 +9,14 @@ import type {
   DiffAllOptions,
   PruneOptions,
   SetPlan,
-} from "./operations/sets/types.js";
+} from "./groups/types.js";
+import type { UntypedKind } from "./helpers/untyped-kind.js";
+import type { LiveObject } from "./intent/live-object.js";
+import type { ApplyOptions, CallOptions, ManagerOptions } from "./intent/options.js";
+import type { ReadinessRule } from "./intent/readiness-rule.js";
+import type { ApplyResult } from "./operations/apply.js";
+import type { DiffOptions } from "./operations/diff.js";
+import type { MigrateOptions, MigrateResult } from "./operations/migrate.js";
 import type { SchemaDifference } from "./operations/verify.js";
 import type { Plan } from "./plan/plan-result.js";
 
@@ -34,7 +35,8 @@ export interface Applier {
 
   /**
    * Applies many configs, each as the manager's whole intent for its object: what others need goes first, subresources
-   * last. With `prune`, objects that have left the set are then deleted. A failed object does not throw: see `errors`.
+   * last. With `prune`, objects that have left the set are then deleted. It tries them all, and then throws an
+   * `ApplyAllError` if any failed.
    */
   applyAll(configs: Configs, options?: ApplyAllOptions): Promise<ApplyAllResult>;
 
@@ -161,6 +163,8 @@ export interface ListOptions extends CallOptions {
 export interface WaitOptions<Result> extends CallOptions {
   /** Default: `ready`, as `readiness` judges it. */
   readonly until?: "ready" | "deleted" | ((object: Result) => unknown) | undefined;
+  /** Judges the object before the applier's `readiness` and the built-in rules do. */
+  readonly readiness?: ReadinessRule<Result> | undefined;
   /** In milliseconds. Default: five minutes. */
   readonly timeout?: number | undefined;
 }

@@ -31,3 +31,8 @@ export function splitApiVersion(apiVersion: string): { group: string; version: s
   const slash = apiVersion.indexOf("/");
   return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
 }
+
+/** Tells a kind at one version from all others, as in `apps/v1 Deployment`. */
+export function kindId({ apiVersion, kind }: Pick<Kind, "apiVersion" | "kind">): string {
+  return `${apiVersion} ${kind}`;
+}

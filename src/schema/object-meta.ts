@@ -39,7 +39,7 @@ export const objectMetaSchema: ObjectSchema = /*@__PURE__*/ objectSchema(
       managedFields: serverOwned,
       selfLink: serverOwned,
     }),
-  { objectMeta: true },
+  { objectMeta: true, builtIn: true },
 );
 
 /** The fields that every resource has, be it a kind's root or an embedded one. */
@@ -51,3 +51,6 @@ export function hasObjectMeta(schema: Schema): boolean {
   const metadata = schema.type === "object" ? schema.fields().get("metadata") : undefined;
   return metadata?.type === "object" && metadata.objectMeta === true;
 }
+
+/** Of an object of which nothing is known but its metadata. */
+export const untypedSchema = /*@__PURE__*/ objectSchema(resourceFields, { open: true });

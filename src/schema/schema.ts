@@ -35,6 +35,12 @@ export interface ObjectSchema extends Traits {
   readonly atomic?: boolean;
   /** This is ObjectMeta, so its parent has `withLabels` and the like. */
   readonly objectMeta?: boolean;
+  /** A Go type of Kubernetes' own, as opposed to a part of a CRD. */
+  readonly builtIn?: boolean;
+  /** The release of Kubernetes that a built-in type's code was generated from, as in `1.34`. */
+  readonly generatedFrom?: string;
+  /** Fields that it must have. A generated table names only the lists and maps that merge. */
+  readonly required?: readonly string[];
   /** Drops from `result` the members of a one-of that cannot stay beside those that `change` sets. */
   readonly dropRivals?: (result: object, change: object) => void;
 }
@@ -76,6 +82,19 @@ export function objectSchema(
 export function isAtomic(schema: Schema): boolean {
   if (schema.type === "list") return !schema.keys && !schema.set;
   return schema.type === "object" || schema.type === "map" || schema.type === "any" ? schema.atomic === true : true;
+}
+
+/** Whether a value is a list or a map whose items or entries merge. */
+export function isGranularCollection(schema: Schema): boolean {
+  return (schema.type === "list" || schema.type === "map") && !isAtomic(schema);
+}
+
+/**
+ * Whether a field says nothing when it is `[]` or `{}`. A built-in type stores that as absence. A custom resource stores it
+ * as it is, and there absence can mean a default, a refusal or "no restriction".
+ */
+export function omitsEmpty(parent: Schema, field: Schema): boolean {
+  return parent.type === "object" && parent.builtIn === true && isGranularCollection(field);
 }
 
 /** The schema of an object's or a map's member, or undefined if there can be no such member. */

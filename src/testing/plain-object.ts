@@ -1,4 +1,4 @@
-import { InvalidConfigError } from "../base/invalid-config-error.js";
+import { refuseArgument } from "../base/arguments.js";
 import { isObject, type JsonObject } from "../base/json.js";
 import { validate } from "../merge/validate.js";
 import { anySchema } from "../schema/schema.js";
@@ -7,6 +7,6 @@ import { anySchema } from "../schema/schema.js";
 export function plainObject(value: unknown, name: string): JsonObject {
   const { toJSON } = (value ?? {}) as { toJSON?: unknown };
   const content: unknown = typeof toJSON === "function" ? toJSON.call(value) : value;
-  if (!isObject(content)) throw new InvalidConfigError(name, "expected an object.");
+  if (!isObject(content)) refuseArgument(name, "an object", content);
   return validate(anySchema, content, [], {}) as JsonObject;
 }

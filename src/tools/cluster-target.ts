@@ -4,11 +4,11 @@ import type { Resource } from "../cluster/discovery.js";
 import { Objects } from "../cluster/objects.js";
 import { absent } from "../cluster/refusals.js";
 import { servedVersions } from "../cluster/served-resources.js";
+import { UnsupportedServerError } from "../cluster/server-support.js";
 import type { ClusterAccess } from "../generator/loader/cluster-api.js";
-import { Api } from "../http/api.js";
 import { ApiError } from "../http/api-error.js";
+import { Api } from "../http/api.js";
 import { InputError } from "../reader/input-error.js";
-import { UnsupportedServerError } from "../runtime/strategy/server-support.js";
 import { findResource } from "./find-resource.js";
 
 export interface TargetOptions extends ClusterAccess {

@@ -6,19 +6,22 @@ import { hasStatus, isAbsent } from "../cluster/refusals.js";
 import { ApiError } from "../http/api-error.js";
 import { collectionPath } from "../http/resource-path.js";
 import { InputError } from "../reader/input-error.js";
+import { Core } from "../runtime/core.js";
 import { applierOn } from "../runtime/create-applier.js";
 import { checkFieldManager } from "../runtime/intent/field-manager.js";
+import { kindOf } from "../runtime/intent/kind-of.js";
 import type { MigrateResult } from "../runtime/operations/migrate.js";
 import { asInputError, readTarget, withTarget, type Target, type TargetOptions } from "./cluster-target.js";
 
 export interface MigrationOptions extends TargetOptions {
-  readonly from: readonly string[];
-  readonly to: string;
+  /** Without `from`, no field changes hands, and only the API versions of the entries are repaired. */
+  readonly from?: readonly string[];
+  readonly to?: string;
   readonly selector?: string;
   readonly dryRun?: boolean;
 }
 
-export interface Migration {
+interface Migration {
   readonly target: Target;
   /** An estimate of the number of objects, and NaN if there is none. */
   readonly total: number;
@@ -43,11 +46,14 @@ export function withMigration<Result>(
   task: (migration: Migration) => Promise<Result>,
 ): Promise<Result> {
   checkOptions(text, options);
-  const { from, to, selector, dryRun } = options;
+  const { from = [], to = "gen-applyconfig", selector, dryRun } = options;
   return withTarget(text, options, async (target) => {
     const { api, resource, name, namespace } = target;
-    const applier = applierOn(api, { fieldManager: to });
+    const applier = applierOn(Core.on(api, { fieldManager: to }));
     const kind = await applier.kind(resource.apiVersion, resource.kind);
+    if (from.length === 0 && !kindOf(kind).custom) {
+      throw new InputError(`${resource.kind} is built in, so it has no versions to repair. Add --from and --to.`);
+    }
     const objects =
       name === undefined
         ? new Objects(api).list({ ...resource, namespace }, { labelSelector: selector })
@@ -75,9 +81,10 @@ function checkOptions(text: string, { from, to, allNamespaces, selector }: Migra
   if (text.includes("/") && (allNamespaces || selector !== undefined)) {
     throw new InputError("-A and -l choose among the objects of a kind, so they cannot go with a name.");
   }
+  if (from && to === undefined) throw new InputError("--from needs --to: the field manager that takes the fields.");
   try {
-    for (const manager of from) checkFieldManager(manager, "--from");
-    checkFieldManager(to, "--to");
+    for (const manager of from ?? []) checkFieldManager(manager, "--from");
+    if (to !== undefined) checkFieldManager(to, "--to");
   } catch (error) {
     throw asInputError(error);
   }

@@ -3,14 +3,10 @@ import { flag, optionsOf, text } from "../../src/base/arguments.js";
 
 const check = optionsOf<{ dryRun?: boolean; fieldManager: string; uid?: string; wait?: boolean }>(
   { dryRun: flag, fieldManager: text, uid: text, wait: flag },
-  { required: ["fieldManager"], refused: { preconditions: 'Write "uid".' }, ignored: ["force"] },
+  { required: ["fieldManager"], ignored: ["force"] },
 );
 
-function read(options: object, inForce = {}) {
-  const warnings: string[] = [];
-  const value = check({ fieldManager: "app", ...options }, "", { warn: (message) => warnings.push(message), inForce });
-  return { value, warnings };
-}
+const read = (options: object, inForce = {}) => check({ fieldManager: "app", ...options }, "", inForce);
 
 test.for([
   ...["dryrun", "dry_run", "dry-run", "DRY_RUN", "dryRuns", "dyrRun", "drRun"].map((key) => [key, "dryRun"]),
@@ -21,25 +17,18 @@ test.for([
   expect(() => read({ [key!]: true })).toThrow(`${key}: unknown option. Did you mean "${meant}"?`);
 });
 
-test.for(["id", "want", "logger", "run"])("%s may belong to a wider object, so it only gets a warning", (key) => {
-  expect(read({ [key]: 1 })).toEqual({
-    value: { fieldManager: "app" },
-    warnings: [expect.stringContaining(`"${key}"`)],
-  });
+test.for(["id", "want", "logger", "run"])("%s is refused, with the options that there are", (key) => {
+  const message = `${key}: unknown option. The options here are: dryRun, fieldManager, uid, wait.`;
+  for (const value of [1, undefined]) expect(() => read({ [key]: value })).toThrow(message);
 });
 
-test("null is unset, and the options of related calls pass in silence", () => {
-  expect(read({ dryRun: null, force: true, preconditions: null })).toEqual({
-    value: { fieldManager: "app" },
-    warnings: [],
-  });
+test("null is unset, and the options of related calls are ignored", () => {
+  expect(read({ dryRun: null, force: true })).toEqual({ fieldManager: "app" });
 });
 
-test("a misplaced option is refused with advice, unless it repeats what is in force", () => {
-  const preconditions = {};
-  expect(() => read({ preconditions })).toThrow('preconditions: not an option here. Write "uid".');
-  expect(() => read({ precondition: {} })).toThrow('Write "uid".');
-  expect(read({ preconditions }, { preconditions }).warnings).toEqual([]);
+test("an option of the applier is accepted only with the value that is in force", () => {
+  expect(read({ timeout: 5 }, { timeout: 5 })).toEqual({ fieldManager: "app" });
+  expect(() => read({ timeout: 6 }, { timeout: 5 })).toThrow("timeout: unknown option");
 });
 
 test("inherited options count, and a refused value is never quoted", () => {

@@ -6,7 +6,7 @@ import { PROJECT_ROOT } from "../support/run-program.js";
 test("bundled builders run with no Node module and no Node global", async () => {
   const contents = `
     import { Deployment } from "./generated/apps/v1/index.ts";
-    import { gadget } from "./test/compat/fixtures/0.1.0/program/gadget.ts";
+    import { gadget } from "./test/compat/fixtures/format-1/program/gadget.ts";
     report(Deployment("web", "prod").withSpec({ replicas: 0 }).toJSON().spec.replicas, gadget.toJSON().spec.mode);`;
   const { outputFiles } = await build({
     absWorkingDir: PROJECT_ROOT,

@@ -24,6 +24,12 @@ function nested(depth: number, width: number): unknown[] {
 
 const cases: [path: string, problem: string, act: () => unknown][] = [
   ["spec.replica", 'unknown field. Did you mean "replicas"?', () => web.withSpec(bad({ replica: 1 }))],
+  ["metadata.namespace", "an apply needs a namespace", () => web.withNamespace("")],
+  ["metadata.namespace", "an apply needs a namespace", () => web.withMetadata({ namespace: "" })],
+  ["metadata.namespace", "an apply needs a namespace", () => web.merge({ metadata: { namespace: "" } })],
+  ["spec.newer", 'of Kubernetes 1.34. If your cluster is newer, run "npx', () => web.withSpec(bad({ newer: 1 }))],
+  ["newer", "of Kubernetes 1.34", () => Container(bad({ newer: 1 }))],
+  ["newer", "of Kubernetes 1.34", () => Deployment.from({ ...web.toJSON(), newer: 1 })],
   ["spec.replicas", "expected an integer, got NaN", () => web.withSpec((spec) => spec.withReplicas(NaN))],
   ["spec.replicas", "got a fraction", () => web.withSpec({ replicas: 1.5 })],
   ["spec.replicas", "got a string", () => web.withSpec(bad({ replicas: "1" }))],
@@ -62,9 +68,10 @@ const cases: [path: string, problem: string, act: () => unknown][] = [
   ["metadata.namespace", "cluster-scoped", () => (Namespace as (...args: string[]) => unknown)("a", "b")],
   ["", "expected a field's name", () => web.without(bad(undefined))],
   ["", "expected a callback", () => web.when(true, bad(undefined))],
+  ["", "the condition of when() is a promise", () => web.when(Promise.resolve(false), (it) => it)],
   ["data.a", "3 MiB", () => ConfigMap("c", "prod").withData({ a: "x".repeat(30e6) })],
   ["data", "3 MiB", () => ConfigMap("c", "prod").withData({ ["x".repeat(30e6)]: "" })],
-  ["status[0][0][0][0][0][0][0]", "200 deep", () => unstructured({ ...web.toJSON(), status: nested(500_000, 1) })],
+  ["status[0][0][0][0][0][0][0]", "256 deep", () => unstructured({ ...web.toJSON(), status: nested(500_000, 1) })],
   ["metadata.namespace", "cluster-scoped", () => Namespace("a").merge(bad({ metadata: { namespace: "b" } }))],
   ["status", "Deployment.status()", () => Deployment.from({ ...web.toJSON(), status: { replicas: 1 } })],
   ["spec", "unknown field", () => Deployment.status("web", "prod").merge(bad({ spec: {} }))],
@@ -86,16 +93,21 @@ test.for(cases)("%s: %s", ([path, problem, act]) => {
   expect(act).toThrow(InvalidConfigError);
 });
 
+test("only generated built-in types blame their release for an unknown field", () => {
+  expect(() => Trait("t").withSpec({ newer: 1 })).toThrow(/unknown field.$/);
+  expect(() => web.withMetadata(bad({ newer: 1 }))).toThrow(/unknown field.$/);
+  expect(() => Deployment.status("web").merge(bad({ spec: {} }))).toThrow(/unknown field.$/);
+});
+
 test("a value that repeats its parts is refused by its size, and not expanded", () => {
   expect(() => unstructured({ ...web.toJSON(), spec: nested(100, 2) })).toThrow("3 MiB");
 });
 
 test.for([undefined, null, "", 1, {}, ["a"], Symbol("a"), () => "a"].map((slip) => ({ slip })))(
-  "$slip is no name and no manifest, and no namespace unless it is unset",
+  "$slip is no name and no manifest, and no namespace",
   ({ slip }) => {
     for (const start of [Deployment, Deployment.status, Deployment.scale]) {
       expect(() => start(bad(slip), "prod")).toThrow(expect.objectContaining({ path: "metadata.name" }));
-      if (slip === undefined || slip === null) continue;
       expect(() => start("web", bad(slip))).toThrow(expect.objectContaining({ path: "metadata.namespace" }));
     }
     expect(() => Deployment.from(slip)).toThrow(InvalidConfigError);
@@ -103,8 +115,8 @@ test.for([undefined, null, "", 1, {}, ["a"], Symbol("a"), () => "a"].map((slip) 
   },
 );
 
-test("a namespace may be unset", () => {
-  const configs = [Deployment("a", bad(null)), Trait("a", undefined)];
+test("a namespace may be left out", () => {
+  const configs = [Deployment("a"), Trait.status("a")];
   expect(configs.map((config) => config.toJSON().metadata)).toStrictEqual([{ name: "a" }, { name: "a" }]);
 });
 

@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { Deployment, DeploymentSpec } from "gen-applyconfig/k8s/apps/v1";
 import { Lease } from "gen-applyconfig/k8s/coordination.k8s.io/v1";
-import { ConfigMap, Container, Event, Namespace, PodSpec, Volume } from "gen-applyconfig/k8s/core/v1";
+import { ConfigMap, Container, Event, Namespace, PodSpec, Secret, Volume } from "gen-applyconfig/k8s/core/v1";
 import { NetworkPolicy } from "gen-applyconfig/k8s/networking.k8s.io/v1";
 import { describe, expect, test } from "vitest";
 import { unstructured } from "../../src/index.js";
@@ -33,13 +33,11 @@ describe("sparseness", () => {
       .withLabels({ a: undefined })
       .withFinalizers()
       .withOwnerReferences(undefined)
-      .withSpec((spec) =>
-        spec.withReplicas(undefined).withTemplate((t) => t.withLabels({}).withSpec((pod) => pod.withContainers())),
-      )
-      .merge({ metadata: { labels: {} }, spec: { template: { spec: { containers: [] } } } })
+      .merge({ metadata: { labels: {} } })
       .merge(undefined)
       .without("labels", "absent");
     expect(silent.toJSON()).toStrictEqual(identity);
+    expect(PodSpec({ volumes: [] }).withContainers().withOverhead({}).toJSON()).toStrictEqual({});
   });
 
   test("zero values that were set stay", () => {
@@ -59,9 +57,20 @@ describe("sparseness", () => {
 });
 
 describe("merging", () => {
-  test("a config replaces an object, and a callback edits it", () => {
+  test("a config merges into an object, and a callback edits it", () => {
     const base = web.withSpec({ replicas: 1, paused: true });
-    expect(base.withSpec({ replicas: 2 }).toJSON().spec).toStrictEqual({ replicas: 2 });
+    expect(base.withSpec({ replicas: 2 }).toJSON().spec).toStrictEqual({ replicas: 2, paused: true });
+    expect(base.without("spec").withSpec({ replicas: 2 }).toJSON().spec).toStrictEqual({ replicas: 2 });
+    expect(
+      web
+        .withLabels({ a: "1" })
+        .withMetadata({ annotations: { b: "2" } })
+        .toJSON().metadata,
+    ).toStrictEqual({
+      ...identity.metadata,
+      labels: { a: "1" },
+      annotations: { b: "2" },
+    });
     expect(base.withSpec((spec) => spec.withReplicas(2)).toJSON().spec).toStrictEqual({ replicas: 2, paused: true });
   });
 
@@ -178,6 +187,25 @@ describe("immutability", () => {
 
   test("a builder prints as its config", () => {
     expect(inspect(Container().withName("app"))).toBe("{ name: 'app' }");
+  });
+
+  test("a Secret prints without its values, wherever it is", () => {
+    const secret = Secret("db")
+      .withData({ a: "aHVudGVy" })
+      .withStringData({ b: "hunter" })
+      .withAnnotations({ c: "hunter" });
+    const holder = unstructured({
+      apiVersion: "a/v1",
+      kind: "Object",
+      metadata: { name: "a" },
+      spec: { items: [secret] },
+    });
+    for (const shown of [secret, unstructured(secret), [secret], holder]) {
+      const text = inspect(shown, { depth: null, showHidden: true });
+      expect(text).toContain("b: '***'");
+      expect(text).not.toMatch(/hunter|aHVudGVy/);
+    }
+    expect(secret.toJSON().stringData).toStrictEqual({ b: "hunter" });
   });
 });
 

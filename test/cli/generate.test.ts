@@ -181,7 +181,7 @@ describe("bad input", () => {
     [["*.nope"], /matches no \.yaml/],
     [["crds", "broken.yaml"], /^broken\.yaml:2:1: invalid YAML/],
     [["plain.yaml"], /No schema found in plain\.yaml/],
-    [["-"], /No schema found in standard input/],
+    [["-"], /<stdin>: is empty/],
     [["huge.yaml"], /larger than the limit of 256 MiB/],
     [["crds", "other-a.yaml"], /^other-a\.yaml:\d+:1: example\.com\/v1 A differs from the one at crds\/a\.yaml:\d+:1/],
     [["crds", "a-v2.yaml"], /^crds\/a\.yaml.* serves other versions than the one at a-v2\.yaml/],
@@ -199,7 +199,7 @@ describe("bad input", () => {
     [["crds", "-o", "plain.yaml"], /is a file, but --out must name a folder/],
     [
       ["--config", "config.yaml"],
-      /^config\.yaml:2:1: outs is not an option.*\nconfig\.yaml:3:1: emit must be one of ts, js/,
+      /^config\.yaml:2:1: outs: unknown option.*\nconfig\.yaml:3:1: emit: expected "ts" or "js"/,
     ],
     [["--config", "missing.yaml"], /the config cannot be read/],
     [["--cluster"], /^cluster: .*no-kubeconfig/],

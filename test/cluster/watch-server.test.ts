@@ -5,9 +5,10 @@ import { beforeAll, expect, onTestFinished, test } from "vitest";
 import type { JsonObject } from "../../src/base/json.js";
 import { metaText } from "../../src/cluster/identity.js";
 import { watchObjects, type WatchOptions } from "../../src/cluster/watch.js";
-import { Api, type ApiOptions } from "../../src/http/api.js";
+import { Api } from "../../src/http/api.js";
+import type { ApiOptions } from "../../src/http/options.js";
 import { accountToken, allowConfigMaps } from "../http/accounts.js";
-import { failure, QUICKLY, useKubeConfig } from "../http/set-up.js";
+import { failure, manualTime, QUICKLY, useKubeConfig } from "../http/set-up.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { closedAfterTest } from "../support/for-one-test.js";
 import { waitFor } from "../support/wait-for.js";
@@ -141,13 +142,17 @@ describeOnCluster("watching a real server", {}, (cluster) => {
   });
 
   test("a connection that goes silent is replaced, with no new list", async () => {
-    const { gateway, change, consume } = await setUp({ timeout: 2000 });
+    const { clock, options } = manualTime();
+    const { gateway, change, consume } = await setUp({ ...options, timeout: 10_000 });
     const { log, agrees, synced } = consume();
     await synced();
     const silent = new Set(gateway.open);
     const lists = gateway.lists;
     gateway.relay = (chunk, response) => silent.has(response) || response.write(chunk);
     await change();
+    await clock.advance(74_000);
+    expect([log, gateway.watches, gateway.open.size]).toEqual([START, 1, 1]);
+    await clock.advance(1000);
     await agrees();
     expect([log, gateway.lists]).toEqual([[...START, ...CHANGES], lists]);
   });

@@ -74,6 +74,22 @@ test.each<[string, Stream]>([
   expect([requests, warnings]).toEqual([["list", "watch 10", "watch 10", "list", "watch 20"], []]);
 });
 
+test.each<[string, Stream]>([
+  ["nothing", []],
+  ["the same bookmark", [event("BOOKMARK", "", 10)]],
+  ["an error other than 410", [refused(500)]],
+])("a watch that keeps ending with %s lists again", async (_title, stream) => {
+  const { run, requests } = scripted([FIRST, SECOND], [stream, stream, stream, [], ["hang"]]);
+  expect(await run()).toEqual(AFTER_A_GAP);
+  expect(requests).toEqual(["list", "watch 10", "watch 10", "watch 10", "list", "watch 20", "watch 20"]);
+});
+
+test("a quiet watch that is cut off again and again does not", async () => {
+  const { run, requests } = scripted([FIRST], [["hang"]]);
+  await run(400_000);
+  expect(requests).toEqual(["list", ...Array(6).fill("watch 10")]);
+});
+
 test("a server that has gone back in time is listed again", async () => {
   const restored = { version: 5, items: [thing("b", 1)] };
   const { run, requests } = scripted([FIRST, restored], [[], ["hang"]], 5);

@@ -4,16 +4,16 @@ import { PROJECT_ROOT } from "../support/run-program.js";
 import { ENTRY_POINTS } from "./entry-points.js";
 
 const BUILDERS = ["base", "schema", "fieldpath", "merge", "builder"];
-const RUNTIME = [...BUILDERS, "openapi", "http", "cluster", "runtime", "lru-cache", "diff"];
-const READER = ["reader", "js-yaml", "iconv-lite", "tinyglobby"];
+const RUNTIME = [...BUILDERS, "built-ins", "openapi", "http", "cluster", "runtime", "lru-cache", "diff"];
+const READER = ["reader", "js-yaml", "tinyglobby"];
 
 /** The folders of `src` and the packages that each entry point may load when it is imported, and only when needed. */
 const ALLOWED: Record<string, { atOnce: string[]; later: string[] }> = {
   "codegen-v1": { atOnce: BUILDERS, later: [] },
   index: { atOnce: RUNTIME, later: ["js-yaml"] },
-  controller: { atOnce: [...RUNTIME, "index.ts", "controller"], later: ["js-yaml"] },
+  controller: { atOnce: [...RUNTIME, "controller"], later: ["js-yaml"] },
   manifests: { atOnce: [...RUNTIME, ...READER], later: [] },
-  testing: { atOnce: [...RUNTIME, "testing"], later: READER },
+  testing: { atOnce: [...RUNTIME, ...READER, "re2js", "testing"], later: [] },
   generator: { atOnce: [...RUNTIME, ...READER, "generator"], later: ["prettier"] },
 };
 

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 
-/** A file that release 0.1.0 made or offered. */
-export function frozen(...path: string[]): string {
-  return join(import.meta.dirname, "fixtures", "0.1.0", ...path);
+export const FORMATS = [1, 2];
+
+/** A file that the release which began this format version stored. */
+export function frozen(path: string, format = 1): string {
+  return join(import.meta.dirname, "fixtures", `format-${format}`, path);
 }

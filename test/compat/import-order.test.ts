@@ -13,7 +13,7 @@ async function complaints(file: string, code: string): Promise<string> {
 
 test.for([
   ["cluster/new.ts", 'import "../runtime/applier.js";', "runtime may import cluster, but not the reverse"],
-  ["runtime/plan/new.ts", 'import "../skip/memory.js";', "skip may import plan, but not the reverse"],
+  ["runtime/plan/new.ts", 'import "../skip/skipper.js";', "skip may import plan, but not the reverse"],
   ["runtime/skip/new.ts", 'import type { A } from "../writer/writer.js";', "writer may import skip"],
   ["generator/new.ts", 'await import("../tools/lint/lint.js");', "tools may import generator"],
   ["generator/emit/new.ts", 'export * from "../../cli/terminal.js";', "cli may import generator"],
@@ -21,8 +21,8 @@ test.for([
   ["builder/state.ts", 'import type { A } from "./builder.js";', "A cycle in src/builder: state.ts → builder.ts"],
   ["builder/state.ts", 'type A = import("./builder.js").A;', "A cycle in src/builder"],
   ["http/api-error.ts", 'import "./credentials/new.js";', "A cycle in src/http: api-error.ts → credentials"],
-  ["controller/new.ts", 'import "../runtime/applier.js";', "the runtime's public surface"],
-  ["controller/new.ts", 'import "../cluster/objects.js";', "the runtime's public surface"],
+  ["controller/new.ts", 'import "../index.js";', "Entry points are for users"],
+  ["controller/cache/new.ts", 'import "../loop/queue.js";', "loop may import cache"],
   ["runtime/new.ts", 'import "../index.js";', "Entry points are for users"],
   ["runtime/new.ts", 'import "ts-morph";', "none of the generator's dependencies"],
   ["merge/new.ts", 'import "node:fs";', "without Node"],
@@ -31,7 +31,7 @@ test.for([
 });
 
 test.for([
-  ["controller/new.ts", 'import "../index.js"; import "../base/json.js";'],
+  ["controller/new.ts", 'import "../runtime/core.js"; import "../base/json.js";'],
   ["runtime/skip/new.ts", 'import "../../cluster/objects.js";'],
 ] as const)("the linter allows, in %s: %s", async ([file, code]) => {
   expect(await complaints(file, code)).toBe("");

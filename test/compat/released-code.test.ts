@@ -4,46 +4,27 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { PROJECT_ROOT } from "../support/run-program.js";
 import { testProject } from "../support/test-project.js";
-import { Lease } from "./fixtures/0.1.0/built-in/coordination.k8s.io/v1/index.js";
-import { PodDisruptionBudget } from "./fixtures/0.1.0/built-in/policy/v1/index.js";
-import { depot, gadget, scale, status } from "./fixtures/0.1.0/program/gadget.js";
+import { depot, gadget, scale, status } from "./fixtures/format-1/program/gadget.js";
+import { Gadget } from "./fixtures/format-2/configured/gadgets/compat.example.com/v1/index.js";
 import { frozen } from "./frozen.js";
 
-test("the release's output, examples and manual compile, and its demo runs", { tags: ["slow"] }, async () => {
+test("the output of each format compiles", { tags: ["slow"] }, async () => {
   const project = testProject();
-  cpSync(frozen(), project.folder, { recursive: true });
-  for (const name of ["@types", "@kubernetes", "vitest"]) {
-    symlinkSync(join(PROJECT_ROOT, "node_modules", name), project.path(`node_modules/${name}`), "junction");
-  }
-  const options = { types: ["node"], skipLibCheck: true, noUnusedLocals: false, noEmit: false, rootDir: "." };
-  expect(await project.tsc(["program", "built-in", "examples", "manual"], options)).toBe("");
-  expect(await project.start(["examples/demo/main.js"]).result).toMatchObject({ code: 0, stderr: "" });
+  cpSync(frozen("program"), project.path("program"), { recursive: true });
+  cpSync(frozen("configured/gadgets", 2), project.path("gadgets"), { recursive: true });
+  symlinkSync(join(PROJECT_ROOT, "node_modules/@types"), project.path("node_modules/@types"), "junction");
+  const options = { types: ["node"], skipLibCheck: true, noUnusedLocals: false };
+  expect(await project.tsc(["program", "gadgets"], options)).toBe("");
 });
 
-test("old built-in kinds still build the same objects", () => {
-  const metadata = { name: "one", namespace: "default" };
-  expect(
-    Lease("one", "default")
-      .withSpec({ renewTime: new Date(1) })
-      .toJSON(),
-  ).toStrictEqual({
-    apiVersion: "coordination.k8s.io/v1",
-    kind: "Lease",
-    metadata,
-    spec: { renewTime: "1970-01-01T00:00:00.001000Z" },
-  });
-  const budget = PodDisruptionBudget("one", "default").withSpec((spec) =>
-    spec.withMinAvailable("50%").withSelector((selector) => selector.withMatchLabels({ a: "1" })),
-  );
-  expect(budget.toJSON()).toStrictEqual({
-    apiVersion: "policy/v1",
-    kind: "PodDisruptionBudget",
-    metadata,
-    spec: { minAvailable: "50%", selector: { matchLabels: { a: "1" } } },
-  });
+test("the output of format 2 builds what that of format 1 does", () => {
+  const { apiVersion, kind, metadata, spec } = gadget.toJSON();
+  expect(Gadget.from({ apiVersion, kind, metadata, spec }).toJSON()).toStrictEqual(gadget.toJSON());
+  const merged = Gadget("one", "default").withSpec((each) => each.withPorts({ port: 80 }, { port: 80, name: "http" }));
+  expect(merged.toJSON().spec).toStrictEqual({ ports: [{ port: 80, name: "http" }] });
 });
 
-test("old output still builds the same objects", () => {
+test("the output of format 1 still builds the same objects", () => {
   const apiVersion = "compat.example.com/v1";
   const metadata = { name: "one", namespace: "default" };
   expect(gadget.toJSON()).toStrictEqual({

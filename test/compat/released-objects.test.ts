@@ -1,31 +1,24 @@
 // cluster-objects.jsonl is what the release left on a real server after `store`. Today's code takes over from there.
-import { readFileSync } from "node:fs";
 import { createApplier, extract, unstructured, type ApplierOptions } from "gen-applyconfig";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ConfigMap, Secret } from "gen-applyconfig/k8s/core/v1";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { parseAllDocuments } from "yaml";
 import { describeOnCluster } from "../support/describe-cluster.js";
-import { frozen } from "./frozen.js";
-import { configsOf, LONG_MANAGER, NAMESPACES } from "./stored-objects.js";
+import type { Cluster } from "../support/cluster.js";
+import { FORMATS, frozen } from "./frozen.js";
+import { managersOf, pathOf, readObjects, restore } from "./restore.js";
+import { configsOf, LONG_MANAGER } from "./stored-objects.js";
 
 const { map, secret, deployment, members } = configsOf({ createApplier, unstructured, ConfigMap, Secret, Deployment });
-const released = readFileSync(frozen("cluster-objects.jsonl"), "utf8")
-  .trim()
-  .split("\n")
-  .map((line) => JSON.parse(line));
 
-function collectionOf({ apiVersion, kind, metadata }: (typeof released)[number]): string {
-  const namespace = metadata.namespace ? `/namespaces/${metadata.namespace}` : "";
-  return `${apiVersion === "v1" ? "/api" : "/apis"}/${apiVersion}${namespace}/${kind.toLowerCase()}s`;
+for (const format of FORMATS) {
+  describeOnCluster(`objects as format ${format} stored them`, {}, (cluster) => opensObjects(format, cluster));
 }
 
-const managersOf = (object: (typeof released)[number]): string[] =>
-  object.metadata.managedFields.map(({ manager }: { manager: string }) => manager).sort();
-
-describeOnCluster("objects as the release stored them", {}, (cluster) => {
+function opensObjects(format: number, cluster: () => Cluster) {
+  const released = readObjects(frozen("cluster-objects.jsonl", format));
   const asReleased = (name: string) => released.find(({ metadata }) => metadata.name === name);
-  const read = (name: string) => cluster().request("GET", `${collectionOf(asReleased(name))}/${name}`);
+  const read = (name: string) => cluster().request("GET", pathOf(asReleased(name)));
   const stored = async (name: string) => (await read(name)).body;
 
   function applierWith(options: Partial<ApplierOptions> = {}) {
@@ -35,19 +28,7 @@ describeOnCluster("objects as the release stored them", {}, (cluster) => {
   }
 
   beforeAll(async () => {
-    const { request, installCrds } = cluster();
-    await installCrds(parseAllDocuments(readFileSync(frozen("program/gadgets.yaml"), "utf8")).map((crd) => crd.toJS()));
-    for (const name of NAMESPACES) await request("POST", "/api/v1/namespaces", { metadata: { name } });
-    for (const object of released) {
-      const { uid, resourceVersion, managedFields, ...metadata } = object.metadata;
-      await request("POST", collectionOf(object), { ...object, metadata });
-      // A create makes its sender the owner of everything, so the owners are put back afterwards.
-      const patch = [{ op: "replace", path: "/metadata/managedFields", value: managedFields }];
-      const path = `${collectionOf(object)}/${metadata.name}`;
-      const { body } = await request("PATCH", path, patch, "application/json-patch+json");
-      expect(body.metadata?.managedFields, path).toEqual(expect.arrayContaining(managedFields));
-      expect(managersOf(body)).toEqual(managersOf(object));
-    }
+    await restore(cluster(), released);
   });
 
   test("a manager's fields are extracted, skipped and dropped", async () => {
@@ -123,4 +104,4 @@ describeOnCluster("objects as the release stored them", {}, (cluster) => {
     const object = await stored("repaired");
     expect([managersOf(object), object.spec.minReadySeconds]).toEqual([["operator"], undefined]);
   });
-});
+}

@@ -6,6 +6,7 @@ import { Event } from "gen-applyconfig/k8s/events.k8s.io/v1";
 import { describe, expect, test } from "vitest";
 import { AlreadyControlledError, controllerRef, createApplier } from "../../src/index.js";
 import { waitFor } from "../support/wait-for.js";
+import { describeData } from "./data.js";
 import { reconcileSite, reportDone, Website, type Setup, type Stage } from "./stage.js";
 
 /** Every site wants the same ConfigMap. */
@@ -18,6 +19,8 @@ const wantsShared: Setup = {
 };
 
 export function describeBehaviour(newStage: () => Promise<Stage>): void {
+  describeData(newStage);
+
   describe("children", () => {
     test("drift and deletion are repaired, and a dropped child is deleted", async () => {
       const stage = await newStage();
@@ -58,6 +61,26 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
       await stage.putSite("second", "None", false);
       await stage.done("second", "None");
       expect(await stage.page("shared")).toEqual(child);
+    });
+
+    test("children that were restored into another namespace with their owner are adopted", async () => {
+      const stage = await newStage();
+      const { admin, far } = stage;
+      await stage.putSite("blog");
+      await (await stage.run()).stop();
+      const { labels, annotations } = (await stage.page("blog"))!.metadata;
+      const { object: restored } = await admin.apply(
+        ConfigMap("blog", far).withLabels(labels).withAnnotations(annotations),
+      );
+      const { object: owner } = await admin.apply(Website("blog", far).withSpec({ html: "Restored" }));
+      const { errors } = await stage.run();
+      expect([errors, await stage.page("blog", far)]).toMatchObject([
+        [],
+        {
+          metadata: { uid: restored.metadata.uid, ownerReferences: [{ uid: owner.metadata.uid }] },
+          data: { "index.html": "Restored" },
+        },
+      ]);
     });
 
     test("a copy of a child, and an object that only names the owner, are not deleted", async () => {
@@ -233,7 +256,7 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
       await livesUntilSettled();
       expect((await stage.site("blog"))?.status).toEqual({ host: "Public" });
       await stage.admin.delete(Website, "blog", stage.ns);
-      expect(await livesUntilSettled()).toBe(3);
+      expect(await livesUntilSettled()).toBe(4);
       expect([await stage.site("blog"), (await pages())[1], [...cleanedUp]]).toEqual([undefined, undefined, ["blog"]]);
     });
 
@@ -283,11 +306,31 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
       expect([(await stage.page("blog"))?.data, errors]).toEqual([{ "index.html": "Changed" }, []]);
     });
 
+    test.for(["status", "finalizer"])("an edit is not lost to a fresh read and a write of the %s", async (written) => {
+      const stage = await newStage();
+      await stage.putSite("blog");
+      const link = stage.link();
+      link.lag();
+      const seen: string[] = [];
+      await stage.run({
+        link,
+        async reconcile(site, { applier }) {
+          if (seen.push(site.spec.html) > 1) return;
+          await stage.putSite("blog", "Edited");
+          const fresh = (await applier.get(Website, "blog", stage.ns))!;
+          const status = Website.status("blog", stage.ns).withStatus({ host: "done" });
+          if (written === "status") await applier.apply(status.withResourceVersion(fresh.metadata.resourceVersion));
+          else await applier.addFinalizer(fresh, "example.com/a");
+        },
+      });
+      expect(seen).toEqual(["Hello", "Edited"]);
+    });
+
     test("an object that fails or hangs starves no other", async () => {
       const stage = await newStage();
       for (const name of ["a-fails", "b-hangs", "c-works"]) await stage.putSite(name);
       const operator = stage.operator({
-        yieldAfter: 200,
+        timeout: 200,
         async reconcile(site, context) {
           if (site.metadata.name === "a-fails") throw new Error("No.");
           if (site.metadata.name === "b-hangs") await new Promise((end) => (context.signal.onabort = end));
@@ -297,7 +340,7 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
       await operator.start();
       await stage.done("c-works");
       await waitFor("retries", () => operator.errors.length > 3);
-      expect(operator.warnings.join()).toContain(`Website ${stage.ns}/b-hangs has run for 200 ms`);
+      expect(operator.errors.join()).toContain("has run for 200 ms");
     });
 
     test("a fight is named once, and slows the operator down", async () => {

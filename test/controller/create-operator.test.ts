@@ -21,18 +21,24 @@ describe("slips", () => {
   const base = { fieldManager: "operator", transport: createFakeCluster() };
   const reconcile = () => {};
 
+  test("a built-in kind that the fake was not given is not taken for a missing CRD", async () => {
+    const operator = createOperator(base);
+    operator.control(Namespace, { owns: [Service], reconcile });
+    await expect(operator.start()).rejects.toThrow(/does not serve Service in v1.*a fake cluster's "kinds"/);
+  });
+
   test.for([
     [{ fieldManager: undefined }, "fieldManager: expected"],
     [{ namespaces: "prod" }, "namespaces: expected an array"],
     [{ namespaces: [] }, "namespaces: empty"],
     [{ namespaces: ["prod,test"] }, "namespaces[0]: expected the name of one namespace"],
-    [{ watchNamespace: "prod" }, 'Write "namespaces"'],
+    [{ watchNamespace: "prod" }, "watchNamespace: unknown option"],
     [{ leaderelection: { name: "a" } }, 'Did you mean "leaderElection"'],
-    [{ leaderElection: true }, "leaderElection: expected { name, namespace }"],
+    [{ leaderElection: "yes" }, "leaderElection: expected an object of options"],
     [{ leaderElection: { name: "a", leaseDuration: 15 } }, "leaderElection.leaseDuration: expected a number of milli"],
     [{ leaderElection: { name: "a", leaseDuration: 5000 } }, "must be longer than the next"],
-    [{ dryRun: true }, "dryRun: not an option here"],
-    [{ concurrency: 4 }, "operator.control"],
+    [{ dryRun: true }, "dryRun: unknown option"],
+    [{ concurrency: 4 }, "concurrency: unknown option"],
   ] as const)("createOperator refuses $1", ([options, message]) => {
     expect(() => createOperator({ ...base, ...options } as never)).toThrow(message);
   });
@@ -42,8 +48,9 @@ describe("slips", () => {
     [{ reconcile, own: [Service] }, 'Did you mean "owns"'],
     [{ reconcile, owns: Service }, "owns: expected an array"],
     [{ reconcile, owns: ["Service"] }, "owns[0]: expected the constructor"],
+    [{ reconcile, yieldAfter: 5 }, "yieldAfter: unknown option"],
     [{ reconcile, concurrency: 0 }, "concurrency: expected"],
-    [{ reconcile, finalizer: "a/b" }, "finalizer: expected { name, cleanUp }"],
+    [{ reconcile, finalizer: "a/b" }, "finalizer: expected an object of options, with name and cleanUp"],
     [{ reconcile, finalizer: { name: "clean", cleanUp: reconcile } }, "finalizer.name: expected a name with a domain"],
     [{ reconcile, finalizer: { name: "a/b", cleanup: reconcile } }, 'Did you mean "cleanUp"'],
   ] as const)("control refuses $1", ([options, message]) => {
@@ -66,17 +73,21 @@ describe("slips", () => {
     '"owns" lacks Secret': (context, ns) => context.applyChildren([Secret("a", ns)]),
     "does not watch": (context) => context.applyChildren([ConfigMap("a", "elsewhere")]),
     "configs: expected a list": (context, ns) => context.applyChildren(ConfigMap("a", ns) as never),
-    "configs[0]: expected the builder": (context) => context.applyChildren([{ kind: "ConfigMap" } as never]),
-    "spread a list": (context, ns) => context.applyChildren([[ConfigMap("a", ns)] as never]),
-    "two configs": (context, ns) => context.applyChildren([ConfigMap("a", ns), ConfigMap("a", ns)]),
+    "configs[0]: Expected a builder": (context) => context.applyChildren([{ kind: "ConfigMap" } as never]),
+    "in one flat list": (context, ns) => context.applyChildren([[ConfigMap("a", ns)] as never]),
+    "two configs": (context, ns) =>
+      context.applyChildren([ConfigMap("a", ns), ConfigMap("a", ns).withData({ a: "b" })]),
     "is a status": (context, ns) => context.applyChildren([Deployment.status("a", ns).withStatus({ replicas: 1 })]),
-    "prune: not an option": (context) => context.applyChildren([], { prune: false } as never),
+    "prune: unknown option": (context) => context.applyChildren([], { prune: false } as never),
     'Did you mean "dryRun"': (context) => context.applyChildren([], { dryrun: true } as never),
     "called twice": (context) => context.applyChildren([]).then(() => context.applyChildren([])),
     "Use context.apply": (context, ns) => context.applyStatus(Website.status("other", ns)),
     "Start from Website.status()": (context, ns) => context.applyStatus(Website("blog", ns).withSpec({ html: "" })),
+    "and not for its status": (context, ns) => context.applyStatus(Website("blog", ns)),
+    "expected the builder of a status": (context) => context.applyStatus({ host: "a" } as never),
+    "must be awaited first": (context) => context.applyChildren([Promise.resolve(ConfigMap("a")) as never]),
     "reason: expected": async (context) => context.record({ message: "Hello" } as never),
-    'Write "requeueAfter"': async () => ({ requeue: true }),
+    "options here are: requeueAfter": async () => ({ requeue: true }),
   };
   test.for(Object.keys(calls))("a reconcile is told: %s", async (message) => {
     const { operator } = await withSite(({ ns }) => ({
@@ -85,6 +96,64 @@ describe("slips", () => {
     expect(operator.errors[0]?.message).toContain(message);
     expect(operator.link.writes).toEqual([]);
   });
+});
+
+test("a call that is not awaited gives a warning, and no unhandled rejection", async () => {
+  const warnings: string[] = [];
+  const cluster = createFakeCluster({ kinds: [ConfigMap] });
+  cluster.seed(Namespace("default"));
+  const operator = createOperator({
+    fieldManager: "operator",
+    // The fake would answer before the reconcile has ended.
+    transport: {
+      stream: (request) => cluster.stream(request),
+      async request(request) {
+        await new Promise((resolve) => setImmediate(resolve));
+        request.signal?.throwIfAborted();
+        return cluster.request(request);
+      },
+    },
+    leaderElection: false,
+    onWarning: (message) => void warnings.push(message),
+  });
+  operator.control(Namespace, {
+    reconcile(_namespace, context) {
+      void context.applier.apply(ConfigMap("a", "default"));
+      void context.get(ConfigMap, "a", "default");
+      void context.list(ConfigMap, "default");
+    },
+  });
+  onTestFinished(() => operator.stop());
+  await operator.start();
+  await vi.waitFor(() => expect(warnings).toHaveLength(3));
+  expect(warnings.map((message) => message.split(" was stopped")[0]).sort()).toEqual([
+    "context.applier.apply",
+    "context.get",
+    "context.list",
+  ]);
+});
+
+test.each([
+  ["is not awaited gives a warning", false, 1],
+  ["is caught, however late, gives none", true, 0],
+])("a call that fails and %s", async (_title, catches, count) => {
+  const warnings: string[] = [];
+  const cluster = createFakeCluster({ kinds: [ConfigMap] });
+  cluster.seed(Namespace("default"));
+  const onWarning = (message: string) => void warnings.push(message);
+  const operator = createOperator({ fieldManager: "operator", transport: cluster, leaderElection: false, onWarning });
+  operator.control(Namespace, {
+    async reconcile(_namespace, context) {
+      const call = context.applyChildren([ConfigMap("a", "default")]);
+      await new Promise((resolve) => setImmediate(resolve));
+      if (catches) await call.catch(() => undefined);
+    },
+  });
+  onTestFinished(() => operator.stop());
+  await operator.start();
+  await operator.idle();
+  const warning = /^context\.applyChildren failed, and nothing waited for it: .*"owns"/;
+  expect(warnings).toEqual(Array(count).fill(expect.stringMatching(warning)));
 });
 
 test("the object is frozen, and its own writes wake no reconcile", async () => {
@@ -189,7 +258,7 @@ test("applyChildren takes the options of applyAll", async () => {
         spec.public && ConfigMap("fixed", ns).withImmutable(true).withData({ html: spec.html }),
       ];
       const rehearsal = await context.applyChildren([], { dryRun: true });
-      steps.push(`would delete ${rehearsal.pruned.length}`);
+      steps.push(`would delete ${rehearsal.pruned.length} and keep ${rehearsal.kept.length}`);
       const createOnly = ({ kind }: { kind: string }) => kind === "Secret";
       const onProgress = ({ name, type }: { name: string; type: string }) => steps.push(`${name} ${type}`);
       await context.applyChildren(children, { createOnly, recreate: true, concurrency: 1, onProgress });
@@ -206,7 +275,7 @@ test("applyChildren takes the options of applyAll", async () => {
     "fixed pruned",
   ]);
   expect(steps.filter((step) => /password (?!skipped)/.test(step))).toEqual(["password created"]);
-  expect([steps.includes("would delete 2"), operator.errors]).toEqual([true, []]);
+  expect([steps.includes("would delete 1 and keep 1"), operator.errors]).toEqual([true, []]);
 });
 
 test("the names on objects are as the manual gives them, and survive a new name for the manager", async () => {
@@ -255,10 +324,13 @@ test("it works with the three-way strategy", async () => {
 test("it warns at the start of generated code that no longer fits the cluster", async () => {
   const stage = await Stage.on();
   const changed = readFileSync(CRD, "utf8").replace("public: { type: boolean", "public: { type: string");
-  const cluster = createFakeCluster();
+  const cluster = createFakeCluster({ kinds: [ConfigMap] });
   await createApplier({ fieldManager: "admin", transport: cluster }).applyAll(parseManifests(changed));
   const { warnings } = await stage.run({ owns: [], link: new Link(cluster) });
-  expect(warnings).toEqual([expect.stringMatching(/Website .* is stale.*spec.public/)]);
+  const reader = createOperator({ fieldManager: "m", transport: cluster, onWarning: (text) => warnings.push(text) });
+  reader.control(ConfigMap, { reads: [Website], reconcile() {} });
+  await reader.start().finally(() => reader.stop());
+  expect(warnings).toEqual(Array(2).fill(expect.stringMatching(/Website .* is stale.*spec.public/)));
 });
 
 test("a dropped Namespace is kept for as long as a child is wanted in it", async () => {
@@ -277,4 +349,21 @@ test("a dropped Namespace is kept for as long as a child is wanted in it", async
   await stage.putSite("blog", "Changed", false);
   await operator.idle();
   expect([await stage.admin.get(Namespace, "made"), operator.errors]).toEqual([undefined, []]);
+});
+
+test("a dropped Namespace that holds another owner's child is kept", async () => {
+  const { stage, operator } = await withSite({
+    options: { namespaces: undefined },
+    owns: [Namespace, ConfigMap],
+    async reconcile({ metadata, spec }, context) {
+      await context.applyChildren([
+        metadata.name === "blog" ? spec.public && Namespace("made") : ConfigMap("page", "made"),
+      ]);
+    },
+  });
+  await stage.putSite("guest");
+  await operator.idle();
+  await stage.putSite("blog", "Hello", false);
+  await operator.idle();
+  expect([await stage.page("page", "made"), operator.errors]).toMatchObject([{ kind: "ConfigMap" }, []]);
 });

@@ -2,7 +2,8 @@ import { ConfigMap } from "gen-applyconfig/k8s/core/v1";
 import { Event } from "gen-applyconfig/k8s/events.k8s.io/v1";
 import { ClusterRole } from "gen-applyconfig/k8s/rbac.authorization.k8s.io/v1";
 import { expect, test } from "vitest";
-import { Events } from "../../src/controller/events.js";
+import { systemRandom } from "../../src/base/random.js";
+import { Events } from "../../src/controller/production/events.js";
 import { createApplier } from "../../src/index.js";
 import { createFakeCluster } from "../../src/testing.js";
 import { Link } from "./link.js";
@@ -14,7 +15,14 @@ function setUp() {
   const link = new Link(cluster);
   const warnings: string[] = [];
   const applier = createApplier({ fieldManager: "operator", transport: link, retry: false });
-  const events = new Events({ applier, clock, controller: "operator", instance: "a", warn: (it) => warnings.push(it) });
+  const events = new Events({
+    applier,
+    clock,
+    random: systemRandom,
+    controller: "operator",
+    instance: "a",
+    warn: (it) => warnings.push(it),
+  });
   const object = cluster.seed(ConfigMap("web", "prod"));
   async function record(message = "Hello") {
     events.record(object, { reason: "Seen", message });
@@ -34,6 +42,20 @@ test("a series is written at its first repeat, then once a minute, and ends afte
   await record();
   await record("Another");
   expect(counts().sort()).toEqual([1, 1, 50]);
+});
+
+test("messages that vary are combined, and one object gets only so many Events", async () => {
+  const { clock, cluster, events, record, counts } = setUp();
+  for (let count = 0; count < 111; count++) await record(`Attempt ${count}`);
+  await clock.advance(60_000);
+  expect([counts().length, Math.max(...counts())]).toEqual([11, 101]);
+  expect(cluster.list(Event).map(({ note }) => note)).toContain("(combined from similar events): Attempt 10");
+
+  const object = cluster.list(ConfigMap)[0]!;
+  for (let count = 0; count < 50; count++) events.record(object, { reason: `Reason${count}` });
+  events.record(object, { type: "Warning", reason: "Failed" });
+  await events.writing;
+  expect(counts().length).toBe(26);
 });
 
 test("stopping writes the repeats that wait", async () => {

@@ -1,6 +1,6 @@
 import { ConfigMap } from "gen-applyconfig/k8s/core/v1";
 import { expect, test } from "vitest";
-import { Fights } from "../../src/controller/fights.js";
+import { Fights } from "../../src/controller/loop/fights.js";
 import { createApplier } from "../../src/index.js";
 import { createFakeCluster } from "../../src/testing.js";
 import { ManualClock } from "./manual-clock.js";

@@ -1,7 +1,7 @@
 import { Lease as LeaseKind } from "gen-applyconfig/k8s/coordination.k8s.io/v1";
 import { expect, test } from "vitest";
-import { Lease } from "../../src/controller/lease.js";
-import { createApplier, type UntypedKind } from "../../src/index.js";
+import { Lease } from "../../src/controller/production/lease.js";
+import { createApplier } from "../../src/index.js";
 import { createFakeCluster } from "../../src/testing.js";
 import { Link } from "./link.js";
 import { ManualClock } from "./manual-clock.js";
@@ -15,7 +15,6 @@ function setUp() {
     const lease = new Lease({
       ...{ name: "lead", namespace: "ops", leaseDuration: 15_000, renewDeadline: 10_000, retryPeriod: 2000 },
       applier: createApplier({ fieldManager: "operator", transport: link, retry: false }),
-      kind: LeaseKind as unknown as UntypedKind,
       clock,
       identity,
       onGained: () => log.push(`${identity} gains at ${clock.now()}`),

@@ -1,4 +1,4 @@
-import type { Clock } from "../../src/controller/clock.js";
+import type { Clock } from "../../src/base/clock.js";
 
 /** Lets promises and `setImmediate` run on. */
 export async function settle(): Promise<void> {
@@ -26,6 +26,10 @@ export class ManualClock implements Clock {
     const timer = { at: this.#now + delay, act };
     this.#timers.add(timer);
     return () => void this.#timers.delete(timer);
+  }
+
+  soon(act: () => void): void {
+    setImmediate(act);
   }
 
   /** Moves on as for a process that is paused: no timer fires. */

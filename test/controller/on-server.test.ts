@@ -1,8 +1,11 @@
-import { ConfigMap, Service } from "gen-applyconfig/k8s/core/v1";
+import { ConfigMap, Namespace, Service } from "gen-applyconfig/k8s/core/v1";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ClusterRole } from "gen-applyconfig/k8s/rbac.authorization.k8s.io/v1";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { XDatabase } from "../../examples/claim-composite/generated/db.example.com/v1/index.js";
+import { createOperator } from "../../src/controller.js";
+import { crdOf as plainCrdOf } from "../differential/groups/slots.js";
+import { constructorOf, crdOf } from "../scenarios/kinds.js";
 import { installRewritingWebhook, installWebhook } from "../scenarios/webhook.js";
 import type { Cluster } from "../support/cluster.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
@@ -23,7 +26,9 @@ async function audited(cluster: Cluster, stage: Stage, act: () => Promise<unknow
 
 const isStartUp = (request: string) => /^(list|watch|schema)/.test(request);
 
-describeOnCluster("an operator on a real server", { controllers: true, audit: true, crds: [CRD] }, (cluster) => {
+const crds = [CRD, plainCrdOf("tenants.example.com", "Tenant", "Cluster")];
+
+describeOnCluster("an operator on a real server", { controllers: true, audit: true, crds }, (cluster) => {
   const newStage = () => Stage.on(cluster());
 
   describe("requests", () => {
@@ -135,13 +140,32 @@ describeOnCluster("an operator on a real server", { controllers: true, audit: tr
     test("names a missing permission for the Lease", async () => {
       const stage = await newStage();
       const link = await allowing(stage, [{ ...sites, verbs: all }]);
-      const operator = stage.operator({ link, owns: [], options: { leaderElection: { name: "lead" } } });
-      await expect(operator.start()).rejects.toThrow('cannot get resource "leases"');
+      const operator = stage.operator({ link, owns: [], options: { leaderElection: undefined } });
+      await expect(operator.start()).rejects.toThrow(/Allow get.*leaderElection: false.*cannot get resource "leases"/);
     });
 
     test("names a missing CRD", async () => {
       const operator = (await newStage()).operator({ owns: [XDatabase] });
-      await expect(operator.start()).rejects.toThrow(/Cannot list xdatabases.db.example.com.*Install its CRD/s);
+      await expect(operator.start()).rejects.toThrow(
+        /^The cluster does not serve XDatabase.*Install its CRD.*"optional".$/,
+      );
+    });
+
+    test("names the remote children that it may no longer delete, and lets their owner go", async () => {
+      const stage = await newStage();
+      await stage.putSite("blog");
+      await (await stage.run({ reconcile: stage.reconcileRemote })).stop();
+      const link = await allowing(stage, [
+        { ...sites, verbs: all },
+        { apiGroups: ["", "coordination.k8s.io"], resources: ["configmaps", "leases"], verbs: all },
+      ]);
+      const { errors } = await stage.run({ link, owns: [], reconcile() {} });
+      await stage.admin.delete(Website, "blog", stage.ns);
+      await stage.gone("blog");
+      expect([await stage.remoteChildren("blog"), errors.join()]).toEqual([
+        ["ClusterRole"],
+        expect.stringMatching(/may not delete: clusterroles.*owner-uid=/),
+      ]);
     });
 
     test("children in another namespace need only the manual's rules", async () => {
@@ -166,7 +190,77 @@ describeOnCluster("an operator on a real server", { controllers: true, audit: tr
     });
   });
 
+  test("the Namespace of an owner that has none goes with it, unless it holds a stranger's object or is orphaned", async () => {
+    const { admin, ns, manager, transport } = await newStage();
+    const Tenant = await admin.kind("tenants.example.com/v1", "Tenant");
+    const operator = createOperator({ fieldManager: manager, transport, namespace: ns, onWarning() {} });
+    operator.control(Tenant, {
+      owns: [Namespace, ConfigMap],
+      reconcile: async ({ metadata: { name } }, context) =>
+        void (await context.applyChildren([Namespace(name), ConfigMap("ours", name)])),
+    });
+    onTestFinished(() => operator.stop());
+    const [empty, used, orphaned] = [`${ns}-empty`, `${ns}-used`, `${ns}-orphaned`];
+    await admin.applyAll([empty, used, orphaned].map((name) => Tenant(name)));
+    await operator.start();
+    await operator.idle();
+    await admin.apply(ConfigMap("theirs", used));
+    for (const name of [empty, used, orphaned]) {
+      await admin.delete(Tenant, name, undefined, { propagationPolicy: name === orphaned ? "Orphan" : "Background" });
+      await waitFor(`${name} to go`, async () => !(await admin.get(Tenant, name)));
+    }
+    await waitFor("the garbage collector", async () => !(await admin.get(ConfigMap, "ours", used)));
+    const phaseOf = async (name: string) => (await admin.get(Namespace, name))?.status?.phase ?? "Terminating";
+    expect(await Promise.all([empty, used, orphaned].map(phaseOf))).toEqual(["Terminating", "Active", "Active"]);
+  });
+
   // Last, since the controller manager takes a while to recover.
+  test("an owner with remote children goes, although an owned CRD and a watched namespace have gone", async () => {
+    const stage = await newStage();
+    const crd = crdOf("Unused", {});
+    await cluster().installCrds([crd]);
+    const unrelated = `${stage.ns}-unrelated`;
+    await stage.admin.apply(Namespace(unrelated));
+    await stage.putSite("blog");
+    const options = { namespaces: [stage.ns, stage.far, unrelated] };
+    await stage.run({ options, owns: [ConfigMap, ClusterRole, constructorOf(crd)], reconcile: stage.reconcileRemote });
+    await cluster().request("DELETE", `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${crd.metadata.name}`);
+    await stage.admin.delete(Namespace, unrelated);
+    await waitFor("the CRD to go", async () => !(await stage.admin.serves(constructorOf(crd))));
+    await stage.admin.delete(Website, "blog", stage.ns);
+    await stage.gone("blog");
+    expect(await stage.remoteChildren("blog")).toEqual([]);
+  });
+
+  test("an object that is nested 5,000 deep holds up no other", async () => {
+    const stage = await newStage();
+    const crd = crdOf("Nest", { spec: { type: "object", "x-kubernetes-preserve-unknown-fields": true } });
+    await cluster().installCrds([crd]);
+    const Nest = constructorOf(crd);
+    const create = async (name: string, spec: string) => {
+      const body = `{"apiVersion":"${Nest.apiVersion}","kind":"Nest","metadata":{"name":"${name}"},"spec":{"a":${spec}}}`;
+      const path = `/apis/${Nest.apiVersion}/namespaces/${stage.ns}/nests`;
+      const headers = { "content-type": "application/json" };
+      expect((await cluster().transport.request({ method: "POST", path, headers, body })).status).toBe(201);
+    };
+    const deep = `${"[".repeat(5000)}${"]".repeat(5000)}`;
+    const [done, failed] = [new Set<string>(), new Set<string>()];
+    const operator = stage.operator({ options: { onError: (_, { name }) => failed.add(name) } });
+    operator.control(Nest, {
+      async reconcile({ metadata: { name } }, context) {
+        await context.list(Nest);
+        await context.apply(Nest(name, stage.ns).withLabels({ seen: "yes" }));
+        done.add(name);
+      },
+    });
+    await create("listed", deep);
+    await operator.start();
+    await create("watched", deep);
+    await create("plain", "1");
+    await waitFor("every reconcile", () => new Set([...done, ...failed]).size === 3);
+    expect([done.has("plain"), failed.has("plain"), operator.stats().synced]).toEqual([true, false, true]);
+  });
+
   test("it converges after the server has been restarted", { timeout: 300_000 }, async () => {
     const stage = await newStage();
     await stage.putSite("blog");

@@ -1,16 +1,13 @@
 import { expect, test } from "vitest";
-import { Queue, type Next } from "../../src/controller/queue.js";
+import { Queue, type Next } from "../../src/controller/loop/queue.js";
 import { ManualClock, settle } from "./manual-clock.js";
 
 function setUp(work: (key: string) => Next | Promise<Next> = () => undefined, concurrency = 1) {
   const clock = new ManualClock();
   const runs: string[] = [];
-  const slow: string[] = [];
   const queue = new Queue({
     clock,
     concurrency,
-    yieldAfter: 1000,
-    onSlow: (key) => slow.push(key),
     async work(key) {
       runs.push(`${key}@${clock.now()}`);
       return work(key);
@@ -18,7 +15,7 @@ function setUp(work: (key: string) => Next | Promise<Next> = () => undefined, co
   });
   queue.open([]);
   const taking = (duration: number) => new Promise<undefined>((end) => clock.after(duration, () => end(undefined)));
-  return { clock, queue, runs, slow, taking };
+  return { clock, queue, runs, taking };
 }
 
 test("holds a key once, and puts changes ahead of the backlog", async () => {
@@ -67,11 +64,28 @@ test("a change replaces a run that was asked for later", async () => {
   expect(runs).toEqual(["a@0", "a@100", "a@150", "a@250"]);
 });
 
-test("slow work gives up its place, but only once", async () => {
-  const { clock, queue, runs, slow, taking } = setUp((key) => taking(key === "a" ? 1100 : 500));
+test("nothing starves, whatever the mix of changes, retries and requeues", async () => {
+  const nextOf = (key: string) => (key.startsWith("failing") ? "retry" : key.startsWith("hot") ? undefined : 2000);
+  const { clock, queue, runs, taking } = setUp(async (key) => {
+    if (key.startsWith("hot")) queue.add(key);
+    await taking(100);
+    return nextOf(key);
+  });
+  const names = (prefix: string, length: number) => Array.from({ length }, (_, index) => `${prefix}${index}`);
+  const backlog = [...names("failing", 3), ...names("periodic", 60)];
+  queue.open(backlog);
+  for (const key of names("hot", 3)) queue.add(key);
+  await clock.advance(70_000);
+  const timesOf = (key: string) => runs.filter((run) => run.startsWith(`${key}@`)).length;
+  expect(backlog.filter((key) => timesOf(key) < 2)).toEqual([]);
+  expect(timesOf("hot0")).toBeGreaterThan(100);
+});
+
+test("slow work keeps its place", async () => {
+  const { clock, queue, runs, taking } = setUp(() => taking(60_000), 2);
   for (const key of ["a", "b", "c"]) queue.add(key);
-  await clock.advance(3000);
-  expect([runs, slow]).toEqual([["a@0", "b@1000", "c@1500"], ["a"]]);
+  await clock.advance(100_000);
+  expect(runs).toEqual(["a@0", "b@0", "c@60000"]);
 });
 
 test("a held key waits, unless it is released", async () => {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
-import { ConfigMap, Namespace, Service } from "gen-applyconfig/k8s/core/v1";
+import { Job } from "gen-applyconfig/k8s/batch/v1";
+import { ConfigMap, Namespace, PersistentVolumeClaim, Secret, Service } from "gen-applyconfig/k8s/core/v1";
 import { ClusterRole } from "gen-applyconfig/k8s/rbac.authorization.k8s.io/v1";
 import { onTestFinished } from "vitest";
 import { childrenOf } from "../../examples/operator/children.js";
@@ -51,7 +52,7 @@ export class Stage {
   }
 
   static async on(cluster?: Cluster): Promise<Stage> {
-    const kinds = [ConfigMap, Service, Deployment, ClusterRole];
+    const kinds = [ConfigMap, Secret, Service, Deployment, ClusterRole, Job, PersistentVolumeClaim];
     const stage = new Stage(cluster?.transport ?? createFakeCluster({ kinds, requireNamespaces: true }));
     if (!cluster) await stage.admin.applyAll(await loadManifests(CRD));
     await stage.admin.applyAll([Namespace(stage.ns), Namespace(stage.far)]);
@@ -80,12 +81,13 @@ export class Stage {
       fieldManager: this.manager,
       transport: link,
       namespaces: [this.ns, this.far],
+      leaderElection: false,
       onError: (error) => errors.push(error),
       onWarning: (warning) => warnings.push(warning),
       ...options,
     });
     const owns = [ConfigMap, Service, Deployment, ClusterRole];
-    const made = operator.control(Website, { owns, yieldAfter: Infinity, reconcile: reconcileSite, ...controller });
+    const made = operator.control(Website, { owns, reconcile: reconcileSite, ...controller });
     watches?.(made);
     atEnd(() => operator.stop({ timeout: 0 }));
     return { ...operator, link, errors, warnings };

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DOUBT_AFTER, Store } from "../../src/controller/store.js";
+import { DOUBT_AFTER, Store } from "../../src/controller/cache/store.js";
 import type { ClusterObject } from "../../src/index.js";
 import { ManualClock } from "./manual-clock.js";
 
@@ -15,7 +15,7 @@ function setUp() {
   const clock = new ManualClock();
   const changes: (string | undefined)[] = [];
   const store = new Store(clock, (_before, after) => changes.push(after?.metadata.resourceVersion));
-  return { clock, store, changes, version: () => store.get(NAME)?.metadata.resourceVersion };
+  return { clock, store, changes, version: () => store.objects.get(NAME)?.metadata.resourceVersion };
 }
 
 test("a reply is seen at once, and the watch's older states and its echo are not news", () => {
@@ -75,8 +75,11 @@ test("it finds objects by their owner's label, and keeps large integers exact", 
     state(version, "u1", { labels: { "gen-applyconfig/owner-uid": owner }, generation: 2n ** 60n + 1n });
   store.reported(labelled(1, "x"));
   store.reported(labelled(2, "y"));
-  expect([store.labelledFor("x"), store.labelledFor("y")]).toMatchObject([[], [NAME]]);
-  expect(store.get(NAME)).toEqual(labelled(2, "y"));
+  expect(["x", "y"].map((uid) => store.objects.labelled("gen-applyconfig/owner-uid", uid))).toMatchObject([
+    [],
+    [{ metadata: NAME }],
+  ]);
+  expect(store.objects.get(NAME)).toEqual(labelled(2, "y"));
 });
 
 test("however the watch lags, no read is older than our last write, and it ends at the server's state", () => {
@@ -97,18 +100,18 @@ test("however the watch lags, no read is older than our last write, and it ends 
         if (step === "we write") lastOwn = version;
       } else if (stored) {
         const last = state(++version, stored.metadata.uid);
-        const isOurs = step === "we delete" && store.get(NAME)?.metadata.uid === last.metadata.uid;
+        const isOurs = step === "we delete" && store.objects.get(NAME)?.metadata.uid === last.metadata.uid;
         if (isOurs) store.learnGone(NAME, last.metadata.uid);
         if (isOurs) lastOwn = version;
         events.push(() => store.reportedGone(last));
         stored = undefined;
       }
-      const seen = store.get(NAME);
+      const seen = store.objects.get(NAME);
       if (seen) expect(Number(seen.metadata.resourceVersion)).toBeGreaterThanOrEqual(lastOwn);
       if (version === lastOwn) expect(seen).toEqual(stored);
     }
     for (const deliver of events) deliver();
-    expect(store.get(NAME)).toEqual(stored);
+    expect(store.objects.get(NAME)).toEqual(stored);
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
 });

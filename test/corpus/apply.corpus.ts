@@ -1,39 +1,23 @@
-import { existsSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { ApiError, createApplier, InvalidConfigError, type Applier, type KindConstructor } from "gen-applyconfig";
-import { loadAll } from "js-yaml";
 import { expect, onTestFinished, test } from "vitest";
-import { documentsOf, type Document } from "../../src/reader/document.js";
-import { isObject, member, type JsonObject } from "../../src/base/json.js";
+import { member, type JsonObject } from "../../src/base/json.js";
 import type { Cluster } from "../support/cluster.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { Project } from "../support/project.js";
 import { PROJECT_ROOT } from "../support/run-program.js";
 import { compiledExports } from "../tools/compile.js";
-import { yamlFiles } from "./corpus-files.js";
+import { crdsFor, examplesOf, type Example } from "./examples.js";
 
 const MANAGER = "corpus";
 
+/** Their CRDs store another version and have no conversion webhook here, so the server drops part of each config. */
+const NOT_STORED = /cluster\/v1beta1\/(ebssnapshotimport|instance|launchtemplate)\.yaml #0/;
+
 interface Outcome {
-  readonly object?: { metadata: { name: string; namespace?: string } };
+  readonly object?: { metadata: { name: string; namespace?: string; resourceVersion?: string } };
   readonly refusal?: string;
-}
-
-interface Example {
-  readonly label: string;
-  readonly document: Document;
-  readonly manifest: JsonObject;
-}
-
-async function examplesOf(name: string): Promise<Example[]> {
-  const examples: Example[] = [];
-  for (const file of yamlFiles(name, "objects")) {
-    for (const document of await documentsOf({ name: file, read: () => readFileSync(file) })) {
-      const manifest = document.parse();
-      if (isObject(manifest)) examples.push({ label: `${file} #${document.ref.index}`, document, manifest });
-    }
-  }
-  return examples;
 }
 
 /** Without what differs between any two creations. Each also picks a Service's addresses anew. */
@@ -73,7 +57,9 @@ async function withKubectl(
   kinds: readonly (KindConstructor | undefined)[],
 ): Promise<Outcome[]> {
   const apply = (input: string, ...flags: string[]) =>
-    cluster.kubectl(["apply", "-f", "-", "--server-side", `--field-manager=${MANAGER}`, ...flags], { input });
+    cluster.kubectl(["apply", "-f", "-", "--server-side", "--validate=false", `--field-manager=${MANAGER}`, ...flags], {
+      input,
+    });
   // What cannot be read back afterwards goes alone, and kubectl prints it.
   const alone = round.map(
     ({ manifest }, index) => !kinds[index] || needsDryRun(manifest) || !member(manifest.metadata, "name"),
@@ -127,18 +113,6 @@ async function constructorOf(project: Project, { apiVersion, kind }: JsonObject)
   return file && (await import(file))[kind as string];
 }
 
-/** The files and the CRDs of the kinds that the examples use. */
-function crdsFor(name: string, examples: readonly Example[]): { file: string; crd: object }[] {
-  const groups = new Set(examples.map(({ manifest }) => String(manifest.apiVersion).split("/")[0]));
-  const kinds = new Set(
-    examples.map(({ manifest }) => `${String(manifest.apiVersion).split("/")[0]} ${manifest.kind}`),
-  );
-  return yamlFiles(name, "crds")
-    .filter((file) => name !== "aws" || groups.has(basename(file).split("_")[0]))
-    .flatMap((file) => loadAll(readFileSync(file, "utf8")).map((crd) => ({ file, crd: crd as JsonObject })))
-    .filter(({ crd }) => kinds.has(`${member(crd?.spec, "group")} ${member(member(crd?.spec, "names"), "kind")}`));
-}
-
 describeOnCluster("example objects, through Kind.from, convert and kubectl", {}, (cluster) => {
   test.each(["gateway-api", "prometheus-operator", "aws"])("%s", async (name) => {
     const examples = await examplesOf(name);
@@ -148,9 +122,16 @@ describeOnCluster("example objects, through Kind.from, convert and kubectl", {},
       if (namespace) await cluster().request("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
     }
     const project = new Project();
-    const applier = createApplier({ fieldManager: MANAGER, kubeConfig: cluster().kubeConfig, onWarning: () => {} });
+    const options = { fieldManager: MANAGER, kubeConfig: cluster().kubeConfig, onWarning: () => {} };
+    const applier = createApplier(options);
     onTestFinished(() => applier.close().finally(() => project.remove()));
     expect(await project.cli(crds.map(({ file }) => file))).toMatchObject({ code: 0 });
+
+    const expectSilence = async (kind: KindConstructor, { label, manifest }: Example, live: object) => {
+      const restarted = createApplier(options);
+      const { outcome } = await restarted.apply(kind.from(manifest), { live }).finally(() => restarted.close());
+      expect.soft(outcome, `${label}, from a new process`).toBe(NOT_STORED.test(label) ? "applied" : "skipped");
+    };
 
     const accepted: { example: Example; expectSame(outcome: Outcome): Promise<void> }[] = [];
     for (const round of inRounds(examples)) {
@@ -166,6 +147,8 @@ describeOnCluster("example objects, through Kind.from, convert and kubectl", {},
       for (const [index, example] of round.entries()) {
         const ours = await withBuilder(applier, kinds[index], example);
         const label = `${example.label}: ${ours.refusal ?? theirs[index]!.refusal ?? ""}`;
+        // A dry-run create has no version, and gives nothing to apply to again.
+        if (ours.object?.metadata.resourceVersion) await expectSilence(kinds[index]!, example, ours.object);
         expect.soft(await settle(ours, index), label).toEqual(wanted[index]);
         const expectSame = async (outcome: Outcome) =>
           expect.soft(await settle(outcome, index), `${example.label}, converted`).toEqual(wanted[index]);

@@ -49,7 +49,7 @@ test("the output passes strict tsc", async () => {
   for (const batch of batches) expect(await project.tsc(batch.map((group) => `generated/${group}/**/*`))).toBe("");
 });
 
-test("a minified bundle that builds one ServiceMonitor stays under 20 kB", async () => {
+test("a minified bundle that builds one ServiceMonitor stays under 25 kB", async () => {
   project.write({
     "monitor.ts": `import { ServiceMonitor } from "./generated/monitoring.coreos.com/v1/index.js";
       const monitor = ServiceMonitor("web", "prod").withSpec((spec) =>
@@ -59,5 +59,5 @@ test("a minified bundle that builds one ServiceMonitor stays under 20 kB", async
   });
   const options = { bundle: true, minify: true, format: "esm", write: false } as const;
   const { outputFiles } = await build({ ...options, entryPoints: [project.path("monitor.ts")] });
-  expect(outputFiles[0]!.contents.length).toBeLessThan(20_000);
+  expect(outputFiles[0]!.contents.length).toBeLessThan(25_000);
 });

@@ -1,4 +1,5 @@
-// npm run test:corpus -- DIR [--all]. With --all, tsc checks all of aws, not only its EC2 part.
+// npm run test:corpus -- DIR [--all]. With --all, tsc checks all of aws, not only its EC2 part, and the fake gets
+// every aws example and more changes to each.
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -16,6 +16,7 @@ import { Schemas } from "../../src/cluster/schemas.js";
 import { Api } from "../../src/http/api.js";
 import { readCrd } from "../../src/openapi/read-crd.js";
 import { changesBetween } from "../../src/runtime/plan/changes.js";
+import { resultOf } from "../scenarios/world.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { yamlFiles } from "./corpus-files.js";
 
@@ -59,7 +60,7 @@ describeOnCluster("diffAll on example objects", {}, (cluster) => {
 
     const install = [...crds, ...namespaces, ...release(objects.toReversed())];
     const preview = await applier.diffAll(install, options);
-    const { results } = await applier.applyAll(install, options);
+    const { results } = await resultOf(applier.applyAll(install, options));
     const created = results.filter(({ outcome }) => outcome !== "failed");
     // What the server could not check before the CRDs existed may still be refused.
     expect(preview.plans.filter(({ creates }) => creates).length).toBeGreaterThanOrEqual(
@@ -67,10 +68,21 @@ describeOnCluster("diffAll on example objects", {}, (cluster) => {
     );
     expect(preview.plans.filter(({ unchecked }) => !unchecked).length).toBeLessThanOrEqual(created.length);
 
+    // A new process finds nothing to write, for the CRDs either. Some of the aws objects are not stored as they are sent.
+    if (name !== "aws") {
+      const restarted = createApplier({ fieldManager: name, kubeConfig: cluster().kubeConfig, onWarning: () => {} });
+      onTestFinished(() => restarted.close());
+      const installed = created.map(({ config }) => config);
+      const again = await restarted.applyAll(installed, options);
+      expect(again.results.filter(({ outcome }) => outcome !== "skipped").map(({ config }) => keyOf(config))).toEqual(
+        [],
+      );
+    }
+
     let stored = new Map(created.map(({ config, object }) => [keyOf(config), object as JsonObject]));
     const counts = { changed: 0, same: 0, pruned: 0 };
     const candidates = [...crds, ...namespaces, ...release(objects).filter((_, index) => index % 5 > 0)];
-    const tried = await applier.applyAll(candidates, { dryRun: true });
+    const tried = await resultOf(applier.applyAll(candidates, { dryRun: true }));
     const upgrade = tried.results.filter(({ outcome }) => outcome !== "failed").map(({ config }) => config);
     for (const repeated of [false, true]) {
       const { plans, pruned, errors } = await applier.diffAll(upgrade, options);

@@ -6,8 +6,11 @@ export default defineConfig({
   test: {
     ...base.test,
     include: ["test/corpus/**/*.corpus.ts"],
+    // A server that has held the corpus's CRDs is too large to keep.
+    globalSetup: [],
     testTimeout: 1_800_000,
     hookTimeout: 600_000,
-    fileParallelism: false,
+    // Each may run a compiler that takes gigabytes.
+    maxWorkers: 2,
   },
 });

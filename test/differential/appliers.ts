@@ -1,7 +1,9 @@
 import { ApiError, createApplier, InvalidConfigError, type Applier, type Transport } from "gen-applyconfig";
+import { deepFreeze } from "../../src/base/json.js";
 import type { RawReply, Send } from "../support/raw-request.js";
 import { APPLY } from "../testing/servers.js";
 import type { Config, Manifest } from "./intents.js";
+import { Random } from "./random.js";
 
 const NOT_SENT = { status: 400, text: "Not sent.", body: undefined };
 
@@ -29,6 +31,11 @@ export function withCachedDocuments(send: Send): Send {
     if (!documents.has(path)) documents.set(path, send(method, path));
     return documents.get(path)!;
   };
+}
+
+/** Half of the sequences pass frozen copies as `live`, as an operator's cache does. Those are also skipped by their version. */
+export function liveCopier(seed: number): (object: Manifest) => Manifest {
+  return new Random(seed + 1).chance(0.5) ? (object) => deepFreeze(structuredClone(object)) : (object) => object;
 }
 
 /** Undefined if the server or the applier refused. */

@@ -82,23 +82,22 @@ export const builtInSubjects: Subject[] = [
   {
     constructor: Deployment,
     menu: workload({ spec: {}, pod: { serviceAccountName: word, serviceAccount: word }, container: {} }),
-    defaulted: [
-      ...["strategy", "revisionHistoryLimit", "progressDeadlineSeconds", "restartPolicy", "dnsPolicy", "schedulerName"],
-      ...["securityContext", "terminationGracePeriodSeconds", "imagePullPolicy", "terminationMessagePath"],
-      ...["terminationMessagePolicy", "lastUpdateTime", "lastTransitionTime"],
-    ],
+    defaulted: ["lastUpdateTime", "lastTransitionTime"],
   },
   {
     constructor: Service,
     menu: service({}, {}),
-    defaulted: [
-      ...["clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy", "sessionAffinity", "spec.type"],
-      ...["targetPort", "loadBalancer"],
-    ],
   },
 ];
 
 const volume = struct({ name: word, emptyDir: struct({ medium: oneOf("", "Memory") }) });
+const env = oneOf(
+  ...["", "a"].map((value) => ({ name: "a", value })),
+  ...[{}, { apiVersion: "" }, { apiVersion: "v1" }, { fieldPath: "metadata.uid" }].map((fields) => ({
+    name: "b",
+    valueFrom: { fieldRef: { fieldPath: "metadata.name", ...fields } },
+  })),
+);
 const probe = struct(
   { httpGet: struct({ port: oneOf(80, "web"), path: oneOf("", "/", "/a") }, "port"), periodSeconds: oneOf(0, 5, 10) },
   "httpGet",
@@ -112,8 +111,20 @@ const treacherous = {
     securityContext: struct({ runAsUser: oneOf(0, 1), supplementalGroups: list(oneOf(1, 2)) }),
     volumes: keyed(volume, "name"),
     imagePullSecrets: keyed(struct({ name: word }), "name"),
+    tolerations: list(
+      struct(
+        { key: word, value: oneOf("", "a"), effect: oneOf("NoExecute"), tolerationSeconds: oneOf(0, 1) },
+        "key",
+        "effect",
+      ),
+    ),
   },
-  container: { imagePullPolicy: oneOf("", "Always", "IfNotPresent"), stdin: boolean, livenessProbe: probe },
+  container: {
+    imagePullPolicy: oneOf("", "Always", "IfNotPresent"),
+    stdin: boolean,
+    livenessProbe: probe,
+    env: { ...list(env), "x-kubernetes-list-map-keys": ["name"] },
+  },
 };
 const rollingUpdate = struct({ maxSurge: oneOf(1, "25%") });
 const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1024Mi" } } };
@@ -137,7 +148,13 @@ export const treacherousSubjects: Subject[] = [
     constructor: StatefulSet,
     menu: workload({
       ...treacherous,
-      spec: { volumeClaimTemplates: oneOf([{ metadata: { name: "data" }, spec: claim }]) },
+      spec: {
+        volumeClaimTemplates: oneOf(
+          ...[{}, { volumeMode: "Filesystem" }, { volumeName: "" }, { storageClassName: "" }].map((fields) => [
+            { metadata: { name: "data" }, spec: { ...claim, ...fields } },
+          ]),
+        ),
+      },
     }),
   },
   {

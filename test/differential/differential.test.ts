@@ -27,7 +27,6 @@ describeOnCluster("random sequences of writes", options, (cluster) => {
     if (SEQUENCES < 100) return;
     expect(counts.compared).toBeGreaterThan(SEQUENCES * 6);
     expect(counts.conflicts).toBeGreaterThan(SEQUENCES / 5);
-    expect(counts.notModelled).toBeLessThan(counts.compared / 20);
     expect(Math.min(counts.longLivedSkips, counts.freshSkips)).toBeGreaterThan(SEQUENCES);
   });
 

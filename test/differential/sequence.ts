@@ -23,7 +23,7 @@ export class Sequence implements Run {
     this.#random = new Random(seed);
     this.#twins = new Twins(subject, real, name);
     this.#intents = new Intents(subject, this.#random, { name, namespace: "default" });
-    this.#skips = new SkipCheck(subject, this.#twins, real, this.#random);
+    this.#skips = new SkipCheck(subject, this.#twins, real, this.#random, seed);
   }
 
   get history() {

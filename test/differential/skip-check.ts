@@ -2,7 +2,7 @@ import { deepStrictEqual, ok } from "node:assert";
 import type { Applier } from "gen-applyconfig";
 import type { Send } from "../support/raw-request.js";
 import { APPLY, contentOf, ownersOf } from "../testing/servers.js";
-import { applierOn, bodyOf, readOnly, unlessRefused } from "./appliers.js";
+import { applierOn, bodyOf, liveCopier, readOnly, unlessRefused } from "./appliers.js";
 import { configOf, extractedConfig, type Config, type Intent, type Manifest } from "./intents.js";
 import type { Random } from "./random.js";
 import type { Subject } from "./subject.js";
@@ -15,13 +15,15 @@ export class SkipCheck {
   readonly #twins: Twins;
   readonly #real: Send;
   readonly #random: Random;
+  readonly #asLive: ReturnType<typeof liveCopier>;
   readonly #longLived = new Map<string, Applier>();
   /** What each manager's applier was given last, for the main resource and for the status. */
   readonly #current = new Map<string, Config>();
   readonly #judged = new Set<string>();
   #disagreement: unknown;
 
-  constructor(subject: Subject, twins: Twins, real: Send, random: Random) {
+  constructor(subject: Subject, twins: Twins, real: Send, random: Random, seed: number) {
+    this.#asLive = liveCopier(seed);
     this.#subject = subject;
     this.#twins = twins;
     this.#real = real;
@@ -66,7 +68,7 @@ export class SkipCheck {
   };
 
   async #skips(applier: Applier, config: Config, force: boolean): Promise<boolean> {
-    const result = await unlessRefused(applier.apply(config.builder, { live: this.#twins.live, force }));
+    const result = await unlessRefused(applier.apply(config.builder, { live: this.#asLive(this.#twins.live), force }));
     if (this.#disagreement) throw this.#disagreement;
     if (result?.outcome !== "skipped") return false;
     await this.#judge(config);

@@ -7,7 +7,7 @@ export interface Subject {
   readonly crd?: object;
   /** The values to try for `metadata`, `spec`, `status` and the like. */
   readonly menu: Menu;
-  /** Fields that the server's own code fills in. They are never sent, and are left out of the comparison. */
+  /** Fields that only a real server writes out when they are empty. They are never sent, and are left out of the comparison. */
   readonly defaulted?: readonly string[];
   /** The menu has values that the fake does not model, so only skipping is checked. */
   readonly realOnly?: boolean;

@@ -10,7 +10,7 @@ export class Twins {
   live: Reply["body"];
   /** The requests so far, to show how a disagreement came about. */
   readonly history: string[] = [];
-  readonly counts = { compared: 0, conflicts: 0, notModelled: 0 };
+  readonly counts = { compared: 0, conflicts: 0 };
   readonly path: string;
   #fakeLive: Reply["body"];
   readonly #subject: Subject;
@@ -32,10 +32,8 @@ export class Twins {
     const [before, fakeBefore] = [this.live, this.#fakeLive];
     this.live = await this.#objectAfter(this.#real, method, real, before);
     if (this.#subject.realOnly) return real;
-    if (real.status === 422 && !this.#subject.crd && !real.body.message.includes("invalid: metadata")) {
-      this.counts.notModelled++;
-      return real;
-    }
+    // The fake has no rules for the status of a built-in kind.
+    if (real.status === 422 && !this.#subject.crd && /invalid: \[?status/.test(real.body.message)) return real;
 
     const translate = (text: string, key: string) =>
       before?.metadata[key] ? text.replaceAll(`"${before.metadata[key]}"`, `"${fakeBefore.metadata[key]}"`) : text;
@@ -62,6 +60,8 @@ export class Twins {
 
   #outcome({ status, body }: Reply, object: Reply["body"]): object {
     if (status < 300) return { status, ...(object && this.#comparable(object)) };
+    // The fake does not word all the rules of built-in kinds as a server does.
+    if (status === 422 && !this.#subject.crd && !body.message.includes("invalid: metadata")) return { status };
     // A server lists causes in no fixed order, and some of them twice.
     const causes = (body.details?.causes ?? []).map((cause: object) => JSON.stringify(Object.entries(cause).sort()));
     const message = status === 422 ? undefined : body.message.split("\n  ").sort();

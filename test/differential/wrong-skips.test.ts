@@ -1,5 +1,6 @@
 import { createApplier, unstructured, type Applicable, type Applier } from "gen-applyconfig";
 import { Service, ServiceAccount } from "gen-applyconfig/k8s/core/v1";
+import { NetworkPolicy } from "gen-applyconfig/k8s/networking.k8s.io/v1";
 import { beforeAll, expect, test } from "vitest";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { closedAfterTest } from "../support/for-one-test.js";
@@ -28,21 +29,21 @@ describeOnCluster("a repeated apply that leaves its own fields alone", {}, (clus
   const widgets = `/apis/${Widget.apiVersion}/namespaces/default/${Widget.plural}`;
 
   test.each([
-    ["typed", Service.from],
+    ["typed", NetworkPolicy.from],
     ["unstructured", unstructured],
   ])("is sent if it would take a defaulted field from a co-owner (%s)", async (name, build) => {
-    const manifest = (sessionAffinity: string) => ({
-      ...{ apiVersion: "v1", kind: "Service", metadata: { name, namespace: "default" } },
-      spec: { clusterIP: "None", sessionAffinity },
+    const manifest = (port: object) => ({
+      ...{ apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", metadata: { name, namespace: "default" } },
+      spec: { podSelector: {}, ingress: [{ ports: [port] }] },
     });
-    const [ours, config] = [applier(), build(manifest(""))];
+    const [ours, config] = [applier(), build(manifest({ port: 80 }))];
     const { object } = await settle(ours, config);
     expect((await ours.apply(config, { live: object })).outcome).toBe("skipped");
 
-    const path = `/api/v1/namespaces/default/services/${name}?fieldManager=theirs`;
-    const { body: live } = await cluster().request("PATCH", path, manifest("None"), APPLY);
+    const path = `/apis/networking.k8s.io/v1/namespaces/default/networkpolicies/${name}?fieldManager=theirs`;
+    const { body: live } = await cluster().request("PATCH", path, manifest({ port: 80, protocol: "TCP" }), APPLY);
     const again = await ours.apply(config, { live });
-    expect(ownersOf(again.object as never).theirs).toEqual(["spec.clusterIP"]);
+    expect(ownersOf(again.object as never).theirs).toEqual(["spec.podSelector"]);
     expect((await ours.apply(config, { live: again.object })).outcome).toBe("skipped");
   });
 

@@ -50,7 +50,7 @@ test("an edited or missing file is noticed, even with its size and time kept", a
   // Long enough for the cache to trust the file's stamp.
   await sleep(100);
   await generateIn(project);
-  writeFileSync(file, "x".repeat(statSync(file).size));
+  writeFileSync(file, before[A]!.replaceAll("export", "EXPORT"));
   utimesSync(file, 1000, 1000);
   rmSync(project.path(`generated/${INDEX}`));
   expect(await generateIn(project, { check: true })).toMatchObject({ stale: true, written: [INDEX, A] });
@@ -94,6 +94,15 @@ test("stale files and their folders go; a user's files stay", async () => {
   expect(readdirSync(project.path("generated/other.io/v1"))).toEqual(["index.ts"]);
   for (const [name, content] of Object.entries(own)) expect(project.read(name)).toBe(content);
   expect(existsSync(project.path("victim.ts"))).toBe(true);
+});
+
+test("a hand-written file in a generated one's place stops the run; one that gained a licence is still ours", async () => {
+  const { project, before } = await generated();
+  project.write({ [`generated/${A}`]: `${"// Copyright.\n".repeat(20)}${before[A]}` });
+  expect((await generateIn(project)).written).toEqual([A]);
+  project.write({ [`generated/${A}`]: "export const mine = 1;\n" });
+  await expect(generateIn(project)).rejects.toThrow(/A\.ts: has taken the place of a generated file/);
+  expect(project.read(`generated/${A}`)).toBe("export const mine = 1;\n");
 });
 
 test.each(["file", "link", "folder"])("a user's %s in the way stops the run before it writes", async (what) => {

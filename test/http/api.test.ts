@@ -2,7 +2,8 @@ import { getEventListeners } from "node:events";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { optionsOf } from "../../src/base/arguments.js";
 import { connectionChecks } from "../../src/http/options.js";
-import { Api, type ApiOptions } from "../../src/http/api.js";
+import { Api } from "../../src/http/api.js";
+import type { ApiOptions } from "../../src/http/options.js";
 import type { ApplierEvent } from "../../src/http/events.js";
 import type { TransportRequest, TransportResponse } from "../../src/http/transport.js";
 import { failure, QUICKLY } from "./set-up.js";
@@ -66,6 +67,12 @@ describe("what is retried", () => {
     expect(Date.now() - start).toBeLessThan(2000);
   });
 
+  test.each(["The tunnel is down", "The tunnel is down."])("a transport's error %j is one sentence", async (said) => {
+    const { api } = scripted([new Error(said)]);
+    const { message } = await failure(api.send(GET));
+    expect(message).toBe("No reply from the transport: The tunnel is down. (GET /api)");
+  });
+
   test("a server that has answered before is waited for until the deadline, with growing, jittered waits", async () => {
     useFakeTimers();
     const { api, delays } = scripted([{}, refused], { retry: undefined });
@@ -91,10 +98,24 @@ describe("what is retried", () => {
       retry: { maxDelay: 200 },
     });
     await api.send(GET);
-    expect(await inFakeTime(api.send(GET))).toEqual({ status: 200, body: {}, text: "{}" });
+    expect(await inFakeTime(api.send(GET))).toMatchObject({ status: 200, body: {} });
     const start = Date.now();
     expect(await inFakeTime(failure(api.send(GET)))).toMatchObject({ status: 403, retryable: false });
     expect(Date.now() - start).toBeLessThan(12_000);
+  });
+
+  test.each([
+    ["resourcequotas", "/api/v1/namespaces/a/pods/q", 2],
+    ["resourcequotas", "/api/v1/namespaces/a/resourcequotas/other", 2],
+    ["clusterresourcequotas", "/api/v1/namespaces/a/pods", 2],
+    ["resourcequotas", "/api/v1/namespaces/a/resourcequotas/q", 1],
+    ["resourcequotas", "/api/v1/namespaces/a/resourcequotas/q/status", 1],
+    ["pods", "/api/v1/namespaces/a/pods/q", 1],
+  ])("a 409 about %s q, from %s, takes %i attempts", async (kind, path, attempts) => {
+    const body = JSON.stringify({ reason: "Conflict", details: { name: "q", kind } });
+    const { api, requests } = scripted([{ status: 409, body }, {}]);
+    await Promise.allSettled([api.send({ method: "PATCH", path, query: { fieldManager: "a" } })]);
+    expect(requests).toHaveLength(attempts);
   });
 
   test("a 401 gets its retry after other faults have had theirs", async () => {
@@ -209,9 +230,6 @@ describe("hooks", () => {
       },
     });
     expect((await api.send(GET)).status).toBe(200);
-    expect(emitted().sort()).toEqual([
-      "The applier's onEvent hook threw: one",
-      "The applier's onWarning hook threw: two",
-    ]);
+    expect(emitted().sort()).toEqual(["The onEvent hook threw: one", "The onWarning hook threw: two"]);
   });
 });

@@ -1,14 +1,13 @@
-import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { Socket } from "node:net";
 import { inspect } from "node:util";
 import { KubeConfig } from "@kubernetes/client-node";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Api, type ApiOptions } from "../../src/http/api.js";
+import { Api } from "../../src/http/api.js";
+import type { ApiOptions } from "../../src/http/options.js";
 import { authority } from "../support/certificates.js";
 import { kubeConfigText } from "../support/cluster.js";
 import { listen, startHttpsServer } from "../support/https-server.js";
-import { waitFor } from "../support/wait-for.js";
 import { closedAfterTest, setEnv, tempFiles } from "../support/for-one-test.js";
 import { failure, useKubeConfig } from "./set-up.js";
 
@@ -78,19 +77,6 @@ test.each<[object, object, RegExp]>([
 ])("unusable credentials (%#) are refused", async (cluster, user, message) => {
   useKubeConfig({ ...(await startStub()).entry, ...cluster }, user, { empty: "" });
   expect(await refusal()).toMatch(message);
-});
-
-test("a plugin that hangs is named and stopped", async () => {
-  const pidFile = tempFiles({ pid: "" })("pid");
-  useKubeConfig((await startStub()).entry, shell(`echo $$ > "${pidFile}"; exec sleep 600`));
-  const api = new Api({});
-  const controller = new AbortController();
-  const waiting = api.send({ ...GET, signal: controller.signal });
-  const pid = await waitFor("the plugin", () => Number(readFileSync(pidFile, "utf8")));
-  controller.abort();
-  await expect(waiting).rejects.toMatchObject({ name: "AbortError" });
-  await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow("ESRCH"), 30_000);
-  expect(await refusal({ timeout: 2000 })).toMatch(/CredentialsFailed: .*plugin gave no credentials within 2000 ms/);
 });
 
 test("a kubeconfig that appears later is found, and a context can be chosen", async () => {

@@ -1,7 +1,8 @@
 import type { ServerResponse } from "node:http";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Api, type ApiOptions } from "../../src/http/api.js";
+import { Api } from "../../src/http/api.js";
+import type { ApiOptions } from "../../src/http/options.js";
 import type { ApplierEvent } from "../../src/http/events.js";
 import { closedAfterTest } from "../support/for-one-test.js";
 import { listen, startHttpsServer } from "../support/https-server.js";
@@ -37,12 +38,10 @@ test("the wait for a free connection counts towards neither the timeout nor a re
 test("behind a server that answers nobody, what was never sent says so", async () => {
   const { api, held, arrived } = await setUp({ retry: false });
   const errors = Promise.all(Array.from({ length: 3 * LIMIT }, () => failure(api.send(GET))));
-  for (const count of [LIMIT, 2 * LIMIT]) {
-    await arrived(count);
-    vi.advanceTimersByTime(1000);
-  }
+  await arrived(LIMIT);
+  vi.advanceTimersByTime(1000);
   const endings = (await errors).map(({ message }) => /may have acted|was not sent/.exec(message)?.[0]);
-  expect(endings).toEqual([...Array(held.length).fill("may have acted"), ...Array(LIMIT).fill("was not sent")]);
+  expect(endings).toEqual([...Array(held.length).fill("may have acted"), ...Array(2 * LIMIT).fill("was not sent")]);
 });
 
 test("each request has the whole timeout, whenever it starts", async () => {

@@ -61,6 +61,24 @@ describeOnCluster("through a faulty gateway", {}, (cluster) => {
     expect([await stored(cluster(), "row"), proxy.connections()]).toEqual(["after", connections + 1]);
   });
 
+  test("a create that loses the race to be counted against a quota is sent again", async () => {
+    const { client, retries } = await setUp();
+    const namespace = await cluster().createNamespace();
+    const quotas = `/api/v1/namespaces/${namespace}/resourcequotas`;
+    const patch = (path: string, body: object) =>
+      cluster().request("PATCH", quotas + path, body, "application/merge-patch+json");
+    const hard = { configmaps: "9999" };
+    await cluster().request("POST", quotas, { metadata: { name: "q" }, spec: { hard } });
+    await patch("/q/status", { status: { hard, used: { configmaps: "0" } } });
+    let count = 0;
+    async function untilRetried(act: () => Promise<unknown>) {
+      while (!retries().includes("Conflict")) await act();
+    }
+    const churn = () => untilRetried(() => patch("/q", { metadata: { labels: { a: `${count++}` } } }));
+    const creating = untilRetried(() => client.write(`c${count++}`, "1", { namespace }));
+    await expect(Promise.all([creating, churn(), churn(), churn()])).resolves.toHaveLength(4);
+  });
+
   test("a request that hangs is timed out and sent again", async () => {
     const { proxy, client, retries } = await setUp({ timeout: 3000 });
     proxy.inject(hang);

@@ -1,10 +1,13 @@
 import type { RequestListener } from "node:http";
 import { createServer } from "node:net";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { Api } from "../../src/http/api.js";
 import { listen, startHttpsServer } from "../support/https-server.js";
 import { closedAfterTest } from "../support/for-one-test.js";
+import { waitFor } from "../support/wait-for.js";
 import { failure, QUICKLY, useKubeConfig } from "./set-up.js";
 
 const GET = { method: "GET", path: "/api" } as const;
@@ -38,6 +41,19 @@ test("int64 is exact, and characters may span chunks", async () => {
     response.write(bytes.subarray(0, -4), () => setImmediate(() => response.end(bytes.subarray(-4))));
   });
   expect((await api.send(GET)).body).toEqual({ n: 9007199254740993n, s: "😀" });
+});
+
+test("a connection that is kept alive does not keep its first reply", async () => {
+  const packed = gzipSync(JSON.stringify("x".repeat(40e6)));
+  const { api, server } = await serving((_request, response) =>
+    response.setHeader("content-encoding", "gzip").end(packed),
+  );
+  setFlagsFromString("--expose-gc");
+  const held = () => (runInNewContext("gc")(), process.memoryUsage().heapUsed + process.memoryUsage().external);
+  const before = held();
+  expect(await api.send(GET).then(({ size }) => size)).toBeGreaterThan(40e6);
+  await waitFor("the reply to be collected", () => held() - before < 20e6);
+  expect(server.sockets.size).toBe(1);
 });
 
 test("a document of 40 MB is read, but not past a limit, packed or not", async () => {

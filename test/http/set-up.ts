@@ -1,5 +1,8 @@
 import { expect, onTestFinished, vi } from "vitest";
+import { ENVIRONMENT } from "../../src/base/environment.js";
+import { systemRandom } from "../../src/base/random.js";
 import { ApiError } from "../../src/http/api-error.js";
+import { ManualClock } from "../controller/manual-clock.js";
 import { kubeConfigText } from "../support/cluster.js";
 import { setEnv, tempFiles } from "../support/for-one-test.js";
 
@@ -27,4 +30,12 @@ export async function failure(promise: Promise<unknown>): Promise<ApiError> {
   );
   expect(error).toBeInstanceOf(ApiError);
   return error as ApiError;
+}
+
+/** A clock that the test moves, from the present date, and the option that hands it to an applier. */
+export function manualTime() {
+  const start = Date.now();
+  const clock = new ManualClock();
+  clock.date = () => new Date(start + clock.now());
+  return { clock, options: { [ENVIRONMENT]: { clock, random: systemRandom } } };
 }

@@ -9,7 +9,7 @@ export function connect(options: ConnectionOptions = {}) {
   return {
     applier,
     write: (name: string, value = "1", { signal, namespace }: { signal?: AbortSignal; namespace?: string } = {}) =>
-      applier.apply(ConfigMap(name, namespace).withData({ value }), { signal }),
+      applier.apply((namespace ? ConfigMap(name, namespace) : ConfigMap(name)).withData({ value }), { signal }),
     readSecret: () => applier.get(Secret, "a", "default"),
   };
 }

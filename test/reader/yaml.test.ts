@@ -126,7 +126,7 @@ test.each([
   ],
   ["a fault far from a quoted action", "a: |\n  {{ .Name }}\nb: 1\nc: 1\nd: ]\n", /invalid YAML/],
   ["a no-break space", "a:\u00a01\nb: 2\n", /^a\.yaml:1:3: invalid YAML: this is a no-break space/],
-  ["an alias bomb", `a0: &a0 [x]\n${bomb}`, /aliases expand to more than 1,000,000/],
+  ["an alias bomb", `a0: &a0 [x]\n${bomb}`, /aliases expand this document past the limit/],
   ["an alias of itself", "a: &a [*a]", /nested more than 256 deep/],
   ["deep YAML", `a: ${"[".repeat(50_000)}`, /nested more than 256 deep/],
   ["deep JSON", "[".repeat(50_000) + "]".repeat(50_000), /nested more than 256 deep/],

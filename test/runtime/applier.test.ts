@@ -175,8 +175,9 @@ describeOnCluster("an applier", {}, (cluster) => {
 
   test("remembers a bounded number of applies, for a bounded time", async () => {
     const world = await World.on(cluster());
-    // The server does not store this `false`, so only a remembered reply to an update can justify a skip.
-    const config = (name: string) => world.web("web:1", name).merge({ spec: { paused: false } });
+    // The server rounds this up to 1m, so only a remembered reply to an update can justify a skip.
+    const containers = [{ name: "app", resources: { limits: { cpu: "100u" } } }];
+    const config = (name: string) => world.web("web:1", name).merge({ spec: { template: { spec: { containers } } } });
     await world.applier("app").applyAll(["a", "b", "c"].map(config));
     const small = world.applier("app", { memory: { maxEntries: 2 } });
     const lives = [];

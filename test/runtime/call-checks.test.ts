@@ -49,7 +49,7 @@ function slippedOptions(sound: Record<string, unknown>): unknown[] {
     const nested = ["prune", "memory", "retry"].includes(key) ? slippedOptions(value as never) : [];
     return [
       ...[...slipsOf(key, value), ...nested]
-        .filter((slip) => !["retry", "prune"].includes(key) || slip !== false)
+        .filter((slip) => key !== "retry" || slip !== false)
         .map((slip) => ({ ...sound, [key]: slip })),
       ...spellings.filter((spelling) => spelling !== key).map((spelling) => ({ ...rest, [spelling]: value })),
     ];
@@ -60,7 +60,14 @@ test("any slip in any call is refused by name before a request", async () => {
   const { applier, config, live, options, requests, cluster } = await setUp();
   const signal = new AbortController().signal;
   const manager = { signal, fieldManager: "app", dryRun: false };
-  const prune = { applySet: "web", namespace: "prod", allowEmpty: false, adopt: false, keep: () => false };
+  const prune = {
+    applySet: "web",
+    namespace: "prod",
+    allowEmpty: false,
+    adopt: false,
+    deleteData: false,
+    keep: () => false,
+  };
   const ofSet = { ...manager, concurrency: 1, wait: false, onProgress: () => {} };
   const ofAll = { ...ofSet, force: true, createOnly: false, recreate: false, live: [live], prune };
 
@@ -133,6 +140,10 @@ test("any slip in any call is refused by name before a request", async () => {
     ],
     plan: [builder, [live, NO_OBJECT], optionsOf({ fieldManager: "app", force: true }, ...ABSENT)],
     owners: [object],
+    after: [
+      [[config], [...ABSENT, ...NO_LIST, config]],
+      [config, [[config]]],
+    ],
     controllerRef: [object],
     unstructured: [[config.toJSON(), [...ABSENT, ...NO_OBJECT, {}, live]]],
     setCondition: [
@@ -187,12 +198,9 @@ test("a refusal says what was meant", async () => {
   const cases: [() => unknown, string][] = [
     [() => loose.delete(ConfigMap, undefined, "prod"), "name: expected a string that is not empty, got undefined."],
     [() => loose.delete(Namespace, "prod", { dryRun: true }), "namespace: expected a string (options go last"],
-    [() => loose.delete(ConfigMap, "c", "prod", { preconditions: {} }), 'Write "uid" and "resourceVersion"'],
-    [() => loose.list(ConfigMap, "prod", { selector: "a=b" }), 'Write "labelSelector"'],
-    [
-      () => loose.applyAll([config], { prune: { ...prune, dryRun: true } }),
-      'prune.dryRun: not an option here. Put it beside "prune"',
-    ],
+    [() => loose.delete(ConfigMap, "c", "prod", { preconditions: {} }), "uid, resourceVersion"],
+    [() => loose.list(ConfigMap, "prod", { selector: "a=b" }), "signal, labelSelector"],
+    [() => loose.applyAll([config], { prune: { ...prune, dryRun: true } }), "prune.dryRun: unknown option"],
     [
       () => loose.applyAll([], { prune: { ...prune, allowEmpty: "false" } }),
       "prune.allowEmpty: expected true or false",
@@ -204,24 +212,24 @@ test("a refusal says what was meant", async () => {
     [() => loose.apply(config, { signal: new AbortController() }), "pass the controller's .signal"],
     [
       () => createApplier({ ...options, namespace: "prod" }).list(ConfigMap, undefined, { namespace: "prod" } as never),
-      "as an argument",
-    ],
-    [
-      () => createApplier({ ...options, strategy: "three-way" }).deleteSet({ ...prune, adopt: true }),
-      "prune.adopt: this needs",
+      "namespace: unknown option",
     ],
     [() => createApplier({ ...options, kubeconfig: {} } as never), 'Did you mean "kubeConfig"?'],
-    [() => createApplier({ ...options, dryrun: true } as never), "It is an option of each call"],
+    [() => createApplier({ ...options, dryrun: true } as never), "dryrun: unknown option"],
+    [() => loose.apply(config, { validateOnly: true }), "validateOnly: unknown option"],
+    [() => loose.applyAll([config], { prune: false }), "prune: got false. To prune nothing, leave it out"],
+    [() => loose.applyAll([config], { adopt: true }), 'adopt: unknown option. Put it in "prune"'],
+    [() => loose.deleteSet({ applySet: "a", namespace: "a" }, { deleteData: true }), "Put it in the first argument"],
   ];
   for (const [call, message] of cases) await expect(settle(call)).rejects.toThrow(message);
 });
 
-test("null is no options, one object serves every call, and a foreign key is warned of once", async () => {
+test("null is no options, and one object serves every call", async () => {
   const { applier, config, options, warnings } = await setUp();
-  const shared = { ...options, force: true, dryRun: null, labelSelector: "", logger: console } as never;
+  const shared = { ...options, force: true, dryRun: null, labelSelector: "" } as never;
   expect((await applier.apply(config, null as never)).outcome).toBe("applied");
   for (const round of [1, 2])
     expect((await applier.apply(config.withData({ round: `${round}` }), shared)).outcome).toBe("applied");
-  expect(warnings).toEqual([expect.stringContaining('"logger" is unknown')]);
+  expect(warnings).toEqual([]);
   expect(await applier.delete(ConfigMap, "c", "prod", shared)).toBe(true);
 });

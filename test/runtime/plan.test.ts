@@ -85,17 +85,13 @@ describeOnCluster("plan and diff", {}, (cluster) => {
     }
   });
 
-  test("only diff sees a built-in default, and a Scale", async () => {
+  test("agree on a built-in default, and only diff sees a Scale", async () => {
     const world = await World.on(cluster());
     const applier = world.applier("app");
     const { object: live } = await applier.apply(world.web().merge({ spec: { replicas: 3 } }));
-    expect(plan(world.web(), live, options).changes).toEqual([{ type: "remove", path: "spec.replicas", before: 3 }]);
-    expect((await applier.diff(world.web())).changes[0]).toEqual({
-      type: "change",
-      path: "spec.replicas",
-      before: 3,
-      after: 1,
-    });
+    const reset = plan(world.web(), live, options);
+    expect(reset.changes[0]).toEqual({ type: "change", path: "spec.replicas", before: 3, after: 1 });
+    expect(await applier.diff(world.web())).toEqual(reset);
     const scaled = await applier.diff(Deployment.scale("web", world.ns).withSpec({ replicas: 5 }));
     expect(scaled.changes[0]).toEqual({ type: "change", path: "spec.replicas", before: 3, after: 5 });
   });

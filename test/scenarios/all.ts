@@ -1,5 +1,7 @@
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { UnsupportedServerError } from "../../src/index.js";
+import { checkSecondApply } from "../built-ins/silence.js";
+import { checkTable } from "../built-ins/table.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { adoption } from "./adoption.js";
 import { claims } from "./claims.js";
@@ -37,6 +39,10 @@ export function describeScenariosOn(version: string | undefined): void {
       const world = await World.on(cluster());
       if (holdsOn(scenario, world.minor)) await scenario.run(world);
       else await expect(scenario.run(world)).rejects.toThrow(UnsupportedServerError);
+    });
+    describe.skipIf(version?.startsWith("1.18"))("built-in kinds", () => {
+      test("default and drop what the table says", async () => checkTable(await World.on(cluster())));
+      test("get no second apply from a new process", async () => checkSecondApply(await World.on(cluster())));
     });
   });
 }

@@ -21,16 +21,18 @@ export const needlessWrites: Scenario[] = [
     realOnly: true,
     async run(world) {
       const machine = (name: string) => Machine(name, world.ns).withSpec({ infrastructureRef: { name: "vm" } });
-      const emptyLabels = (name: string) =>
-        Machine.from({ metadata: { name, namespace: world.ns, labels: {} }, spec: { size: "s" } });
+      const emptyLabels = (name: string) => ({
+        ...{ apiVersion: Machine.apiVersion, kind: Machine.kind },
+        ...{ metadata: { name, namespace: world.ns, labels: {} }, spec: { size: "s" } },
+      });
       const ours = async (config: Applicable, fillAtomicDefaults = true) =>
         (await world.applier("app", { fillAtomicDefaults }).apply(config)).object.metadata.resourceVersion;
-      const plain = async (config: Applicable, name: string) => {
+      const plain = async (config: object, name: string) => {
         const path = `${world.path(Machine, name)}?fieldManager=app`;
         return (await world.must("PATCH", path, config, "application/apply-patch+yaml")).metadata.resourceVersion;
       };
       const round = async () => ({
-        ours: [await ours(machine("ours")), await ours(emptyLabels("ours-labels"))],
+        ours: [await ours(machine("ours")), await ours(Machine.from(emptyLabels("ours-labels")))],
         plain: await plain(machine("plain"), "plain"),
         plainLabels: await plain(emptyLabels("plain-labels"), "plain-labels"),
         unfilled: await ours(machine("unfilled"), false),
@@ -144,8 +146,9 @@ export const needlessWrites: Scenario[] = [
       const paused = world.web().merge({ spec: { paused: false } });
       const veteran = world.applier("app");
       for (const applier of [veteran, world.applier("app")]) {
-        await veteran.apply(paused);
-        const { object: live } = await veteran.apply(paused);
+        const { object: before } = await veteran.apply(world.web().merge({ spec: { paused: true } }));
+        const { object: live } = await veteran.apply(paused, { live: before });
+        expect(ownedBy(live, "app")).toContain("spec.paused");
         expect(await outcomeOf(veteran, paused, live)).toBe("skipped");
         expect(ownedBy((await applier.apply(world.web(), { live })).object, "app")).not.toContain("spec.paused");
       }

@@ -134,7 +134,7 @@ export const quirks: Scenario[] = [
   },
   {
     topic: "server quirks",
-    title: "entries at a removed version are explained and repaired",
+    title: "our entries at a removed version are repaired, and others' are explained",
     realOnly: true,
     async run(world) {
       const crd = (...versions: string[]) =>
@@ -143,6 +143,7 @@ export const quirks: Scenario[] = [
       await world.installCrds([crd("v1", "v1beta1")]);
       const applier = world.applier("app");
       await applier.apply(Old("x", world.ns).withSpec({ a: "1", b: "2" }));
+      await world.applier("other").apply(Old("y", world.ns).withSpec({ a: "1" }));
       const live = await world.read(Current, "x");
       expect(() => extract(Current, live, { fieldManager: "app" })).toThrow(
         /last applied at scenarios.example.com\/v1beta1/,
@@ -153,7 +154,7 @@ export const quirks: Scenario[] = [
         "the version to go",
         async () => (await world.raw("GET", `/apis/${Old.apiVersion}`)).status === 404,
       );
-      const config = Current("x", world.ns).withSpec({ a: "1" });
+      const config = Current("y", world.ns).withSpec({ a: "1" });
       await waitFor("the server to forget it", () =>
         applier.apply(config, { dryRun: true }).then(
           () => false,
@@ -161,8 +162,12 @@ export const quirks: Scenario[] = [
         ),
       );
       expect((await failureOf(applier.apply(config))).message).toMatch(/no longer has.*migrate/);
-      expect((await applier.migrate(Current, live, { from: [] })).migrated).toBe(true);
+      expect((await applier.migrate(Current, await world.read(Current, "y"), { from: [] })).migrated).toBe(true);
       expect((await applier.apply(config)).object.spec).toEqual({ a: "1" });
+
+      const ours = Current("x", world.ns).withSpec({ a: "1" });
+      expect((await applier.diff(ours)).changes).toContainEqual({ type: "remove", path: "spec.b", before: "2" });
+      expect((await applier.apply(ours)).object.spec).toEqual({ a: "1" });
     },
   },
 ];

@@ -3,7 +3,7 @@ import { ClusterRole, Role } from "gen-applyconfig/k8s/rbac.authorization.k8s.io
 import { expect } from "vitest";
 import { controllerRef, unstructured, type ApplierOptions } from "../../src/index.js";
 import { crdOf, GROUP, object, Trait } from "./kinds.js";
-import { failureOf, type Scenario, type World } from "./world.js";
+import { failureOf, type Scenario, type World, resultOf } from "./world.js";
 
 const ANNOTATION = "applyset.kubernetes.io";
 
@@ -24,7 +24,7 @@ export async function pruning(world: World, options: Partial<ApplierOptions> = {
     await world.writesDuring(() => world.applier("app", options).applyAll([kept, role, global], { prune })),
   ).toEqual([]);
 
-  const failed = await applier.applyAll([kept, ConfigMap("nowhere", "absent-namespace")], { prune });
+  const failed = await resultOf(applier.applyAll([kept, ConfigMap("nowhere", "absent-namespace")], { prune }));
   expect(failed).toMatchObject({
     pruned: [],
     errors: [{ status: 404 }],
@@ -68,7 +68,9 @@ export const sets: Scenario[] = [
         Namespace(namespace),
       ];
       const prune = { applySet: "all", namespace };
-      const dry = await applier.applyAll([...configs, ConfigMap("c", "absent-namespace")], { prune, dryRun: true });
+      const dry = await resultOf(
+        applier.applyAll([...configs, ConfigMap("c", "absent-namespace")], { prune, dryRun: true }),
+      );
       expect(dry.results.map(({ outcome, unchecked }) => [outcome, unchecked])).toEqual([
         ["created", true],
         ["created", true],
@@ -108,6 +110,16 @@ export const sets: Scenario[] = [
   },
   {
     topic: "pruning",
+    title: "the very same object twice is applied once",
+    async run(world) {
+      const config = ConfigMap("c", world.ns).withData({ a: "1" });
+      const prune = { applySet: "web", namespace: world.ns };
+      const { results } = await world.applier("app").applyAll([config, unstructured(config)], { prune });
+      expect(results).toMatchObject([{ outcome: "created", object: { data: { a: "1" } } }]);
+    },
+  },
+  {
+    topic: "pruning",
     title: "a doubtful set is refused before any write",
     async run(world) {
       const { ns } = world;
@@ -118,7 +130,9 @@ export const sets: Scenario[] = [
       const messageOf = async (...call: Parameters<typeof applier.applyAll>) =>
         (await failureOf(applier.applyAll(...call))).message;
       const writes = await world.writesDuring(async () => {
-        expect(await messageOf([config, unstructured(config)])).toContain(`two configs for ConfigMap ${ns}/c`);
+        expect(await messageOf([config, unstructured(config).withLabels({ a: "b" })])).toContain(
+          `two configs for ConfigMap ${ns}/c`,
+        );
         expect(await messageOf([config], { prune: { applySet: "theirs", namespace: ns } })).toContain(
           "belongs to kubectl",
         );
@@ -139,10 +153,10 @@ export const sets: Scenario[] = [
     since: 22,
     async run(world) {
       const configs = [Trait.status("t", world.ns).withStatus({ phase: "Ready" }), Trait("t", world.ns)];
-      const dry = await world.applier("app").applyAll(configs, { dryRun: true });
+      const dry = await resultOf(world.applier("app").applyAll(configs, { dryRun: true }));
       if (dry.errors[0]) throw dry.errors[0];
       expect(dry.results[0]).toMatchObject({ outcome: "applied", unchecked: true });
-      const { results, errors } = await world.applier("app").applyAll(configs);
+      const { results, errors } = await resultOf(world.applier("app").applyAll(configs));
       if (errors[0]) throw errors[0];
       expect(results[0]?.object?.status).toEqual({ phase: "Ready" });
     },

@@ -4,8 +4,18 @@ import { ConfigMap, LimitRange, Namespace, Secret, Service } from "gen-applyconf
 import { NetworkPolicy } from "gen-applyconfig/k8s/networking.k8s.io/v1";
 import { ClusterRole, Role } from "gen-applyconfig/k8s/rbac.authorization.k8s.io/v1";
 import { expect } from "vitest";
+import { systemClock } from "../../src/base/clock.js";
+import { ENVIRONMENT } from "../../src/base/environment.js";
+import { systemRandom } from "../../src/base/random.js";
 import { collectionPath, objectPath } from "../../src/http/resource-path.js";
-import { createApplier, owners, type ApplierOptions, type KindConstructor, type Transport } from "../../src/index.js";
+import {
+  ApplyAllError,
+  createApplier,
+  owners,
+  type ApplierOptions,
+  type KindConstructor,
+  type Transport,
+} from "../../src/index.js";
 import { createFakeCluster } from "../../src/testing.js";
 import type { Cluster } from "../support/cluster.js";
 import type { RawReply } from "../support/raw-request.js";
@@ -61,6 +71,7 @@ export class World {
           : { transport: this.transport }),
         onEvent: (event) => void (event.type === "request" && this.requests.push(`${event.method} ${event.path}`)),
         onWarning: (message) => void this.warnings.push(message),
+        ...impatient(() => this.warnings.filter((text) => text.startsWith("Waiting for another run")).length),
         ...options,
       }),
     );
@@ -130,6 +141,19 @@ export class World {
       template: { metadata: { labels: { app: "web" } }, spec: { containers: [{ name: "app", image }] } },
     });
   }
+}
+
+/** A clock that skips the wait for a crashed run's lock. `waits` counts the times that an applier has begun one. */
+export function impatient(waits: () => number) {
+  const clock = { ...systemClock, now: () => systemClock.now() + 30_000 * waits() };
+  return { [ENVIRONMENT]: { clock, random: systemRandom } };
+}
+
+/** What `applyAll` or `deleteSet` did, whether it threw or not. */
+export function resultOf<Result>(call: Promise<Result>): Promise<Result> {
+  return call.catch((error: unknown) =>
+    error instanceof ApplyAllError ? (error.result as Result) : Promise.reject(error),
+  );
 }
 
 export interface Scenario {

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** A request as the server recorded it. */
@@ -7,6 +7,7 @@ export interface AuditedRequest {
   readonly verb: string;
   /** With its query. */
   readonly path: string;
+  /** Whom it counted as, which for an impersonation is not who sent it. */
   readonly user: string;
   readonly userAgent: string;
   /** The plural. Undefined for discovery and OpenAPI. */
@@ -32,15 +33,16 @@ export function auditArgs(folder: string): string[] {
 
 /** Oldest first. A request is recorded before it is handled, so none that has been answered is missing. */
 export function readAuditLog(folder: string): AuditedRequest[] {
+  if (!existsSync(join(folder, "policy.json"))) throw new Error("Start the cluster with audit: true.");
   const requests = new Map<string, AuditedRequest>();
   for (const line of readFileSync(join(folder, "audit.log"), "utf8").split("\n").slice(0, -1)) {
-    const { auditID, verb, requestURI, user, userAgent, objectRef = {}, responseStatus } = JSON.parse(line);
+    const { auditID, verb, requestURI, userAgent, objectRef = {}, responseStatus, ...event } = JSON.parse(line);
     const { resource, subresource, namespace, name } = objectRef;
     const target = { resource, subresource, namespace, name };
     requests.set(auditID, {
       verb,
       path: requestURI,
-      user: user.username,
+      user: (event.impersonatedUser ?? event.user).username,
       userAgent,
       ...target,
       status: responseStatus?.code,

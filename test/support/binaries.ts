@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { findInstaller, findProgram } from "../../src/testing/real/conda.js";
+import { findInstaller, findProgram } from "../../src/testing/real/programs.js";
 import { installedFolder, installKubernetes, KUBERNETES_VERSION } from "../../src/testing/real/programs.js";
 
 const PROGRAMS = ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl"];

@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { generate } from "selfsigned";
 
 /** PEM text. */
@@ -14,7 +15,7 @@ export function authority(name: string, issuer?: Certificate): Promise<Certifica
 }
 
 export function serverCertificate(issuer: Certificate, host = "127.0.0.1"): Promise<Certificate> {
-  const altName = /^[\d.]+$/.test(host) ? { type: 7 as const, ip: host } : { type: 2 as const, value: host };
+  const altName = isIP(host) ? { type: 7 as const, ip: host } : { type: 2 as const, value: host };
   return issue({ commonName: "server" }, [{ name: "subjectAltName", altNames: [altName] }], issuer);
 }
 

@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node";
+import type { ControlPlane } from "../../src/testing/real/control-plane.js";
 import { temporaryFolder } from "../../src/testing/real/daemon.js";
-import { installCrds } from "../../src/testing/real/install-crds.js";
+import { installCrds } from "../../src/testing/real/crds.js";
 import { programsIn } from "../../src/testing/real/programs.js";
-import { readCrds } from "../../src/testing/real/read-crds.js";
+import { readCrds } from "../../src/testing/crd-sources.js";
 import { launchTestCluster, type TestCluster } from "../../src/testing/real/test-cluster.js";
 import { auditArgs, readAuditLog, type AuditedRequest } from "./audit-log.js";
-import { findBinaries } from "./binaries.js";
+import { findBinaries, type Binaries } from "./binaries.js";
 import { sendTo, type Send } from "./raw-request.js";
 import { runCommand, type CommandResult } from "./run-program.js";
 
@@ -49,14 +50,26 @@ export interface Cluster {
   stop(): Promise<void>;
 }
 
+interface Launched {
+  readonly cluster: TestCluster;
+  readonly plane: Pick<ControlPlane, "login" | "killApiServer" | "restartApiServer" | "restartControllers">;
+}
+
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
-  const { folder: binaries, version } = await findBinaries(options.version);
-  const programs = await programsIn([binaries], options.controllers ?? false);
-  const audit = options.audit ? temporaryFolder() : undefined;
-  const args = [...(audit ? auditArgs(audit.path) : []), ...(options.apiServerArgs ?? [])];
-  const [{ KubeConfig }, { cluster, plane }] = await Promise.all([
+  const binaries = await findBinaries(options.version);
+  const programs = await programsIn([binaries.folder], options.controllers ?? false);
+  const crds = await readCrds(options.crds ?? []);
+  return clusterOn(binaries, (folder) =>
+    launchTestCluster(programs, crds, [...(options.audit ? auditArgs(folder) : []), ...(options.apiServerArgs ?? [])]),
+  );
+}
+
+/** `launch` is given a folder that lasts as long as the cluster. */
+export async function clusterOn(binaries: Binaries, launch: (folder: string) => Promise<Launched>): Promise<Cluster> {
+  const folder = temporaryFolder();
+  const [{ cluster, plane }, { KubeConfig }] = await Promise.all([
+    launch(folder.path),
     import("@kubernetes/client-node"),
-    launchTestCluster(programs, await readCrds(options.crds ?? []), args),
   ]);
   const kubeConfig = new KubeConfig();
   kubeConfig.loadFromFile(cluster.kubeconfig);
@@ -64,16 +77,16 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
 
   return {
     ...plane.login,
-    version,
+    version: binaries.version,
     kubeConfigFile: cluster.kubeconfig,
     kubeConfig,
     transport: cluster,
     request,
     kubectl(args, { input } = {}) {
       // kubectl keeps its caches under HOME.
-      const home = { HOME: plane.file(""), KUBECACHEDIR: plane.file("cache") };
+      const home = { HOME: folder.path, KUBECACHEDIR: join(folder.path, "cache") };
       const env = { ...process.env, ...home, KUBECONFIG: cluster.kubeconfig };
-      return runCommand(join(binaries, "kubectl"), args, { env, input });
+      return runCommand(join(binaries.folder, "kubectl"), args, { env, input });
     },
     async createNamespace() {
       const reply = await request("POST", "/api/v1/namespaces", { metadata: { generateName: "test-" } });
@@ -84,15 +97,12 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
       await installCrds(cluster, await readCrds(crds));
       await plane.restartControllers();
     },
-    auditLog() {
-      if (!audit) throw new Error("Start the cluster with audit: true.");
-      return readAuditLog(audit.path);
-    },
+    auditLog: () => readAuditLog(folder.path),
     killApiServer: (signal) => plane.killApiServer(signal),
     restartApiServer: () => plane.restartApiServer(),
     async stop() {
       await cluster.stop();
-      await audit?.remove();
+      await folder.remove();
     },
   };
 }

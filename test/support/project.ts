@@ -15,6 +15,8 @@ import { STRICT_OPTIONS } from "./strict-options.js";
 
 export const CLI = join(PROJECT_ROOT, "dist/src/cli/main.js");
 export const TSC = join(PROJECT_ROOT, "node_modules/typescript/bin/tsc");
+/** Node's flags for the compiler, which with the default young heap spends much of its time collecting garbage. */
+export const ROOMY_HEAP = ["--min-semi-space-size=64", "--max-semi-space-size=64"];
 
 export interface RunOptions {
   readonly input?: string | Buffer;
@@ -76,7 +78,7 @@ export class Project {
         include,
       }),
     });
-    const { code, stdout, stderr } = await this.start([TSC]).result;
+    const { code, stdout, stderr } = await this.start([...ROOMY_HEAP, TSC]).result;
     return code === 0 ? "" : stdout + stderr || `tsc ended with ${code}`;
   }
 

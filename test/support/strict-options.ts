@@ -9,4 +9,6 @@ export const STRICT_OPTIONS = {
   noUnusedLocals: true,
   verbatimModuleSyntax: true,
   erasableSyntaxOnly: true,
+  // Checking the compiler's own declarations is most of a small compile, and tells nothing about ours.
+  skipDefaultLibCheck: true,
 };

@@ -18,8 +18,7 @@ interface SetUp {
 export function onBothServers(setUp: SetUp, suite: (newNamespace: () => Promise<TestNamespace>) => void): void {
   const { kinds = [], crds = [], controllers } = setUp;
   describe("on the fake cluster", () => {
-    const fake = createFakeCluster({ kinds, requireNamespaces: true });
-    for (const crd of crds) fake.seed(crd);
+    const fake = createFakeCluster({ kinds, crds, requireNamespaces: true });
     suite(() => TestNamespace.on(fake));
   });
   describeOnCluster("on a real server", { crds, controllers }, (cluster) => {

@@ -18,7 +18,11 @@ import { widget } from "./scenario.js";
 import { sendTo } from "../support/raw-request.js";
 import { ownersOf } from "./servers.js";
 
-const web = Deployment("web", "prod").withSpec({ replicas: 2 });
+const web = Deployment("web", "prod").withSpec({
+  replicas: 2,
+  selector: { matchLabels: { app: "web" } },
+  template: { metadata: { labels: { app: "web" } }, spec: { containers: [{ name: "web", image: "web:1" }] } },
+});
 
 function setUp() {
   const cluster = createFakeCluster({ kinds: [Deployment, ConfigMap] });
@@ -64,6 +68,7 @@ describe("playing other clients", () => {
       { fieldManager: "hpa" },
     );
     expect(ownersOf(updated as never)).toEqual({
+      test: expect.not.arrayContaining(["spec.replicas"]),
       "hpa (Update)": ["spec.replicas"],
       "hpa (Update, status)": ["status.readyReplicas"],
     });
@@ -77,7 +82,7 @@ describe("playing other clients", () => {
     const seeded = cluster.seed(manifest, { fieldManager: "old" });
     expect(seeded).toMatchObject(manifest);
     expect(ownersOf(seeded as never)).toEqual({
-      "old (Update)": ["spec.replicas"],
+      "old (Update)": expect.arrayContaining(["spec.replicas", "spec.strategy.type"]),
       "old (Update, status)": ["status.replicas"],
     });
 
@@ -109,6 +114,7 @@ describe("playing other clients", () => {
     const seeded = cluster.seed(web);
     expect(() => cluster.seed(web)).toThrow(ApiError);
     expect(() => cluster.seed({ ...ConfigMap("c", "prod").toJSON(), dta: {} })).toThrow(/dta: unknown field/);
+    expect(() => cluster.seed(Deployment("bare", "prod"))).toThrow("spec.selector: Required value");
     expect(() => cluster.seed({ apiVersion: "v1", kind: "Pod", metadata: { name: "p" } })).toThrow(
       /does not serve v1 Pod/,
     );
@@ -121,7 +127,10 @@ describe("playing other clients", () => {
     expect(() => cluster.list(undefined as never)).toThrow(/^kind: /);
     expect(() => cluster.update(seeded, {}, { fieldmanager: "a" } as never)).toThrow('Did you mean "fieldManager"?');
     expect(() => cluster.delete(seeded, { propagationPolicy: "orphan" as never })).toThrow('Did you mean "Orphan"?');
-    expect(() => cluster.delete(undefined as never)).toThrow("object: expected an object");
+    expect(() => cluster.delete(undefined as never)).toThrow("object: expected an object, got undefined");
+    expect(() => cluster.delete(Deployment as never, "web" as never)).toThrow(
+      "object: expected an object, got a function",
+    );
     expect(cluster.list(Deployment)).toEqual([seeded]);
   });
 });
@@ -211,12 +220,12 @@ test("its OpenAPI documents give back every built-in kind, and CRDs of every sha
   );
 });
 
-test("it loads no package, and no built-in kind", async () => {
+test("it loads only the packages that read CRDs, and no built-in kind", async () => {
   const options = { bundle: true, write: false, metafile: true, platform: "node", packages: "external" } as const;
   const { inputs } = (await build({ entryPoints: ["src/testing/fake/fake-cluster.ts"], ...options })).metafile;
   const external = Object.values(inputs).flatMap(({ imports }) =>
-    imports.filter((it) => it.external && !it.path.startsWith(".")),
+    imports.filter((it) => it.external && !/^(\.|node:)/.test(it.path)),
   );
-  expect([...new Set(external.map(({ path }) => path))].sort()).toEqual(["node:crypto", "node:stream"]);
+  expect([...new Set(external.map(({ path }) => path))].sort()).toEqual(["js-yaml", "re2js", "tinyglobby"]);
   expect(Object.keys(inputs).filter((file) => !file.startsWith("src/"))).toEqual([]);
 });

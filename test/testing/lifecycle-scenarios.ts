@@ -212,6 +212,15 @@ export const lifecycleScenarios: Record<string, Scenario> = {
     object: { ...replicas(3), metadata: { generation: 3 } },
     owners: { "hpa (Update, scale)": ["spec.replicas"] },
   },
+  "an apply to the scale of a CR with no owners fails before it can conflict": {
+    steps: [
+      apply("a", replicas(1)),
+      patch("u", { metadata: { managedFields: [{}] } }),
+      refused(apply("/scale?s", replicas(0)), 500, undefined, /^failed to create manager for existing fields/),
+    ],
+    object: replicas(1),
+    owners: {},
+  },
   "a scaler takes the replicas, which fall to 1 when their sole owner drops them": {
     kind: "deployment",
     steps: [

@@ -5,6 +5,8 @@ import { describeOnCluster } from "../support/describe-cluster.js";
 import { answer, pass, reset, startFaultProxy, type FaultProxy } from "../support/fault-proxy.js";
 import { closedAfterTest } from "../support/for-one-test.js";
 import { Project } from "../support/project.js";
+import { sampleCrd } from "../support/sample-crds.js";
+import { waitFor } from "../support/wait-for.js";
 import { configMap } from "./objects.js";
 
 const project = new Project();
@@ -122,6 +124,28 @@ describeOnCluster("migrate", {}, (cluster) => {
     expect(await managersIn(namespace)).toEqual(["new Apply", "new Apply"]);
   });
 
+  test("with no managers named, it repairs entries at a version that the CRD has dropped", async () => {
+    const crd = (...names: string[]) => sampleCrd("Relic", undefined, { versions: names.map((name) => ({ name })) });
+    const apply = (version: string, manager: string) =>
+      cluster().request(
+        "PATCH",
+        `/apis/example.com/${version}/namespaces/default/relics/a?fieldManager=${manager}`,
+        { apiVersion: `example.com/${version}`, kind: "Relic", metadata: { name: "a" }, spec: { a: "x" } },
+        "application/apply-patch+yaml",
+      );
+    await cluster().installCrds([crd("v2", "v1")]);
+    await apply("v1", "old");
+    await cluster().installCrds([crd("v2")]);
+    await waitFor("applies to be blocked", async () => (await apply("v2", "new&dryRun=All")).status === 500);
+    expect(await run("relics", "-n", "default")).toEqual({
+      code: 0,
+      stdout: "relic.example.com/a: repaired\n",
+      stderr: "1 relic.example.com object in default: 1 repaired, 0 unchanged, 0 failed.\n",
+    });
+    const { managedFields } = (await apply("v2", "new")).body.metadata;
+    expect(managedFields.map(({ manager }: { manager: string }) => manager).sort()).toEqual(["new", "old"]);
+  });
+
   test("warns that a namespace does not narrow a cluster-scoped kind", async () => {
     const { stderr } = await run("namespaces", "-n", "default", ...HANDOVER, "--dry-run");
     expect(stderr).toContain("Namespace is cluster-scoped, so --namespace does not narrow the choice.");
@@ -149,7 +173,8 @@ describeOnCluster("migrate", {}, (cluster) => {
   });
 
   test.each([
-    [["cm", "--from", "old"], "--to"],
+    [["cm", "--from", "old"], "--from needs --to"],
+    [["cm"], "no versions to repair. Add --from and --to"],
     [["cm", "--from", "old", "--to", ""], "--to is empty"],
     [["cm/a", "-A", ...HANDOVER], "cannot go with a name"],
     [["cm", "-A", "-n", "a", ...HANDOVER], "cannot be used with"],

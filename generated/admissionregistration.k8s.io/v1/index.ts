@@ -32,7 +32,7 @@ const MutatingWebhookConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(() 
   kind: $.string,
   metadata: $.objectMeta,
   webhooks: $.keyed(MutatingWebhook$, "name"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -65,7 +65,7 @@ export interface ValidatingAdmissionPolicyBuilder
   extends $.ResourceBuilder<ValidatingAdmissionPolicyBuilder, ValidatingAdmissionPolicyApplyConfig, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<ValidatingAdmissionPolicyBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicy
    */
   withSpec(value: $.Input<ValidatingAdmissionPolicySpecApplyConfig<$.AnyText>> | $.Edit<ValidatingAdmissionPolicySpecBuilder> | undefined): ValidatingAdmissionPolicyBuilder;
@@ -82,7 +82,7 @@ export interface ValidatingAdmissionPolicyStatusSubresourceBuilder
   extends $.ResourceBuilder<ValidatingAdmissionPolicyStatusSubresourceBuilder, ValidatingAdmissionPolicyStatusSubresourceApplyConfig, ValidatingAdmissionPolicy>,
     $.Except<$.MetadataSetters<ValidatingAdmissionPolicyStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicy
    */
   withStatus(value: $.Input<ValidatingAdmissionPolicyStatusApplyConfig> | $.Edit<ValidatingAdmissionPolicyStatusBuilder> | undefined): ValidatingAdmissionPolicyStatusSubresourceBuilder;
@@ -94,7 +94,7 @@ const ValidatingAdmissionPolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
   metadata: $.objectMeta,
   spec: ValidatingAdmissionPolicySpec$,
   status: ValidatingAdmissionPolicyStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -128,7 +128,7 @@ export interface ValidatingAdmissionPolicyBindingBuilder
   extends $.ResourceBuilder<ValidatingAdmissionPolicyBindingBuilder, ValidatingAdmissionPolicyBindingApplyConfig, ValidatingAdmissionPolicyBinding, ValidatingAdmissionPolicyBindingApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<ValidatingAdmissionPolicyBindingBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicyBinding
    */
   withSpec(value: $.Input<ValidatingAdmissionPolicyBindingSpecApplyConfig<$.AnyText>> | $.Edit<ValidatingAdmissionPolicyBindingSpecBuilder> | undefined): ValidatingAdmissionPolicyBindingBuilder;
@@ -139,7 +139,7 @@ const ValidatingAdmissionPolicyBinding$: $.ObjectSchema = /*@__PURE__*/ $.object
   kind: $.string,
   metadata: $.objectMeta,
   spec: ValidatingAdmissionPolicyBindingSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -182,7 +182,7 @@ const ValidatingWebhookConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object((
   kind: $.string,
   metadata: $.objectMeta,
   webhooks: $.keyed(ValidatingWebhook$, "name"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -230,7 +230,7 @@ export interface AuditAnnotationBuilder extends $.Builder<AuditAnnotationBuilder
 const AuditAnnotation$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   key: $.string,
   valueExpression: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const AuditAnnotation: $.NestedConstructor<AuditAnnotationBuilder, AuditAnnotationApplyConfig> = /*@__PURE__*/ $.nested(AuditAnnotation$);
@@ -268,7 +268,7 @@ export interface ExpressionWarningBuilder extends $.Builder<ExpressionWarningBui
 const ExpressionWarning$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   fieldRef: $.string,
   warning: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ExpressionWarning: $.NestedConstructor<ExpressionWarningBuilder, ExpressionWarningApplyConfig> = /*@__PURE__*/ $.nested(ExpressionWarning$);
@@ -306,7 +306,7 @@ export interface MatchConditionBuilder extends $.Builder<MatchConditionBuilder, 
 const MatchCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   expression: $.string,
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const MatchCondition: $.NestedConstructor<MatchConditionBuilder, MatchConditionApplyConfig> = /*@__PURE__*/ $.nested(MatchCondition$);
@@ -369,7 +369,7 @@ const MatchResources$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   namespaceSelector: metaV1.LabelSelector$,
   objectSelector: metaV1.LabelSelector$,
   resourceRules: $.list(NamedRuleWithOperations$),
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const MatchResources: $.NestedConstructor<MatchResourcesBuilder, MatchResourcesApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(MatchResources$);
@@ -419,7 +419,7 @@ export interface MutatingWebhookBuilder
    */
   withAdmissionReviewVersions(items: readonly string[] | $.EditList<string> | undefined): MutatingWebhookBuilder;
   /**
-   * Sets `clientConfig`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `clientConfig`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#MutatingWebhook
    */
   withClientConfig(value: $.Input<WebhookClientConfigApplyConfig> | $.Edit<WebhookClientConfigBuilder> | undefined): MutatingWebhookBuilder;
@@ -488,7 +488,7 @@ const MutatingWebhook$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   rules: $.list(RuleWithOperations$),
   sideEffects: $.string,
   timeoutSeconds: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const MutatingWebhook: $.NestedConstructor<MutatingWebhookBuilder, MutatingWebhookApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(MutatingWebhook$);
@@ -559,7 +559,7 @@ const NamedRuleWithOperations$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   resourceNames: $.list($.string),
   resources: $.list($.string),
   scope: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NamedRuleWithOperations: $.NestedConstructor<NamedRuleWithOperationsBuilder, NamedRuleWithOperationsApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NamedRuleWithOperations$);
@@ -597,7 +597,7 @@ export interface ParamKindBuilder extends $.Builder<ParamKindBuilder, ParamKindA
 const ParamKind$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   apiVersion: $.string,
   kind: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ParamKind: $.NestedConstructor<ParamKindBuilder, ParamKindApplyConfig> = /*@__PURE__*/ $.nested(ParamKind$);
@@ -651,7 +651,7 @@ const ParamRef$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object((
   namespace: $.string,
   parameterNotFoundAction: $.string,
   selector: metaV1.LabelSelector$,
-}), { atomic: true }), ["name", "selector"]);
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" }), ["name", "selector"]);
 
 /** Starts a builder: empty, or from a config. */
 export const ParamRef: $.NestedConstructor<ParamRefBuilder, ParamRefApplyConfig> = /*@__PURE__*/ $.nested(ParamRef$);
@@ -714,7 +714,7 @@ const RuleWithOperations$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   operations: $.list($.string),
   resources: $.list($.string),
   scope: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const RuleWithOperations: $.NestedConstructor<RuleWithOperationsBuilder, RuleWithOperationsApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(RuleWithOperations$);
@@ -768,7 +768,7 @@ const ServiceReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   namespace: $.string,
   path: $.string,
   port: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceReference: $.NestedConstructor<ServiceReferenceBuilder, ServiceReferenceApplyConfig> = /*@__PURE__*/ $.nested(ServiceReference$);
@@ -798,7 +798,7 @@ export interface TypeCheckingBuilder extends $.Builder<TypeCheckingBuilder, Type
 
 const TypeChecking$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   expressionWarnings: $.list(ExpressionWarning$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const TypeChecking: $.NestedConstructor<TypeCheckingBuilder, TypeCheckingApplyConfig> = /*@__PURE__*/ $.nested(TypeChecking$);
@@ -853,7 +853,7 @@ const ValidatingAdmissionPolicyBindingSpec$: $.ObjectSchema = /*@__PURE__*/ $.ob
   paramRef: ParamRef$,
   policyName: $.string,
   validationActions: $.set($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ValidatingAdmissionPolicyBindingSpec: $.NestedConstructor<ValidatingAdmissionPolicyBindingSpecBuilder, ValidatingAdmissionPolicyBindingSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ValidatingAdmissionPolicyBindingSpec$);
@@ -932,7 +932,7 @@ const ValidatingAdmissionPolicySpec$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   paramKind: ParamKind$,
   validations: $.list(Validation$),
   variables: $.keyed(Variable$, "name"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ValidatingAdmissionPolicySpec: $.NestedConstructor<ValidatingAdmissionPolicySpecBuilder, ValidatingAdmissionPolicySpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ValidatingAdmissionPolicySpec$);
@@ -969,7 +969,7 @@ export interface ValidatingAdmissionPolicyStatusBuilder
    */
   withObservedGeneration(value: number | bigint | undefined): ValidatingAdmissionPolicyStatusBuilder;
   /**
-   * Sets `typeChecking`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `typeChecking`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingAdmissionPolicyStatus
    */
   withTypeChecking(value: $.Input<TypeCheckingApplyConfig> | $.Edit<TypeCheckingBuilder> | undefined): ValidatingAdmissionPolicyStatusBuilder;
@@ -979,7 +979,7 @@ const ValidatingAdmissionPolicyStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(
   conditions: $.keyed(metaV1.Condition$, "type"),
   observedGeneration: $.integer,
   typeChecking: TypeChecking$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ValidatingAdmissionPolicyStatus: $.NestedConstructor<ValidatingAdmissionPolicyStatusBuilder, ValidatingAdmissionPolicyStatusApplyConfig> = /*@__PURE__*/ $.nested(ValidatingAdmissionPolicyStatus$);
@@ -1027,7 +1027,7 @@ export interface ValidatingWebhookBuilder
    */
   withAdmissionReviewVersions(items: readonly string[] | $.EditList<string> | undefined): ValidatingWebhookBuilder;
   /**
-   * Sets `clientConfig`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `clientConfig`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#ValidatingWebhook
    */
   withClientConfig(value: $.Input<WebhookClientConfigApplyConfig> | $.Edit<WebhookClientConfigBuilder> | undefined): ValidatingWebhookBuilder;
@@ -1090,7 +1090,7 @@ const ValidatingWebhook$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   rules: $.list(RuleWithOperations$),
   sideEffects: $.string,
   timeoutSeconds: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ValidatingWebhook: $.NestedConstructor<ValidatingWebhookBuilder, ValidatingWebhookApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ValidatingWebhook$);
@@ -1144,7 +1144,7 @@ const Validation$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   message: $.string,
   messageExpression: $.string,
   reason: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Validation: $.NestedConstructor<ValidationBuilder, ValidationApplyConfig> = /*@__PURE__*/ $.nested(Validation$);
@@ -1182,7 +1182,7 @@ export interface VariableBuilder extends $.Builder<VariableBuilder, VariableAppl
 const Variable$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   expression: $.string,
   name: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Variable: $.NestedConstructor<VariableBuilder, VariableApplyConfig> = /*@__PURE__*/ $.nested(Variable$);
@@ -1214,7 +1214,7 @@ export interface WebhookClientConfigBuilder
    */
   withCaBundle(value: string | undefined): WebhookClientConfigBuilder;
   /**
-   * Sets `service`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `service`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1#WebhookClientConfig
    */
   withService(value: $.Input<ServiceReferenceApplyConfig> | $.Edit<ServiceReferenceBuilder> | undefined): WebhookClientConfigBuilder;
@@ -1229,7 +1229,7 @@ const WebhookClientConfig$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/
   caBundle: $.string,
   service: ServiceReference$,
   url: $.string,
-})), ["service", "url"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["service", "url"]);
 
 /** Starts a builder: empty, or from a config. */
 export const WebhookClientConfig: $.NestedConstructor<WebhookClientConfigBuilder, WebhookClientConfigApplyConfig> = /*@__PURE__*/ $.nested(WebhookClientConfig$);

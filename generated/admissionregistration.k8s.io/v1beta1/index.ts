@@ -21,7 +21,7 @@ export interface MutatingAdmissionPolicyBuilder
   extends $.ResourceBuilder<MutatingAdmissionPolicyBuilder, MutatingAdmissionPolicyApplyConfig, MutatingAdmissionPolicy, MutatingAdmissionPolicyApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<MutatingAdmissionPolicyBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicy
    */
   withSpec(value: $.Input<MutatingAdmissionPolicySpecApplyConfig<$.AnyText>> | $.Edit<MutatingAdmissionPolicySpecBuilder> | undefined): MutatingAdmissionPolicyBuilder;
@@ -32,7 +32,7 @@ const MutatingAdmissionPolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: MutatingAdmissionPolicySpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -64,7 +64,7 @@ export interface MutatingAdmissionPolicyBindingBuilder
   extends $.ResourceBuilder<MutatingAdmissionPolicyBindingBuilder, MutatingAdmissionPolicyBindingApplyConfig, MutatingAdmissionPolicyBinding, MutatingAdmissionPolicyBindingApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<MutatingAdmissionPolicyBindingBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#MutatingAdmissionPolicyBinding
    */
   withSpec(value: $.Input<MutatingAdmissionPolicyBindingSpecApplyConfig<$.AnyText>> | $.Edit<MutatingAdmissionPolicyBindingSpecBuilder> | undefined): MutatingAdmissionPolicyBindingBuilder;
@@ -75,7 +75,7 @@ const MutatingAdmissionPolicyBinding$: $.ObjectSchema = /*@__PURE__*/ $.object((
   kind: $.string,
   metadata: $.objectMeta,
   spec: MutatingAdmissionPolicyBindingSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -115,7 +115,7 @@ export interface ApplyConfigurationBuilder extends $.Builder<ApplyConfigurationB
 
 const ApplyConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   expression: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ApplyConfiguration: $.NestedConstructor<ApplyConfigurationBuilder, ApplyConfigurationApplyConfig> = /*@__PURE__*/ $.nested(ApplyConfiguration$);
@@ -145,7 +145,7 @@ export interface JSONPatchBuilder extends $.Builder<JSONPatchBuilder, JSONPatchA
 
 const JSONPatch$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   expression: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const JSONPatch: $.NestedConstructor<JSONPatchBuilder, JSONPatchApplyConfig> = /*@__PURE__*/ $.nested(JSONPatch$);
@@ -183,7 +183,7 @@ export interface MatchConditionBuilder extends $.Builder<MatchConditionBuilder, 
 const MatchCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   expression: $.string,
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const MatchCondition: $.NestedConstructor<MatchConditionBuilder, MatchConditionApplyConfig> = /*@__PURE__*/ $.nested(MatchCondition$);
@@ -246,7 +246,7 @@ const MatchResources$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   namespaceSelector: metaV1.LabelSelector$,
   objectSelector: metaV1.LabelSelector$,
   resourceRules: $.list(NamedRuleWithOperations$),
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const MatchResources: $.NestedConstructor<MatchResourcesBuilder, MatchResourcesApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(MatchResources$);
@@ -293,7 +293,7 @@ const MutatingAdmissionPolicyBindingSpec$: $.ObjectSchema = /*@__PURE__*/ $.obje
   matchResources: MatchResources$,
   paramRef: ParamRef$,
   policyName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const MutatingAdmissionPolicyBindingSpec: $.NestedConstructor<MutatingAdmissionPolicyBindingSpecBuilder, MutatingAdmissionPolicyBindingSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(MutatingAdmissionPolicyBindingSpec$);
@@ -372,7 +372,7 @@ const MutatingAdmissionPolicySpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
   paramKind: ParamKind$,
   reinvocationPolicy: $.string,
   variables: $.list(Variable$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const MutatingAdmissionPolicySpec: $.NestedConstructor<MutatingAdmissionPolicySpecBuilder, MutatingAdmissionPolicySpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(MutatingAdmissionPolicySpec$);
@@ -399,12 +399,12 @@ export interface MutationApplyConfig<$Text = never> {
 export interface MutationBuilder
   extends $.Builder<MutationBuilder, MutationApplyConfig, never, MutationApplyConfig<$.AnyText>> {
   /**
-   * Sets `applyConfiguration`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `applyConfiguration`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#Mutation
    */
   withApplyConfiguration(value: $.Input<ApplyConfigurationApplyConfig> | $.Edit<ApplyConfigurationBuilder> | undefined): MutationBuilder;
   /**
-   * Sets `jsonPatch`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `jsonPatch`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/admissionregistration/v1beta1#Mutation
    */
   withJsonPatch(value: $.Input<JSONPatchApplyConfig> | $.Edit<JSONPatchBuilder> | undefined): MutationBuilder;
@@ -419,7 +419,7 @@ const Mutation$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object((
   applyConfiguration: ApplyConfiguration$,
   jsonPatch: JSONPatch$,
   patchType: $.string,
-})), ["applyConfiguration", "jsonPatch"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["applyConfiguration", "jsonPatch"]);
 
 /** Starts a builder: empty, or from a config. */
 export const Mutation: $.NestedConstructor<MutationBuilder, MutationApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Mutation$);
@@ -490,7 +490,7 @@ const NamedRuleWithOperations$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   resourceNames: $.list($.string),
   resources: $.list($.string),
   scope: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NamedRuleWithOperations: $.NestedConstructor<NamedRuleWithOperationsBuilder, NamedRuleWithOperationsApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NamedRuleWithOperations$);
@@ -528,7 +528,7 @@ export interface ParamKindBuilder extends $.Builder<ParamKindBuilder, ParamKindA
 const ParamKind$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   apiVersion: $.string,
   kind: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ParamKind: $.NestedConstructor<ParamKindBuilder, ParamKindApplyConfig> = /*@__PURE__*/ $.nested(ParamKind$);
@@ -582,7 +582,7 @@ const ParamRef$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object((
   namespace: $.string,
   parameterNotFoundAction: $.string,
   selector: metaV1.LabelSelector$,
-}), { atomic: true }), ["name", "selector"]);
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" }), ["name", "selector"]);
 
 /** Starts a builder: empty, or from a config. */
 export const ParamRef: $.NestedConstructor<ParamRefBuilder, ParamRefApplyConfig> = /*@__PURE__*/ $.nested(ParamRef$);
@@ -620,7 +620,7 @@ export interface VariableBuilder extends $.Builder<VariableBuilder, VariableAppl
 const Variable$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   expression: $.string,
   name: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Variable: $.NestedConstructor<VariableBuilder, VariableApplyConfig> = /*@__PURE__*/ $.nested(Variable$);

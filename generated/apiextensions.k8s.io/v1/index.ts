@@ -21,7 +21,7 @@ export interface CustomResourceDefinitionBuilder
   extends $.ResourceBuilder<CustomResourceDefinitionBuilder, CustomResourceDefinitionApplyConfig, CustomResourceDefinition, CustomResourceDefinitionApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<CustomResourceDefinitionBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinition
    */
   withSpec(value: $.Input<CustomResourceDefinitionSpecApplyConfig<$.AnyText>> | $.Edit<CustomResourceDefinitionSpecBuilder> | undefined): CustomResourceDefinitionBuilder;
@@ -38,7 +38,7 @@ export interface CustomResourceDefinitionStatusSubresourceBuilder
   extends $.ResourceBuilder<CustomResourceDefinitionStatusSubresourceBuilder, CustomResourceDefinitionStatusSubresourceApplyConfig, CustomResourceDefinition>,
     $.Except<$.MetadataSetters<CustomResourceDefinitionStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinition
    */
   withStatus(value: $.Input<CustomResourceDefinitionStatusApplyConfig> | $.Edit<CustomResourceDefinitionStatusBuilder> | undefined): CustomResourceDefinitionStatusSubresourceBuilder;
@@ -50,7 +50,7 @@ const CustomResourceDefinition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => (
   metadata: $.objectMeta,
   spec: CustomResourceDefinitionSpec$,
   status: CustomResourceDefinitionStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -133,7 +133,7 @@ const CustomResourceColumnDefinition$: $.ObjectSchema = /*@__PURE__*/ $.object((
   name: $.string,
   priority: $.int32,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceColumnDefinition: $.NestedConstructor<CustomResourceColumnDefinitionBuilder, CustomResourceColumnDefinitionApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceColumnDefinition$);
@@ -163,7 +163,7 @@ export interface CustomResourceConversionBuilder
    */
   withStrategy(value: string | undefined): CustomResourceConversionBuilder;
   /**
-   * Sets `webhook`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `webhook`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceConversion
    */
   withWebhook(value: $.Input<WebhookConversionApplyConfig> | $.Edit<WebhookConversionBuilder> | undefined): CustomResourceConversionBuilder;
@@ -172,7 +172,7 @@ export interface CustomResourceConversionBuilder
 const CustomResourceConversion$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   strategy: $.string,
   webhook: WebhookConversion$,
-})), ["strategy=None", "webhook"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["strategy=None", "webhook"]);
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceConversion: $.NestedConstructor<CustomResourceConversionBuilder, CustomResourceConversionApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceConversion$);
@@ -235,7 +235,7 @@ const CustomResourceDefinitionCondition$: $.ObjectSchema = /*@__PURE__*/ $.objec
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceDefinitionCondition: $.NestedConstructor<CustomResourceDefinitionConditionBuilder, CustomResourceDefinitionConditionApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceDefinitionCondition$);
@@ -306,7 +306,7 @@ const CustomResourceDefinitionNames$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   plural: $.string,
   shortNames: $.list($.string),
   singular: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceDefinitionNames: $.NestedConstructor<CustomResourceDefinitionNamesBuilder, CustomResourceDefinitionNamesApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceDefinitionNames$);
@@ -339,7 +339,7 @@ export interface CustomResourceDefinitionSpecApplyConfig<$Text = never> {
 export interface CustomResourceDefinitionSpecBuilder
   extends $.Builder<CustomResourceDefinitionSpecBuilder, CustomResourceDefinitionSpecApplyConfig, never, CustomResourceDefinitionSpecApplyConfig<$.AnyText>> {
   /**
-   * Sets `conversion`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `conversion`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionSpec
    */
   withConversion(value: $.Input<CustomResourceConversionApplyConfig> | $.Edit<CustomResourceConversionBuilder> | undefined): CustomResourceDefinitionSpecBuilder;
@@ -349,7 +349,7 @@ export interface CustomResourceDefinitionSpecBuilder
    */
   withGroup(value: string | undefined): CustomResourceDefinitionSpecBuilder;
   /**
-   * Sets `names`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `names`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionSpec
    */
   withNames(value: $.Input<CustomResourceDefinitionNamesApplyConfig> | $.Edit<CustomResourceDefinitionNamesBuilder> | undefined): CustomResourceDefinitionSpecBuilder;
@@ -377,7 +377,7 @@ const CustomResourceDefinitionSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() 
   preserveUnknownFields: $.boolean,
   scope: $.string,
   versions: $.list(CustomResourceDefinitionVersion$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceDefinitionSpec: $.NestedConstructor<CustomResourceDefinitionSpecBuilder, CustomResourceDefinitionSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(CustomResourceDefinitionSpec$);
@@ -404,7 +404,7 @@ export interface CustomResourceDefinitionStatusApplyConfig {
 export interface CustomResourceDefinitionStatusBuilder
   extends $.Builder<CustomResourceDefinitionStatusBuilder, CustomResourceDefinitionStatusApplyConfig> {
   /**
-   * Sets `acceptedNames`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `acceptedNames`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionStatus
    */
   withAcceptedNames(value: $.Input<CustomResourceDefinitionNamesApplyConfig> | $.Edit<CustomResourceDefinitionNamesBuilder> | undefined): CustomResourceDefinitionStatusBuilder;
@@ -424,7 +424,7 @@ const CustomResourceDefinitionStatus$: $.ObjectSchema = /*@__PURE__*/ $.object((
   acceptedNames: CustomResourceDefinitionNames$,
   conditions: $.keyed(CustomResourceDefinitionCondition$, "type"),
   storedVersions: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceDefinitionStatus: $.NestedConstructor<CustomResourceDefinitionStatusBuilder, CustomResourceDefinitionStatusApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceDefinitionStatus$);
@@ -483,7 +483,7 @@ export interface CustomResourceDefinitionVersionBuilder
    */
   withName(value: string | undefined): CustomResourceDefinitionVersionBuilder;
   /**
-   * Sets `schema`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `schema`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionVersion
    */
   withSchema(value: $.Input<CustomResourceValidationApplyConfig<$.AnyText>> | $.Edit<CustomResourceValidationBuilder> | undefined): CustomResourceDefinitionVersionBuilder;
@@ -503,7 +503,7 @@ export interface CustomResourceDefinitionVersionBuilder
    */
   withStorage(value: boolean | undefined): CustomResourceDefinitionVersionBuilder;
   /**
-   * Sets `subresources`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `subresources`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceDefinitionVersion
    */
   withSubresources(value: $.Input<CustomResourceSubresourcesApplyConfig> | $.Edit<CustomResourceSubresourcesBuilder> | undefined): CustomResourceDefinitionVersionBuilder;
@@ -519,7 +519,7 @@ const CustomResourceDefinitionVersion$: $.ObjectSchema = /*@__PURE__*/ $.object(
   served: $.boolean,
   storage: $.boolean,
   subresources: CustomResourceSubresources$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceDefinitionVersion: $.NestedConstructor<CustomResourceDefinitionVersionBuilder, CustomResourceDefinitionVersionApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(CustomResourceDefinitionVersion$);
@@ -566,7 +566,7 @@ const CustomResourceSubresourceScale$: $.ObjectSchema = /*@__PURE__*/ $.object((
   labelSelectorPath: $.string,
   specReplicasPath: $.string,
   statusReplicasPath: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceSubresourceScale: $.NestedConstructor<CustomResourceSubresourceScaleBuilder, CustomResourceSubresourceScaleApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceSubresourceScale$);
@@ -585,7 +585,7 @@ export interface CustomResourceSubresourceStatusApplyConfig {}
 export interface CustomResourceSubresourceStatusBuilder
   extends $.Builder<CustomResourceSubresourceStatusBuilder, CustomResourceSubresourceStatusApplyConfig> {}
 
-const CustomResourceSubresourceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({}));
+const CustomResourceSubresourceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceSubresourceStatus: $.NestedConstructor<CustomResourceSubresourceStatusBuilder, CustomResourceSubresourceStatusApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceSubresourceStatus$);
@@ -610,12 +610,12 @@ export interface CustomResourceSubresourcesApplyConfig {
 export interface CustomResourceSubresourcesBuilder
   extends $.Builder<CustomResourceSubresourcesBuilder, CustomResourceSubresourcesApplyConfig> {
   /**
-   * Sets `scale`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `scale`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceSubresources
    */
   withScale(value: $.Input<CustomResourceSubresourceScaleApplyConfig> | $.Edit<CustomResourceSubresourceScaleBuilder> | undefined): CustomResourceSubresourcesBuilder;
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceSubresources
    */
   withStatus(value: $.Input<CustomResourceSubresourceStatusApplyConfig> | $.Edit<CustomResourceSubresourceStatusBuilder> | undefined): CustomResourceSubresourcesBuilder;
@@ -624,7 +624,7 @@ export interface CustomResourceSubresourcesBuilder
 const CustomResourceSubresources$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   scale: CustomResourceSubresourceScale$,
   status: CustomResourceSubresourceStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceSubresources: $.NestedConstructor<CustomResourceSubresourcesBuilder, CustomResourceSubresourcesApplyConfig> = /*@__PURE__*/ $.nested(CustomResourceSubresources$);
@@ -647,7 +647,7 @@ export interface CustomResourceValidationApplyConfig<$Text = never> {
 export interface CustomResourceValidationBuilder
   extends $.Builder<CustomResourceValidationBuilder, CustomResourceValidationApplyConfig, never, CustomResourceValidationApplyConfig<$.AnyText>> {
   /**
-   * Sets `openAPIV3Schema`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `openAPIV3Schema`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#CustomResourceValidation
    */
   withOpenAPIV3Schema(value: $.Input<JSONSchemaPropsApplyConfig<$.AnyText>> | $.Edit<JSONSchemaPropsBuilder> | undefined): CustomResourceValidationBuilder;
@@ -655,7 +655,7 @@ export interface CustomResourceValidationBuilder
 
 const CustomResourceValidation$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   openAPIV3Schema: JSONSchemaProps$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CustomResourceValidation: $.NestedConstructor<CustomResourceValidationBuilder, CustomResourceValidationApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(CustomResourceValidation$);
@@ -694,7 +694,7 @@ export interface ExternalDocumentationBuilder
 const ExternalDocumentation$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   description: $.string,
   url: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ExternalDocumentation: $.NestedConstructor<ExternalDocumentationBuilder, ExternalDocumentationApplyConfig> = /*@__PURE__*/ $.nested(ExternalDocumentation$);
@@ -873,7 +873,7 @@ export interface JSONSchemaPropsBuilder
    */
   withExclusiveMinimum(value: boolean | undefined): JSONSchemaPropsBuilder;
   /**
-   * Sets `externalDocs`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `externalDocs`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
   withExternalDocs(value: $.Input<ExternalDocumentationApplyConfig> | $.Edit<ExternalDocumentationBuilder> | undefined): JSONSchemaPropsBuilder;
@@ -938,7 +938,7 @@ export interface JSONSchemaPropsBuilder
    */
   withMultipleOf(value: number | undefined): JSONSchemaPropsBuilder;
   /**
-   * Sets `not`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `not`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#JSONSchemaProps
    */
   withNot(value: $.Input<JSONSchemaPropsApplyConfig<$.AnyText>> | $.Edit<JSONSchemaPropsBuilder> | undefined): JSONSchemaPropsBuilder;
@@ -1069,7 +1069,7 @@ const JSONSchemaProps$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   "x-kubernetes-map-type": $.string,
   "x-kubernetes-preserve-unknown-fields": $.boolean,
   "x-kubernetes-validations": $.keyed(ValidationRule$, "rule"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const JSONSchemaProps: $.NestedConstructor<JSONSchemaPropsBuilder, JSONSchemaPropsApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(JSONSchemaProps$);
@@ -1099,7 +1099,7 @@ export interface SelectableFieldBuilder extends $.Builder<SelectableFieldBuilder
 
 const SelectableField$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   jsonPath: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SelectableField: $.NestedConstructor<SelectableFieldBuilder, SelectableFieldApplyConfig> = /*@__PURE__*/ $.nested(SelectableField$);
@@ -1153,7 +1153,7 @@ const ServiceReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   namespace: $.string,
   path: $.string,
   port: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceReference: $.NestedConstructor<ServiceReferenceBuilder, ServiceReferenceApplyConfig> = /*@__PURE__*/ $.nested(ServiceReference$);
@@ -1224,7 +1224,7 @@ const ValidationRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   optionalOldSelf: $.boolean,
   reason: $.string,
   rule: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ValidationRule: $.NestedConstructor<ValidationRuleBuilder, ValidationRuleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ValidationRule$);
@@ -1256,7 +1256,7 @@ export interface WebhookClientConfigBuilder
    */
   withCaBundle(value: string | undefined): WebhookClientConfigBuilder;
   /**
-   * Sets `service`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `service`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#WebhookClientConfig
    */
   withService(value: $.Input<ServiceReferenceApplyConfig> | $.Edit<ServiceReferenceBuilder> | undefined): WebhookClientConfigBuilder;
@@ -1271,7 +1271,7 @@ const WebhookClientConfig$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/
   caBundle: $.string,
   service: ServiceReference$,
   url: $.string,
-})), ["service", "url"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["service", "url"]);
 
 /** Starts a builder: empty, or from a config. */
 export const WebhookClientConfig: $.NestedConstructor<WebhookClientConfigBuilder, WebhookClientConfigApplyConfig> = /*@__PURE__*/ $.nested(WebhookClientConfig$);
@@ -1295,7 +1295,7 @@ export interface WebhookConversionApplyConfig {
 /** Builds a sparse {@link WebhookConversion}. */
 export interface WebhookConversionBuilder extends $.Builder<WebhookConversionBuilder, WebhookConversionApplyConfig> {
   /**
-   * Sets `clientConfig`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `clientConfig`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1#WebhookConversion
    */
   withClientConfig(value: $.Input<WebhookClientConfigApplyConfig> | $.Edit<WebhookClientConfigBuilder> | undefined): WebhookConversionBuilder;
@@ -1309,7 +1309,7 @@ export interface WebhookConversionBuilder extends $.Builder<WebhookConversionBui
 const WebhookConversion$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   clientConfig: WebhookClientConfig$,
   conversionReviewVersions: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const WebhookConversion: $.NestedConstructor<WebhookConversionBuilder, WebhookConversionApplyConfig> = /*@__PURE__*/ $.nested(WebhookConversion$);

@@ -19,7 +19,7 @@ export interface APIServiceBuilder
   extends $.ResourceBuilder<APIServiceBuilder, APIServiceApplyConfig, APIService>,
     $.Except<$.MetadataSetters<APIServiceBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/kube-aggregator/pkg/apis/apiregistration/v1#APIService
    */
   withSpec(value: $.Input<APIServiceSpecApplyConfig> | $.Edit<APIServiceSpecBuilder> | undefined): APIServiceBuilder;
@@ -36,7 +36,7 @@ export interface APIServiceStatusSubresourceBuilder
   extends $.ResourceBuilder<APIServiceStatusSubresourceBuilder, APIServiceStatusSubresourceApplyConfig, APIService>,
     $.Except<$.MetadataSetters<APIServiceStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/kube-aggregator/pkg/apis/apiregistration/v1#APIService
    */
   withStatus(value: $.Input<APIServiceStatusApplyConfig> | $.Edit<APIServiceStatusBuilder> | undefined): APIServiceStatusSubresourceBuilder;
@@ -48,7 +48,7 @@ const APIService$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: APIServiceSpec$,
   status: APIServiceStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -123,7 +123,7 @@ const APIServiceCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const APIServiceCondition: $.NestedConstructor<APIServiceConditionBuilder, APIServiceConditionApplyConfig> = /*@__PURE__*/ $.nested(APIServiceCondition$);
@@ -177,7 +177,7 @@ export interface APIServiceSpecBuilder extends $.Builder<APIServiceSpecBuilder, 
    */
   withInsecureSkipTLSVerify(value: boolean | undefined): APIServiceSpecBuilder;
   /**
-   * Sets `service`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `service`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/kube-aggregator/pkg/apis/apiregistration/v1#APIServiceSpec
    */
   withService(value: $.Input<ServiceReferenceApplyConfig> | $.Edit<ServiceReferenceBuilder> | undefined): APIServiceSpecBuilder;
@@ -201,7 +201,7 @@ const APIServiceSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   service: ServiceReference$,
   version: $.string,
   versionPriority: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const APIServiceSpec: $.NestedConstructor<APIServiceSpecBuilder, APIServiceSpecApplyConfig> = /*@__PURE__*/ $.nested(APIServiceSpec$);
@@ -231,7 +231,7 @@ export interface APIServiceStatusBuilder extends $.Builder<APIServiceStatusBuild
 
 const APIServiceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   conditions: $.keyed(APIServiceCondition$, "type"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const APIServiceStatus: $.NestedConstructor<APIServiceStatusBuilder, APIServiceStatusApplyConfig> = /*@__PURE__*/ $.nested(APIServiceStatus$);
@@ -277,7 +277,7 @@ const ServiceReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   namespace: $.string,
   port: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceReference: $.NestedConstructor<ServiceReferenceBuilder, ServiceReferenceApplyConfig> = /*@__PURE__*/ $.nested(ServiceReference$);

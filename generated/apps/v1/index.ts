@@ -39,7 +39,7 @@ const ControllerRevision$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   data: $.atomic($.jsonValue),
   revision: $.integer,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -70,7 +70,7 @@ export interface DaemonSetBuilder
   extends $.ResourceBuilder<DaemonSetBuilder, DaemonSetApplyConfig, DaemonSet, DaemonSetApplyConfig<$.AnyText>>,
     $.MetadataSetters<DaemonSetBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSet
    */
   withSpec(value: $.Input<DaemonSetSpecApplyConfig<$.AnyText>> | $.Edit<DaemonSetSpecBuilder> | undefined): DaemonSetBuilder;
@@ -86,7 +86,7 @@ export interface DaemonSetStatusSubresourceBuilder
   extends $.ResourceBuilder<DaemonSetStatusSubresourceBuilder, DaemonSetStatusSubresourceApplyConfig, DaemonSet>,
     $.MetadataSetters<DaemonSetStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSet
    */
   withStatus(value: $.Input<DaemonSetStatusApplyConfig> | $.Edit<DaemonSetStatusBuilder> | undefined): DaemonSetStatusSubresourceBuilder;
@@ -98,7 +98,7 @@ const DaemonSet$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: DaemonSetSpec$,
   status: DaemonSetStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -131,7 +131,7 @@ export interface DeploymentBuilder
   extends $.ResourceBuilder<DeploymentBuilder, DeploymentApplyConfig, Deployment, DeploymentApplyConfig<$.AnyText>>,
     $.MetadataSetters<DeploymentBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#Deployment
    */
   withSpec(value: $.Input<DeploymentSpecApplyConfig<$.AnyText>> | $.Edit<DeploymentSpecBuilder> | undefined): DeploymentBuilder;
@@ -147,7 +147,7 @@ export interface DeploymentStatusSubresourceBuilder
   extends $.ResourceBuilder<DeploymentStatusSubresourceBuilder, DeploymentStatusSubresourceApplyConfig, Deployment>,
     $.MetadataSetters<DeploymentStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#Deployment
    */
   withStatus(value: $.Input<DeploymentStatusApplyConfig> | $.Edit<DeploymentStatusBuilder> | undefined): DeploymentStatusSubresourceBuilder;
@@ -159,7 +159,7 @@ const Deployment$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: DeploymentSpec$,
   status: DeploymentStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -194,7 +194,7 @@ export interface ReplicaSetBuilder
   extends $.ResourceBuilder<ReplicaSetBuilder, ReplicaSetApplyConfig, ReplicaSet, ReplicaSetApplyConfig<$.AnyText>>,
     $.MetadataSetters<ReplicaSetBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#ReplicaSet
    */
   withSpec(value: $.Input<ReplicaSetSpecApplyConfig<$.AnyText>> | $.Edit<ReplicaSetSpecBuilder> | undefined): ReplicaSetBuilder;
@@ -210,7 +210,7 @@ export interface ReplicaSetStatusSubresourceBuilder
   extends $.ResourceBuilder<ReplicaSetStatusSubresourceBuilder, ReplicaSetStatusSubresourceApplyConfig, ReplicaSet>,
     $.MetadataSetters<ReplicaSetStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#ReplicaSet
    */
   withStatus(value: $.Input<ReplicaSetStatusApplyConfig> | $.Edit<ReplicaSetStatusBuilder> | undefined): ReplicaSetStatusSubresourceBuilder;
@@ -222,7 +222,7 @@ const ReplicaSet$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: ReplicaSetSpec$,
   status: ReplicaSetStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -257,7 +257,7 @@ export interface StatefulSetBuilder
   extends $.ResourceBuilder<StatefulSetBuilder, StatefulSetApplyConfig, StatefulSet, StatefulSetApplyConfig<$.AnyText>>,
     $.MetadataSetters<StatefulSetBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSet
    */
   withSpec(value: $.Input<StatefulSetSpecApplyConfig<$.AnyText>> | $.Edit<StatefulSetSpecBuilder> | undefined): StatefulSetBuilder;
@@ -273,7 +273,7 @@ export interface StatefulSetStatusSubresourceBuilder
   extends $.ResourceBuilder<StatefulSetStatusSubresourceBuilder, StatefulSetStatusSubresourceApplyConfig, StatefulSet>,
     $.MetadataSetters<StatefulSetStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSet
    */
   withStatus(value: $.Input<StatefulSetStatusApplyConfig> | $.Edit<StatefulSetStatusBuilder> | undefined): StatefulSetStatusSubresourceBuilder;
@@ -285,7 +285,7 @@ const StatefulSet$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: StatefulSetSpec$,
   status: StatefulSetStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -361,7 +361,7 @@ const DaemonSetCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DaemonSetCondition: $.NestedConstructor<DaemonSetConditionBuilder, DaemonSetConditionApplyConfig> = /*@__PURE__*/ $.nested(DaemonSetCondition$);
@@ -407,12 +407,12 @@ export interface DaemonSetSpecBuilder
    */
   withSelector(value: $.Input<metaV1.LabelSelectorApplyConfig> | $.Edit<metaV1.LabelSelectorBuilder> | undefined): DaemonSetSpecBuilder;
   /**
-   * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `template`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSetSpec
    */
   withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): DaemonSetSpecBuilder;
   /**
-   * Sets `updateStrategy`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `updateStrategy`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSetSpec
    */
   withUpdateStrategy(value: $.Input<DaemonSetUpdateStrategyApplyConfig<$.AnyText>> | $.Edit<DaemonSetUpdateStrategyBuilder> | undefined): DaemonSetSpecBuilder;
@@ -424,7 +424,7 @@ const DaemonSetSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   selector: metaV1.LabelSelector$,
   template: coreV1.PodTemplateSpec$,
   updateStrategy: DaemonSetUpdateStrategy$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DaemonSetSpec: $.NestedConstructor<DaemonSetSpecBuilder, DaemonSetSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DaemonSetSpec$);
@@ -526,7 +526,7 @@ const DaemonSetStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   numberUnavailable: $.int32,
   observedGeneration: $.integer,
   updatedNumberScheduled: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DaemonSetStatus: $.NestedConstructor<DaemonSetStatusBuilder, DaemonSetStatusApplyConfig> = /*@__PURE__*/ $.nested(DaemonSetStatus$);
@@ -551,7 +551,7 @@ export interface DaemonSetUpdateStrategyApplyConfig<$Text = never> {
 export interface DaemonSetUpdateStrategyBuilder
   extends $.Builder<DaemonSetUpdateStrategyBuilder, DaemonSetUpdateStrategyApplyConfig, never, DaemonSetUpdateStrategyApplyConfig<$.AnyText>> {
   /**
-   * Sets `rollingUpdate`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `rollingUpdate`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DaemonSetUpdateStrategy
    */
   withRollingUpdate(value: $.Input<RollingUpdateDaemonSetApplyConfig> | $.Edit<RollingUpdateDaemonSetBuilder> | undefined): DaemonSetUpdateStrategyBuilder;
@@ -565,7 +565,7 @@ export interface DaemonSetUpdateStrategyBuilder
 const DaemonSetUpdateStrategy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   rollingUpdate: RollingUpdateDaemonSet$,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DaemonSetUpdateStrategy: $.NestedConstructor<DaemonSetUpdateStrategyBuilder, DaemonSetUpdateStrategyApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DaemonSetUpdateStrategy$);
@@ -636,7 +636,7 @@ const DeploymentCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeploymentCondition: $.NestedConstructor<DeploymentConditionBuilder, DeploymentConditionApplyConfig> = /*@__PURE__*/ $.nested(DeploymentCondition$);
@@ -703,12 +703,12 @@ export interface DeploymentSpecBuilder
    */
   withSelector(value: $.Input<metaV1.LabelSelectorApplyConfig> | $.Edit<metaV1.LabelSelectorBuilder> | undefined): DeploymentSpecBuilder;
   /**
-   * Sets `strategy`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `strategy`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DeploymentSpec
    */
   withStrategy(value: $.Input<DeploymentStrategyApplyConfig<$.AnyText>> | $.Edit<DeploymentStrategyBuilder> | undefined): DeploymentSpecBuilder;
   /**
-   * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `template`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DeploymentSpec
    */
   withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): DeploymentSpecBuilder;
@@ -723,7 +723,7 @@ const DeploymentSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   selector: metaV1.LabelSelector$,
   strategy: DeploymentStrategy$,
   template: coreV1.PodTemplateSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeploymentSpec: $.NestedConstructor<DeploymentSpecBuilder, DeploymentSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeploymentSpec$);
@@ -817,7 +817,7 @@ const DeploymentStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   terminatingReplicas: $.int32,
   unavailableReplicas: $.int32,
   updatedReplicas: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeploymentStatus: $.NestedConstructor<DeploymentStatusBuilder, DeploymentStatusApplyConfig> = /*@__PURE__*/ $.nested(DeploymentStatus$);
@@ -842,7 +842,7 @@ export interface DeploymentStrategyApplyConfig<$Text = never> {
 export interface DeploymentStrategyBuilder
   extends $.Builder<DeploymentStrategyBuilder, DeploymentStrategyApplyConfig, never, DeploymentStrategyApplyConfig<$.AnyText>> {
   /**
-   * Sets `rollingUpdate`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `rollingUpdate`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#DeploymentStrategy
    */
   withRollingUpdate(value: $.Input<RollingUpdateDeploymentApplyConfig> | $.Edit<RollingUpdateDeploymentBuilder> | undefined): DeploymentStrategyBuilder;
@@ -856,7 +856,7 @@ export interface DeploymentStrategyBuilder
 const DeploymentStrategy$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   rollingUpdate: RollingUpdateDeployment$,
   type: $.string,
-})), ["type=Recreate", "rollingUpdate"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["type=Recreate", "rollingUpdate"]);
 
 /** Starts a builder: empty, or from a config. */
 export const DeploymentStrategy: $.NestedConstructor<DeploymentStrategyBuilder, DeploymentStrategyApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeploymentStrategy$);
@@ -919,7 +919,7 @@ const ReplicaSetCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ReplicaSetCondition: $.NestedConstructor<ReplicaSetConditionBuilder, ReplicaSetConditionApplyConfig> = /*@__PURE__*/ $.nested(ReplicaSetCondition$);
@@ -963,7 +963,7 @@ export interface ReplicaSetSpecBuilder
    */
   withSelector(value: $.Input<metaV1.LabelSelectorApplyConfig> | $.Edit<metaV1.LabelSelectorBuilder> | undefined): ReplicaSetSpecBuilder;
   /**
-   * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `template`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#ReplicaSetSpec
    */
   withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): ReplicaSetSpecBuilder;
@@ -974,7 +974,7 @@ const ReplicaSetSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   replicas: $.int32,
   selector: metaV1.LabelSelector$,
   template: coreV1.PodTemplateSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ReplicaSetSpec: $.NestedConstructor<ReplicaSetSpecBuilder, ReplicaSetSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ReplicaSetSpec$);
@@ -1052,7 +1052,7 @@ const ReplicaSetStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   readyReplicas: $.int32,
   replicas: $.int32,
   terminatingReplicas: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ReplicaSetStatus: $.NestedConstructor<ReplicaSetStatusBuilder, ReplicaSetStatusApplyConfig> = /*@__PURE__*/ $.nested(ReplicaSetStatus$);
@@ -1091,7 +1091,7 @@ export interface RollingUpdateDaemonSetBuilder
 const RollingUpdateDaemonSet$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   maxSurge: $.intOrString,
   maxUnavailable: $.intOrString,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const RollingUpdateDaemonSet: $.NestedConstructor<RollingUpdateDaemonSetBuilder, RollingUpdateDaemonSetApplyConfig> = /*@__PURE__*/ $.nested(RollingUpdateDaemonSet$);
@@ -1130,7 +1130,7 @@ export interface RollingUpdateDeploymentBuilder
 const RollingUpdateDeployment$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   maxSurge: $.intOrString,
   maxUnavailable: $.intOrString,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const RollingUpdateDeployment: $.NestedConstructor<RollingUpdateDeploymentBuilder, RollingUpdateDeploymentApplyConfig> = /*@__PURE__*/ $.nested(RollingUpdateDeployment$);
@@ -1169,7 +1169,7 @@ export interface RollingUpdateStatefulSetStrategyBuilder
 const RollingUpdateStatefulSetStrategy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   maxUnavailable: $.intOrString,
   partition: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const RollingUpdateStatefulSetStrategy: $.NestedConstructor<RollingUpdateStatefulSetStrategyBuilder, RollingUpdateStatefulSetStrategyApplyConfig> = /*@__PURE__*/ $.nested(RollingUpdateStatefulSetStrategy$);
@@ -1232,7 +1232,7 @@ const StatefulSetCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StatefulSetCondition: $.NestedConstructor<StatefulSetConditionBuilder, StatefulSetConditionApplyConfig> = /*@__PURE__*/ $.nested(StatefulSetCondition$);
@@ -1263,7 +1263,7 @@ export interface StatefulSetOrdinalsBuilder
 
 const StatefulSetOrdinals$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   start: $.defaulted($.int32, 0),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StatefulSetOrdinals: $.NestedConstructor<StatefulSetOrdinalsBuilder, StatefulSetOrdinalsApplyConfig> = /*@__PURE__*/ $.nested(StatefulSetOrdinals$);
@@ -1302,7 +1302,7 @@ export interface StatefulSetPersistentVolumeClaimRetentionPolicyBuilder
 const StatefulSetPersistentVolumeClaimRetentionPolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   whenDeleted: $.string,
   whenScaled: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StatefulSetPersistentVolumeClaimRetentionPolicy: $.NestedConstructor<StatefulSetPersistentVolumeClaimRetentionPolicyBuilder, StatefulSetPersistentVolumeClaimRetentionPolicyApplyConfig> = /*@__PURE__*/ $.nested(StatefulSetPersistentVolumeClaimRetentionPolicy$);
@@ -1350,12 +1350,12 @@ export interface StatefulSetSpecBuilder
    */
   withMinReadySeconds(value: number | undefined): StatefulSetSpecBuilder;
   /**
-   * Sets `ordinals`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `ordinals`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetSpec
    */
   withOrdinals(value: $.Input<StatefulSetOrdinalsApplyConfig> | $.Edit<StatefulSetOrdinalsBuilder> | undefined): StatefulSetSpecBuilder;
   /**
-   * Sets `persistentVolumeClaimRetentionPolicy`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `persistentVolumeClaimRetentionPolicy`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetSpec
    */
   withPersistentVolumeClaimRetentionPolicy(value: $.Input<StatefulSetPersistentVolumeClaimRetentionPolicyApplyConfig> | $.Edit<StatefulSetPersistentVolumeClaimRetentionPolicyBuilder> | undefined): StatefulSetSpecBuilder;
@@ -1385,12 +1385,12 @@ export interface StatefulSetSpecBuilder
    */
   withServiceName(value: string | undefined): StatefulSetSpecBuilder;
   /**
-   * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `template`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetSpec
    */
   withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): StatefulSetSpecBuilder;
   /**
-   * Sets `updateStrategy`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `updateStrategy`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetSpec
    */
   withUpdateStrategy(value: $.Input<StatefulSetUpdateStrategyApplyConfig<$.AnyText>> | $.Edit<StatefulSetUpdateStrategyBuilder> | undefined): StatefulSetSpecBuilder;
@@ -1413,7 +1413,7 @@ const StatefulSetSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   template: coreV1.PodTemplateSpec$,
   updateStrategy: StatefulSetUpdateStrategy$,
   volumeClaimTemplates: $.list(coreV1.EmbeddedPersistentVolumeClaim$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StatefulSetSpec: $.NestedConstructor<StatefulSetSpecBuilder, StatefulSetSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(StatefulSetSpec$);
@@ -1515,7 +1515,7 @@ const StatefulSetStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   replicas: $.int32,
   updateRevision: $.string,
   updatedReplicas: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StatefulSetStatus: $.NestedConstructor<StatefulSetStatusBuilder, StatefulSetStatusApplyConfig> = /*@__PURE__*/ $.nested(StatefulSetStatus$);
@@ -1540,7 +1540,7 @@ export interface StatefulSetUpdateStrategyApplyConfig<$Text = never> {
 export interface StatefulSetUpdateStrategyBuilder
   extends $.Builder<StatefulSetUpdateStrategyBuilder, StatefulSetUpdateStrategyApplyConfig, never, StatefulSetUpdateStrategyApplyConfig<$.AnyText>> {
   /**
-   * Sets `rollingUpdate`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `rollingUpdate`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apps/v1#StatefulSetUpdateStrategy
    */
   withRollingUpdate(value: $.Input<RollingUpdateStatefulSetStrategyApplyConfig> | $.Edit<RollingUpdateStatefulSetStrategyBuilder> | undefined): StatefulSetUpdateStrategyBuilder;
@@ -1554,7 +1554,7 @@ export interface StatefulSetUpdateStrategyBuilder
 const StatefulSetUpdateStrategy$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   rollingUpdate: RollingUpdateStatefulSetStrategy$,
   type: $.string,
-})), ["type=OnDelete", "rollingUpdate"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["type=OnDelete", "rollingUpdate"]);
 
 /** Starts a builder: empty, or from a config. */
 export const StatefulSetUpdateStrategy: $.NestedConstructor<StatefulSetUpdateStrategyBuilder, StatefulSetUpdateStrategyApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(StatefulSetUpdateStrategy$);

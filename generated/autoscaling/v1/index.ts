@@ -20,7 +20,7 @@ export interface HorizontalPodAutoscalerBuilder
   extends $.ResourceBuilder<HorizontalPodAutoscalerBuilder, HorizontalPodAutoscalerApplyConfig, HorizontalPodAutoscaler>,
     $.MetadataSetters<HorizontalPodAutoscalerBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v1#HorizontalPodAutoscaler
    */
   withSpec(value: $.Input<HorizontalPodAutoscalerSpecApplyConfig> | $.Edit<HorizontalPodAutoscalerSpecBuilder> | undefined): HorizontalPodAutoscalerBuilder;
@@ -37,7 +37,7 @@ export interface HorizontalPodAutoscalerStatusSubresourceBuilder
   extends $.ResourceBuilder<HorizontalPodAutoscalerStatusSubresourceBuilder, HorizontalPodAutoscalerStatusSubresourceApplyConfig, HorizontalPodAutoscaler>,
     $.MetadataSetters<HorizontalPodAutoscalerStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v1#HorizontalPodAutoscaler
    */
   withStatus(value: $.Input<HorizontalPodAutoscalerStatusApplyConfig> | $.Edit<HorizontalPodAutoscalerStatusBuilder> | undefined): HorizontalPodAutoscalerStatusSubresourceBuilder;
@@ -49,7 +49,7 @@ const HorizontalPodAutoscaler$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: HorizontalPodAutoscalerSpec$,
   status: HorizontalPodAutoscalerStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -108,7 +108,7 @@ const CrossVersionObjectReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
   apiVersion: $.string,
   kind: $.string,
   name: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CrossVersionObjectReference: $.NestedConstructor<CrossVersionObjectReferenceBuilder, CrossVersionObjectReferenceApplyConfig> = /*@__PURE__*/ $.nested(CrossVersionObjectReference$);
@@ -163,7 +163,7 @@ const HorizontalPodAutoscalerSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
   minReplicas: $.int32,
   scaleTargetRef: CrossVersionObjectReference$,
   targetCPUUtilizationPercentage: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HorizontalPodAutoscalerSpec: $.NestedConstructor<HorizontalPodAutoscalerSpecBuilder, HorizontalPodAutoscalerSpecApplyConfig> = /*@__PURE__*/ $.nested(HorizontalPodAutoscalerSpec$);
@@ -226,7 +226,7 @@ const HorizontalPodAutoscalerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   desiredReplicas: $.int32,
   lastScaleTime: $.time,
   observedGeneration: $.integer,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HorizontalPodAutoscalerStatus: $.NestedConstructor<HorizontalPodAutoscalerStatusBuilder, HorizontalPodAutoscalerStatusApplyConfig> = /*@__PURE__*/ $.nested(HorizontalPodAutoscalerStatus$);

@@ -21,7 +21,7 @@ export interface HorizontalPodAutoscalerBuilder
   extends $.ResourceBuilder<HorizontalPodAutoscalerBuilder, HorizontalPodAutoscalerApplyConfig, HorizontalPodAutoscaler>,
     $.MetadataSetters<HorizontalPodAutoscalerBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HorizontalPodAutoscaler
    */
   withSpec(value: $.Input<HorizontalPodAutoscalerSpecApplyConfig> | $.Edit<HorizontalPodAutoscalerSpecBuilder> | undefined): HorizontalPodAutoscalerBuilder;
@@ -38,7 +38,7 @@ export interface HorizontalPodAutoscalerStatusSubresourceBuilder
   extends $.ResourceBuilder<HorizontalPodAutoscalerStatusSubresourceBuilder, HorizontalPodAutoscalerStatusSubresourceApplyConfig, HorizontalPodAutoscaler>,
     $.MetadataSetters<HorizontalPodAutoscalerStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HorizontalPodAutoscaler
    */
   withStatus(value: $.Input<HorizontalPodAutoscalerStatusApplyConfig> | $.Edit<HorizontalPodAutoscalerStatusBuilder> | undefined): HorizontalPodAutoscalerStatusSubresourceBuilder;
@@ -50,7 +50,7 @@ const HorizontalPodAutoscaler$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: HorizontalPodAutoscalerSpec$,
   status: HorizontalPodAutoscalerStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -99,7 +99,7 @@ export interface ContainerResourceMetricSourceBuilder
    */
   withName(value: string | undefined): ContainerResourceMetricSourceBuilder;
   /**
-   * Sets `target`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `target`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ContainerResourceMetricSource
    */
   withTarget(value: $.Input<MetricTargetApplyConfig> | $.Edit<MetricTargetBuilder> | undefined): ContainerResourceMetricSourceBuilder;
@@ -109,7 +109,7 @@ const ContainerResourceMetricSource$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   container: $.string,
   name: $.string,
   target: MetricTarget$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerResourceMetricSource: $.NestedConstructor<ContainerResourceMetricSourceBuilder, ContainerResourceMetricSourceApplyConfig> = /*@__PURE__*/ $.nested(ContainerResourceMetricSource$);
@@ -141,7 +141,7 @@ export interface ContainerResourceMetricStatusBuilder
    */
   withContainer(value: string | undefined): ContainerResourceMetricStatusBuilder;
   /**
-   * Sets `current`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `current`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ContainerResourceMetricStatus
    */
   withCurrent(value: $.Input<MetricValueStatusApplyConfig> | $.Edit<MetricValueStatusBuilder> | undefined): ContainerResourceMetricStatusBuilder;
@@ -156,7 +156,7 @@ const ContainerResourceMetricStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   container: $.string,
   current: MetricValueStatus$,
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerResourceMetricStatus: $.NestedConstructor<ContainerResourceMetricStatusBuilder, ContainerResourceMetricStatusApplyConfig> = /*@__PURE__*/ $.nested(ContainerResourceMetricStatus$);
@@ -203,7 +203,7 @@ const CrossVersionObjectReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
   apiVersion: $.string,
   kind: $.string,
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CrossVersionObjectReference: $.NestedConstructor<CrossVersionObjectReferenceBuilder, CrossVersionObjectReferenceApplyConfig> = /*@__PURE__*/ $.nested(CrossVersionObjectReference$);
@@ -228,12 +228,12 @@ export interface ExternalMetricSourceApplyConfig {
 export interface ExternalMetricSourceBuilder
   extends $.Builder<ExternalMetricSourceBuilder, ExternalMetricSourceApplyConfig> {
   /**
-   * Sets `metric`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `metric`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ExternalMetricSource
    */
   withMetric(value: $.Input<MetricIdentifierApplyConfig> | $.Edit<MetricIdentifierBuilder> | undefined): ExternalMetricSourceBuilder;
   /**
-   * Sets `target`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `target`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ExternalMetricSource
    */
   withTarget(value: $.Input<MetricTargetApplyConfig> | $.Edit<MetricTargetBuilder> | undefined): ExternalMetricSourceBuilder;
@@ -242,7 +242,7 @@ export interface ExternalMetricSourceBuilder
 const ExternalMetricSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metric: MetricIdentifier$,
   target: MetricTarget$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ExternalMetricSource: $.NestedConstructor<ExternalMetricSourceBuilder, ExternalMetricSourceApplyConfig> = /*@__PURE__*/ $.nested(ExternalMetricSource$);
@@ -267,12 +267,12 @@ export interface ExternalMetricStatusApplyConfig {
 export interface ExternalMetricStatusBuilder
   extends $.Builder<ExternalMetricStatusBuilder, ExternalMetricStatusApplyConfig> {
   /**
-   * Sets `current`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `current`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ExternalMetricStatus
    */
   withCurrent(value: $.Input<MetricValueStatusApplyConfig> | $.Edit<MetricValueStatusBuilder> | undefined): ExternalMetricStatusBuilder;
   /**
-   * Sets `metric`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `metric`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ExternalMetricStatus
    */
   withMetric(value: $.Input<MetricIdentifierApplyConfig> | $.Edit<MetricIdentifierBuilder> | undefined): ExternalMetricStatusBuilder;
@@ -281,7 +281,7 @@ export interface ExternalMetricStatusBuilder
 const ExternalMetricStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   current: MetricValueStatus$,
   metric: MetricIdentifier$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ExternalMetricStatus: $.NestedConstructor<ExternalMetricStatusBuilder, ExternalMetricStatusApplyConfig> = /*@__PURE__*/ $.nested(ExternalMetricStatus$);
@@ -327,7 +327,7 @@ const HPAScalingPolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   periodSeconds: $.int32,
   type: $.string,
   value: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HPAScalingPolicy: $.NestedConstructor<HPAScalingPolicyBuilder, HPAScalingPolicyApplyConfig> = /*@__PURE__*/ $.nested(HPAScalingPolicy$);
@@ -381,7 +381,7 @@ const HPAScalingRules$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   selectPolicy: $.string,
   stabilizationWindowSeconds: $.int32,
   tolerance: $.quantity,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HPAScalingRules: $.NestedConstructor<HPAScalingRulesBuilder, HPAScalingRulesApplyConfig> = /*@__PURE__*/ $.nested(HPAScalingRules$);
@@ -406,12 +406,12 @@ export interface HorizontalPodAutoscalerBehaviorApplyConfig {
 export interface HorizontalPodAutoscalerBehaviorBuilder
   extends $.Builder<HorizontalPodAutoscalerBehaviorBuilder, HorizontalPodAutoscalerBehaviorApplyConfig> {
   /**
-   * Sets `scaleDown`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `scaleDown`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HorizontalPodAutoscalerBehavior
    */
   withScaleDown(value: $.Input<HPAScalingRulesApplyConfig> | $.Edit<HPAScalingRulesBuilder> | undefined): HorizontalPodAutoscalerBehaviorBuilder;
   /**
-   * Sets `scaleUp`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `scaleUp`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HorizontalPodAutoscalerBehavior
    */
   withScaleUp(value: $.Input<HPAScalingRulesApplyConfig> | $.Edit<HPAScalingRulesBuilder> | undefined): HorizontalPodAutoscalerBehaviorBuilder;
@@ -420,7 +420,7 @@ export interface HorizontalPodAutoscalerBehaviorBuilder
 const HorizontalPodAutoscalerBehavior$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   scaleDown: HPAScalingRules$,
   scaleUp: HPAScalingRules$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HorizontalPodAutoscalerBehavior: $.NestedConstructor<HorizontalPodAutoscalerBehaviorBuilder, HorizontalPodAutoscalerBehaviorApplyConfig> = /*@__PURE__*/ $.nested(HorizontalPodAutoscalerBehavior$);
@@ -483,7 +483,7 @@ const HorizontalPodAutoscalerCondition$: $.ObjectSchema = /*@__PURE__*/ $.object
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HorizontalPodAutoscalerCondition: $.NestedConstructor<HorizontalPodAutoscalerConditionBuilder, HorizontalPodAutoscalerConditionApplyConfig> = /*@__PURE__*/ $.nested(HorizontalPodAutoscalerCondition$);
@@ -514,7 +514,7 @@ export interface HorizontalPodAutoscalerSpecApplyConfig {
 export interface HorizontalPodAutoscalerSpecBuilder
   extends $.Builder<HorizontalPodAutoscalerSpecBuilder, HorizontalPodAutoscalerSpecApplyConfig> {
   /**
-   * Sets `behavior`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `behavior`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HorizontalPodAutoscalerSpec
    */
   withBehavior(value: $.Input<HorizontalPodAutoscalerBehaviorApplyConfig> | $.Edit<HorizontalPodAutoscalerBehaviorBuilder> | undefined): HorizontalPodAutoscalerSpecBuilder;
@@ -534,7 +534,7 @@ export interface HorizontalPodAutoscalerSpecBuilder
    */
   withMinReplicas(value: number | undefined): HorizontalPodAutoscalerSpecBuilder;
   /**
-   * Sets `scaleTargetRef`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `scaleTargetRef`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#HorizontalPodAutoscalerSpec
    */
   withScaleTargetRef(value: $.Input<CrossVersionObjectReferenceApplyConfig> | $.Edit<CrossVersionObjectReferenceBuilder> | undefined): HorizontalPodAutoscalerSpecBuilder;
@@ -546,7 +546,7 @@ const HorizontalPodAutoscalerSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
   metrics: $.list(MetricSpec$),
   minReplicas: $.int32,
   scaleTargetRef: CrossVersionObjectReference$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HorizontalPodAutoscalerSpec: $.NestedConstructor<HorizontalPodAutoscalerSpecBuilder, HorizontalPodAutoscalerSpecApplyConfig> = /*@__PURE__*/ $.nested(HorizontalPodAutoscalerSpec$);
@@ -617,7 +617,7 @@ const HorizontalPodAutoscalerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   desiredReplicas: $.int32,
   lastScaleTime: $.time,
   observedGeneration: $.integer,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HorizontalPodAutoscalerStatus: $.NestedConstructor<HorizontalPodAutoscalerStatusBuilder, HorizontalPodAutoscalerStatusApplyConfig> = /*@__PURE__*/ $.nested(HorizontalPodAutoscalerStatus$);
@@ -655,7 +655,7 @@ export interface MetricIdentifierBuilder extends $.Builder<MetricIdentifierBuild
 const MetricIdentifier$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   selector: metaV1.LabelSelector$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const MetricIdentifier: $.NestedConstructor<MetricIdentifierBuilder, MetricIdentifierApplyConfig> = /*@__PURE__*/ $.nested(MetricIdentifier$);
@@ -687,27 +687,27 @@ export interface MetricSpecApplyConfig {
 /** Builds a sparse {@link MetricSpec}. */
 export interface MetricSpecBuilder extends $.Builder<MetricSpecBuilder, MetricSpecApplyConfig> {
   /**
-   * Sets `containerResource`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `containerResource`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#MetricSpec
    */
   withContainerResource(value: $.Input<ContainerResourceMetricSourceApplyConfig> | $.Edit<ContainerResourceMetricSourceBuilder> | undefined): MetricSpecBuilder;
   /**
-   * Sets `external`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `external`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#MetricSpec
    */
   withExternal(value: $.Input<ExternalMetricSourceApplyConfig> | $.Edit<ExternalMetricSourceBuilder> | undefined): MetricSpecBuilder;
   /**
-   * Sets `object`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `object`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#MetricSpec
    */
   withObject(value: $.Input<ObjectMetricSourceApplyConfig> | $.Edit<ObjectMetricSourceBuilder> | undefined): MetricSpecBuilder;
   /**
-   * Sets `pods`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `pods`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#MetricSpec
    */
   withPods(value: $.Input<PodsMetricSourceApplyConfig> | $.Edit<PodsMetricSourceBuilder> | undefined): MetricSpecBuilder;
   /**
-   * Sets `resource`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `resource`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#MetricSpec
    */
   withResource(value: $.Input<ResourceMetricSourceApplyConfig> | $.Edit<ResourceMetricSourceBuilder> | undefined): MetricSpecBuilder;
@@ -725,7 +725,7 @@ const MetricSpec$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object
   pods: PodsMetricSource$,
   resource: ResourceMetricSource$,
   type: $.string,
-})), ["containerResource", "external", "object", "pods", "resource"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["containerResource", "external", "object", "pods", "resource"]);
 
 /** Starts a builder: empty, or from a config. */
 export const MetricSpec: $.NestedConstructor<MetricSpecBuilder, MetricSpecApplyConfig> = /*@__PURE__*/ $.nested(MetricSpec$);
@@ -757,27 +757,27 @@ export interface MetricStatusApplyConfig {
 /** Builds a sparse {@link MetricStatus}. */
 export interface MetricStatusBuilder extends $.Builder<MetricStatusBuilder, MetricStatusApplyConfig> {
   /**
-   * Sets `containerResource`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `containerResource`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#MetricStatus
    */
   withContainerResource(value: $.Input<ContainerResourceMetricStatusApplyConfig> | $.Edit<ContainerResourceMetricStatusBuilder> | undefined): MetricStatusBuilder;
   /**
-   * Sets `external`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `external`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#MetricStatus
    */
   withExternal(value: $.Input<ExternalMetricStatusApplyConfig> | $.Edit<ExternalMetricStatusBuilder> | undefined): MetricStatusBuilder;
   /**
-   * Sets `object`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `object`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#MetricStatus
    */
   withObject(value: $.Input<ObjectMetricStatusApplyConfig> | $.Edit<ObjectMetricStatusBuilder> | undefined): MetricStatusBuilder;
   /**
-   * Sets `pods`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `pods`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#MetricStatus
    */
   withPods(value: $.Input<PodsMetricStatusApplyConfig> | $.Edit<PodsMetricStatusBuilder> | undefined): MetricStatusBuilder;
   /**
-   * Sets `resource`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `resource`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#MetricStatus
    */
   withResource(value: $.Input<ResourceMetricStatusApplyConfig> | $.Edit<ResourceMetricStatusBuilder> | undefined): MetricStatusBuilder;
@@ -795,7 +795,7 @@ const MetricStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   pods: PodsMetricStatus$,
   resource: ResourceMetricStatus$,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const MetricStatus: $.NestedConstructor<MetricStatusBuilder, MetricStatusApplyConfig> = /*@__PURE__*/ $.nested(MetricStatus$);
@@ -849,7 +849,7 @@ const MetricTarget$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.obje
   averageValue: $.quantity,
   type: $.string,
   value: $.quantity,
-})), ["averageUtilization", "averageValue"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["averageUtilization", "averageValue"]);
 
 /** Starts a builder: empty, or from a config. */
 export const MetricTarget: $.NestedConstructor<MetricTargetBuilder, MetricTargetApplyConfig> = /*@__PURE__*/ $.nested(MetricTarget$);
@@ -895,7 +895,7 @@ const MetricValueStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   averageUtilization: $.int32,
   averageValue: $.quantity,
   value: $.quantity,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const MetricValueStatus: $.NestedConstructor<MetricValueStatusBuilder, MetricValueStatusApplyConfig> = /*@__PURE__*/ $.nested(MetricValueStatus$);
@@ -921,17 +921,17 @@ export interface ObjectMetricSourceApplyConfig {
 /** Builds a sparse {@link ObjectMetricSource}. */
 export interface ObjectMetricSourceBuilder extends $.Builder<ObjectMetricSourceBuilder, ObjectMetricSourceApplyConfig> {
   /**
-   * Sets `describedObject`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `describedObject`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ObjectMetricSource
    */
   withDescribedObject(value: $.Input<CrossVersionObjectReferenceApplyConfig> | $.Edit<CrossVersionObjectReferenceBuilder> | undefined): ObjectMetricSourceBuilder;
   /**
-   * Sets `metric`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `metric`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ObjectMetricSource
    */
   withMetric(value: $.Input<MetricIdentifierApplyConfig> | $.Edit<MetricIdentifierBuilder> | undefined): ObjectMetricSourceBuilder;
   /**
-   * Sets `target`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `target`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ObjectMetricSource
    */
   withTarget(value: $.Input<MetricTargetApplyConfig> | $.Edit<MetricTargetBuilder> | undefined): ObjectMetricSourceBuilder;
@@ -941,7 +941,7 @@ const ObjectMetricSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   describedObject: CrossVersionObjectReference$,
   metric: MetricIdentifier$,
   target: MetricTarget$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ObjectMetricSource: $.NestedConstructor<ObjectMetricSourceBuilder, ObjectMetricSourceApplyConfig> = /*@__PURE__*/ $.nested(ObjectMetricSource$);
@@ -967,17 +967,17 @@ export interface ObjectMetricStatusApplyConfig {
 /** Builds a sparse {@link ObjectMetricStatus}. */
 export interface ObjectMetricStatusBuilder extends $.Builder<ObjectMetricStatusBuilder, ObjectMetricStatusApplyConfig> {
   /**
-   * Sets `current`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `current`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ObjectMetricStatus
    */
   withCurrent(value: $.Input<MetricValueStatusApplyConfig> | $.Edit<MetricValueStatusBuilder> | undefined): ObjectMetricStatusBuilder;
   /**
-   * Sets `describedObject`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `describedObject`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ObjectMetricStatus
    */
   withDescribedObject(value: $.Input<CrossVersionObjectReferenceApplyConfig> | $.Edit<CrossVersionObjectReferenceBuilder> | undefined): ObjectMetricStatusBuilder;
   /**
-   * Sets `metric`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `metric`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ObjectMetricStatus
    */
   withMetric(value: $.Input<MetricIdentifierApplyConfig> | $.Edit<MetricIdentifierBuilder> | undefined): ObjectMetricStatusBuilder;
@@ -987,7 +987,7 @@ const ObjectMetricStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   current: MetricValueStatus$,
   describedObject: CrossVersionObjectReference$,
   metric: MetricIdentifier$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ObjectMetricStatus: $.NestedConstructor<ObjectMetricStatusBuilder, ObjectMetricStatusApplyConfig> = /*@__PURE__*/ $.nested(ObjectMetricStatus$);
@@ -1011,12 +1011,12 @@ export interface PodsMetricSourceApplyConfig {
 /** Builds a sparse {@link PodsMetricSource}. */
 export interface PodsMetricSourceBuilder extends $.Builder<PodsMetricSourceBuilder, PodsMetricSourceApplyConfig> {
   /**
-   * Sets `metric`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `metric`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#PodsMetricSource
    */
   withMetric(value: $.Input<MetricIdentifierApplyConfig> | $.Edit<MetricIdentifierBuilder> | undefined): PodsMetricSourceBuilder;
   /**
-   * Sets `target`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `target`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#PodsMetricSource
    */
   withTarget(value: $.Input<MetricTargetApplyConfig> | $.Edit<MetricTargetBuilder> | undefined): PodsMetricSourceBuilder;
@@ -1025,7 +1025,7 @@ export interface PodsMetricSourceBuilder extends $.Builder<PodsMetricSourceBuild
 const PodsMetricSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metric: MetricIdentifier$,
   target: MetricTarget$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodsMetricSource: $.NestedConstructor<PodsMetricSourceBuilder, PodsMetricSourceApplyConfig> = /*@__PURE__*/ $.nested(PodsMetricSource$);
@@ -1049,12 +1049,12 @@ export interface PodsMetricStatusApplyConfig {
 /** Builds a sparse {@link PodsMetricStatus}. */
 export interface PodsMetricStatusBuilder extends $.Builder<PodsMetricStatusBuilder, PodsMetricStatusApplyConfig> {
   /**
-   * Sets `current`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `current`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#PodsMetricStatus
    */
   withCurrent(value: $.Input<MetricValueStatusApplyConfig> | $.Edit<MetricValueStatusBuilder> | undefined): PodsMetricStatusBuilder;
   /**
-   * Sets `metric`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `metric`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#PodsMetricStatus
    */
   withMetric(value: $.Input<MetricIdentifierApplyConfig> | $.Edit<MetricIdentifierBuilder> | undefined): PodsMetricStatusBuilder;
@@ -1063,7 +1063,7 @@ export interface PodsMetricStatusBuilder extends $.Builder<PodsMetricStatusBuild
 const PodsMetricStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   current: MetricValueStatus$,
   metric: MetricIdentifier$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodsMetricStatus: $.NestedConstructor<PodsMetricStatusBuilder, PodsMetricStatusApplyConfig> = /*@__PURE__*/ $.nested(PodsMetricStatus$);
@@ -1093,7 +1093,7 @@ export interface ResourceMetricSourceBuilder
    */
   withName(value: string | undefined): ResourceMetricSourceBuilder;
   /**
-   * Sets `target`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `target`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ResourceMetricSource
    */
   withTarget(value: $.Input<MetricTargetApplyConfig> | $.Edit<MetricTargetBuilder> | undefined): ResourceMetricSourceBuilder;
@@ -1102,7 +1102,7 @@ export interface ResourceMetricSourceBuilder
 const ResourceMetricSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   target: MetricTarget$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceMetricSource: $.NestedConstructor<ResourceMetricSourceBuilder, ResourceMetricSourceApplyConfig> = /*@__PURE__*/ $.nested(ResourceMetricSource$);
@@ -1127,7 +1127,7 @@ export interface ResourceMetricStatusApplyConfig {
 export interface ResourceMetricStatusBuilder
   extends $.Builder<ResourceMetricStatusBuilder, ResourceMetricStatusApplyConfig> {
   /**
-   * Sets `current`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `current`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/autoscaling/v2#ResourceMetricStatus
    */
   withCurrent(value: $.Input<MetricValueStatusApplyConfig> | $.Edit<MetricValueStatusBuilder> | undefined): ResourceMetricStatusBuilder;
@@ -1141,7 +1141,7 @@ export interface ResourceMetricStatusBuilder
 const ResourceMetricStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   current: MetricValueStatus$,
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceMetricStatus: $.NestedConstructor<ResourceMetricStatusBuilder, ResourceMetricStatusApplyConfig> = /*@__PURE__*/ $.nested(ResourceMetricStatus$);

@@ -21,7 +21,7 @@ export interface CronJobBuilder
   extends $.ResourceBuilder<CronJobBuilder, CronJobApplyConfig, CronJob, CronJobApplyConfig<$.AnyText>>,
     $.MetadataSetters<CronJobBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#CronJob
    */
   withSpec(value: $.Input<CronJobSpecApplyConfig<$.AnyText>> | $.Edit<CronJobSpecBuilder> | undefined): CronJobBuilder;
@@ -37,7 +37,7 @@ export interface CronJobStatusSubresourceBuilder
   extends $.ResourceBuilder<CronJobStatusSubresourceBuilder, CronJobStatusSubresourceApplyConfig, CronJob>,
     $.MetadataSetters<CronJobStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#CronJob
    */
   withStatus(value: $.Input<CronJobStatusApplyConfig> | $.Edit<CronJobStatusBuilder> | undefined): CronJobStatusSubresourceBuilder;
@@ -49,7 +49,7 @@ const CronJob$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: CronJobSpec$,
   status: CronJobStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -82,7 +82,7 @@ export interface JobBuilder
   extends $.ResourceBuilder<JobBuilder, JobApplyConfig, Job, JobApplyConfig<$.AnyText>>,
     $.MetadataSetters<JobBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#Job
    */
   withSpec(value: $.Input<JobSpecApplyConfig<$.AnyText>> | $.Edit<JobSpecBuilder> | undefined): JobBuilder;
@@ -98,7 +98,7 @@ export interface JobStatusSubresourceBuilder
   extends $.ResourceBuilder<JobStatusSubresourceBuilder, JobStatusSubresourceApplyConfig, Job>,
     $.MetadataSetters<JobStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#Job
    */
   withStatus(value: $.Input<JobStatusApplyConfig> | $.Edit<JobStatusBuilder> | undefined): JobStatusSubresourceBuilder;
@@ -110,7 +110,7 @@ const Job$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: JobSpec$,
   status: JobStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -169,7 +169,7 @@ export interface CronJobSpecBuilder
    */
   withFailedJobsHistoryLimit(value: number | undefined): CronJobSpecBuilder;
   /**
-   * Sets `jobTemplate`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `jobTemplate`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#CronJobSpec
    */
   withJobTemplate(value: $.Input<JobTemplateSpecApplyConfig<$.AnyText>> | $.Edit<JobTemplateSpecBuilder> | undefined): CronJobSpecBuilder;
@@ -209,7 +209,7 @@ const CronJobSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   successfulJobsHistoryLimit: $.int32,
   suspend: $.boolean,
   timeZone: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CronJobSpec: $.NestedConstructor<CronJobSpecBuilder, CronJobSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(CronJobSpec$);
@@ -255,7 +255,7 @@ const CronJobStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   active: $.list(coreV1.ObjectReference$),
   lastScheduleTime: $.time,
   lastSuccessfulTime: $.time,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CronJobStatus: $.NestedConstructor<CronJobStatusBuilder, CronJobStatusApplyConfig> = /*@__PURE__*/ $.nested(CronJobStatus$);
@@ -325,7 +325,7 @@ const JobCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const JobCondition: $.NestedConstructor<JobConditionBuilder, JobConditionApplyConfig> = /*@__PURE__*/ $.nested(JobCondition$);
@@ -423,7 +423,7 @@ export interface JobSpecBuilder
    */
   withParallelism(value: number | undefined): JobSpecBuilder;
   /**
-   * Sets `podFailurePolicy`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `podFailurePolicy`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobSpec
    */
   withPodFailurePolicy(value: $.Input<PodFailurePolicyApplyConfig<$.AnyText>> | $.Edit<PodFailurePolicyBuilder> | undefined): JobSpecBuilder;
@@ -438,7 +438,7 @@ export interface JobSpecBuilder
    */
   withSelector(value: $.Input<metaV1.LabelSelectorApplyConfig> | $.Edit<metaV1.LabelSelectorBuilder> | undefined): JobSpecBuilder;
   /**
-   * Sets `successPolicy`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `successPolicy`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobSpec
    */
   withSuccessPolicy(value: $.Input<SuccessPolicyApplyConfig> | $.Edit<SuccessPolicyBuilder> | undefined): JobSpecBuilder;
@@ -448,7 +448,7 @@ export interface JobSpecBuilder
    */
   withSuspend(value: boolean | undefined): JobSpecBuilder;
   /**
-   * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `template`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobSpec
    */
   withTemplate(value: $.Input<coreV1.PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PodTemplateSpecBuilder> | undefined): JobSpecBuilder;
@@ -476,7 +476,7 @@ const JobSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   suspend: $.boolean,
   template: coreV1.PodTemplateSpec$,
   ttlSecondsAfterFinished: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const JobSpec: $.NestedConstructor<JobSpecBuilder, JobSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(JobSpec$);
@@ -568,7 +568,7 @@ export interface JobStatusBuilder extends $.Builder<JobStatusBuilder, JobStatusA
    */
   withTerminating(value: number | undefined): JobStatusBuilder;
   /**
-   * Sets `uncountedTerminatedPods`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `uncountedTerminatedPods`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobStatus
    */
   withUncountedTerminatedPods(value: $.Input<UncountedTerminatedPodsApplyConfig> | $.Edit<UncountedTerminatedPodsBuilder> | undefined): JobStatusBuilder;
@@ -586,7 +586,7 @@ const JobStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   succeeded: $.int32,
   terminating: $.int32,
   uncountedTerminatedPods: UncountedTerminatedPods$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const JobStatus: $.NestedConstructor<JobStatusBuilder, JobStatusApplyConfig> = /*@__PURE__*/ $.nested(JobStatus$);
@@ -612,12 +612,12 @@ export interface JobTemplateSpecBuilder
   extends $.Builder<JobTemplateSpecBuilder, JobTemplateSpecApplyConfig, $.MetadataField, JobTemplateSpecApplyConfig<$.AnyText>>,
     $.MetadataSetters<JobTemplateSpecBuilder> {
   /**
-   * Sets `metadata`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `metadata`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobTemplateSpec
    */
   withMetadata(value: $.Input<$.ObjectMetaApplyConfig> | $.Edit<$.ObjectMetaBuilder> | undefined): JobTemplateSpecBuilder;
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#JobTemplateSpec
    */
   withSpec(value: $.Input<JobSpecApplyConfig<$.AnyText>> | $.Edit<JobSpecBuilder> | undefined): JobTemplateSpecBuilder;
@@ -626,7 +626,7 @@ export interface JobTemplateSpecBuilder
 const JobTemplateSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: JobSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const JobTemplateSpec: $.NestedConstructor<JobTemplateSpecBuilder, JobTemplateSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(JobTemplateSpec$);
@@ -657,7 +657,7 @@ export interface PodFailurePolicyBuilder
 
 const PodFailurePolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   rules: $.list(PodFailurePolicyRule$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodFailurePolicy: $.NestedConstructor<PodFailurePolicyBuilder, PodFailurePolicyApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodFailurePolicy$);
@@ -704,7 +704,7 @@ const PodFailurePolicyOnExitCodesRequirement$: $.ObjectSchema = /*@__PURE__*/ $.
   containerName: $.string,
   operator: $.string,
   values: $.set($.int32),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodFailurePolicyOnExitCodesRequirement: $.NestedConstructor<PodFailurePolicyOnExitCodesRequirementBuilder, PodFailurePolicyOnExitCodesRequirementApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodFailurePolicyOnExitCodesRequirement$);
@@ -743,7 +743,7 @@ export interface PodFailurePolicyOnPodConditionsPatternBuilder
 const PodFailurePolicyOnPodConditionsPattern$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodFailurePolicyOnPodConditionsPattern: $.NestedConstructor<PodFailurePolicyOnPodConditionsPatternBuilder, PodFailurePolicyOnPodConditionsPatternApplyConfig> = /*@__PURE__*/ $.nested(PodFailurePolicyOnPodConditionsPattern$);
@@ -775,7 +775,7 @@ export interface PodFailurePolicyRuleBuilder
    */
   withAction<Value extends string>(value: $.Choice<Value, "Count" | "FailIndex" | "FailJob" | "Ignore"> | undefined): PodFailurePolicyRuleBuilder;
   /**
-   * Sets `onExitCodes`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `onExitCodes`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/batch/v1#PodFailurePolicyRule
    */
   withOnExitCodes(value: $.Input<PodFailurePolicyOnExitCodesRequirementApplyConfig<$.AnyText>> | $.Edit<PodFailurePolicyOnExitCodesRequirementBuilder> | undefined): PodFailurePolicyRuleBuilder;
@@ -790,7 +790,7 @@ const PodFailurePolicyRule$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*
   action: $.string,
   onExitCodes: PodFailurePolicyOnExitCodesRequirement$,
   onPodConditions: $.list(PodFailurePolicyOnPodConditionsPattern$),
-})), ["onExitCodes", "onPodConditions"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["onExitCodes", "onPodConditions"]);
 
 /** Starts a builder: empty, or from a config. */
 export const PodFailurePolicyRule: $.NestedConstructor<PodFailurePolicyRuleBuilder, PodFailurePolicyRuleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodFailurePolicyRule$);
@@ -820,7 +820,7 @@ export interface SuccessPolicyBuilder extends $.Builder<SuccessPolicyBuilder, Su
 
 const SuccessPolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   rules: $.list(SuccessPolicyRule$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SuccessPolicy: $.NestedConstructor<SuccessPolicyBuilder, SuccessPolicyApplyConfig> = /*@__PURE__*/ $.nested(SuccessPolicy$);
@@ -858,7 +858,7 @@ export interface SuccessPolicyRuleBuilder extends $.Builder<SuccessPolicyRuleBui
 const SuccessPolicyRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   succeededCount: $.int32,
   succeededIndexes: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SuccessPolicyRule: $.NestedConstructor<SuccessPolicyRuleBuilder, SuccessPolicyRuleApplyConfig> = /*@__PURE__*/ $.nested(SuccessPolicyRule$);
@@ -897,7 +897,7 @@ export interface UncountedTerminatedPodsBuilder
 const UncountedTerminatedPods$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   failed: $.set($.string),
   succeeded: $.set($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const UncountedTerminatedPods: $.NestedConstructor<UncountedTerminatedPodsBuilder, UncountedTerminatedPodsApplyConfig> = /*@__PURE__*/ $.nested(UncountedTerminatedPods$);

@@ -21,7 +21,7 @@ export interface CertificateSigningRequestBuilder
   extends $.ResourceBuilder<CertificateSigningRequestBuilder, CertificateSigningRequestApplyConfig, CertificateSigningRequest, CertificateSigningRequestApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<CertificateSigningRequestBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1#CertificateSigningRequest
    */
   withSpec(value: $.Input<CertificateSigningRequestSpecApplyConfig<$.AnyText>> | $.Edit<CertificateSigningRequestSpecBuilder> | undefined): CertificateSigningRequestBuilder;
@@ -38,7 +38,7 @@ export interface CertificateSigningRequestStatusSubresourceBuilder
   extends $.ResourceBuilder<CertificateSigningRequestStatusSubresourceBuilder, CertificateSigningRequestStatusSubresourceApplyConfig, CertificateSigningRequest>,
     $.Except<$.MetadataSetters<CertificateSigningRequestStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1#CertificateSigningRequest
    */
   withStatus(value: $.Input<CertificateSigningRequestStatusApplyConfig> | $.Edit<CertificateSigningRequestStatusBuilder> | undefined): CertificateSigningRequestStatusSubresourceBuilder;
@@ -50,7 +50,7 @@ const CertificateSigningRequest$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
   metadata: $.objectMeta,
   spec: CertificateSigningRequestSpec$,
   status: CertificateSigningRequestStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -133,7 +133,7 @@ const CertificateSigningRequestCondition$: $.ObjectSchema = /*@__PURE__*/ $.obje
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CertificateSigningRequestCondition: $.NestedConstructor<CertificateSigningRequestConditionBuilder, CertificateSigningRequestConditionApplyConfig> = /*@__PURE__*/ $.nested(CertificateSigningRequestCondition$);
@@ -220,7 +220,7 @@ const CertificateSigningRequestSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   uid: $.string,
   usages: $.list($.string),
   username: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CertificateSigningRequestSpec: $.NestedConstructor<CertificateSigningRequestSpecBuilder, CertificateSigningRequestSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(CertificateSigningRequestSpec$);
@@ -259,7 +259,7 @@ export interface CertificateSigningRequestStatusBuilder
 const CertificateSigningRequestStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   certificate: $.string,
   conditions: $.keyed(CertificateSigningRequestCondition$, "type"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CertificateSigningRequestStatus: $.NestedConstructor<CertificateSigningRequestStatusBuilder, CertificateSigningRequestStatusApplyConfig> = /*@__PURE__*/ $.nested(CertificateSigningRequestStatus$);

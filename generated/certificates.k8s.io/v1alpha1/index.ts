@@ -20,7 +20,7 @@ export interface ClusterTrustBundleBuilder
   extends $.ResourceBuilder<ClusterTrustBundleBuilder, ClusterTrustBundleApplyConfig, ClusterTrustBundle>,
     $.Except<$.MetadataSetters<ClusterTrustBundleBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1alpha1#ClusterTrustBundle
    */
   withSpec(value: $.Input<ClusterTrustBundleSpecApplyConfig> | $.Edit<ClusterTrustBundleSpecBuilder> | undefined): ClusterTrustBundleBuilder;
@@ -31,7 +31,7 @@ const ClusterTrustBundle$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: ClusterTrustBundleSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -64,7 +64,7 @@ export interface PodCertificateRequestBuilder
   extends $.ResourceBuilder<PodCertificateRequestBuilder, PodCertificateRequestApplyConfig, PodCertificateRequest>,
     $.MetadataSetters<PodCertificateRequestBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1alpha1#PodCertificateRequest
    */
   withSpec(value: $.Input<PodCertificateRequestSpecApplyConfig> | $.Edit<PodCertificateRequestSpecBuilder> | undefined): PodCertificateRequestBuilder;
@@ -81,7 +81,7 @@ export interface PodCertificateRequestStatusSubresourceBuilder
   extends $.ResourceBuilder<PodCertificateRequestStatusSubresourceBuilder, PodCertificateRequestStatusSubresourceApplyConfig, PodCertificateRequest>,
     $.MetadataSetters<PodCertificateRequestStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1alpha1#PodCertificateRequest
    */
   withStatus(value: $.Input<PodCertificateRequestStatusApplyConfig> | $.Edit<PodCertificateRequestStatusBuilder> | undefined): PodCertificateRequestStatusSubresourceBuilder;
@@ -93,7 +93,7 @@ const PodCertificateRequest$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: PodCertificateRequestSpec$,
   status: PodCertificateRequestStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -144,7 +144,7 @@ export interface ClusterTrustBundleSpecBuilder
 const ClusterTrustBundleSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   signerName: $.string,
   trustBundle: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ClusterTrustBundleSpec: $.NestedConstructor<ClusterTrustBundleSpecBuilder, ClusterTrustBundleSpecApplyConfig> = /*@__PURE__*/ $.nested(ClusterTrustBundleSpec$);
@@ -247,7 +247,7 @@ const PodCertificateRequestSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
   serviceAccountName: $.string,
   serviceAccountUID: $.string,
   signerName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodCertificateRequestSpec: $.NestedConstructor<PodCertificateRequestSpecBuilder, PodCertificateRequestSpecApplyConfig> = /*@__PURE__*/ $.nested(PodCertificateRequestSpec$);
@@ -310,7 +310,7 @@ const PodCertificateRequestStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
   conditions: $.keyed(metaV1.Condition$, "type"),
   notAfter: $.time,
   notBefore: $.time,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodCertificateRequestStatus: $.NestedConstructor<PodCertificateRequestStatusBuilder, PodCertificateRequestStatusApplyConfig> = /*@__PURE__*/ $.nested(PodCertificateRequestStatus$);

@@ -19,7 +19,7 @@ export interface ClusterTrustBundleBuilder
   extends $.ResourceBuilder<ClusterTrustBundleBuilder, ClusterTrustBundleApplyConfig, ClusterTrustBundle>,
     $.Except<$.MetadataSetters<ClusterTrustBundleBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/certificates/v1beta1#ClusterTrustBundle
    */
   withSpec(value: $.Input<ClusterTrustBundleSpecApplyConfig> | $.Edit<ClusterTrustBundleSpecBuilder> | undefined): ClusterTrustBundleBuilder;
@@ -30,7 +30,7 @@ const ClusterTrustBundle$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: ClusterTrustBundleSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -79,7 +79,7 @@ export interface ClusterTrustBundleSpecBuilder
 const ClusterTrustBundleSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   signerName: $.string,
   trustBundle: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ClusterTrustBundleSpec: $.NestedConstructor<ClusterTrustBundleSpecBuilder, ClusterTrustBundleSpecApplyConfig> = /*@__PURE__*/ $.nested(ClusterTrustBundleSpec$);

@@ -18,7 +18,7 @@ export interface LeaseBuilder
   extends $.ResourceBuilder<LeaseBuilder, LeaseApplyConfig, Lease>,
     $.MetadataSetters<LeaseBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/coordination/v1#Lease
    */
   withSpec(value: $.Input<LeaseSpecApplyConfig> | $.Edit<LeaseSpecBuilder> | undefined): LeaseBuilder;
@@ -29,7 +29,7 @@ const Lease$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: LeaseSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -117,7 +117,7 @@ const LeaseSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   preferredHolder: $.string,
   renewTime: $.microTime,
   strategy: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LeaseSpec: $.NestedConstructor<LeaseSpecBuilder, LeaseSpecApplyConfig> = /*@__PURE__*/ $.nested(LeaseSpec$);

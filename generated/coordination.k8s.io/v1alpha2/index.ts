@@ -18,7 +18,7 @@ export interface LeaseCandidateBuilder
   extends $.ResourceBuilder<LeaseCandidateBuilder, LeaseCandidateApplyConfig, LeaseCandidate>,
     $.MetadataSetters<LeaseCandidateBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/coordination/v1alpha2#LeaseCandidate
    */
   withSpec(value: $.Input<LeaseCandidateSpecApplyConfig> | $.Edit<LeaseCandidateSpecBuilder> | undefined): LeaseCandidateBuilder;
@@ -29,7 +29,7 @@ const LeaseCandidate$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: LeaseCandidateSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -109,7 +109,7 @@ const LeaseCandidateSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   pingTime: $.microTime,
   renewTime: $.microTime,
   strategy: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LeaseCandidateSpec: $.NestedConstructor<LeaseCandidateSpecBuilder, LeaseCandidateSpecApplyConfig> = /*@__PURE__*/ $.nested(LeaseCandidateSpec$);

@@ -46,7 +46,7 @@ const ConfigMap$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   binaryData: $.map($.string),
   data: $.map($.string),
   immutable: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -91,7 +91,7 @@ const Endpoints$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   subsets: $.list(EndpointSubset$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -204,12 +204,12 @@ export interface EventBuilder
    */
   withReportingInstance(value: string | undefined): EventBuilder;
   /**
-   * Sets `series`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `series`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Event
    */
   withSeries(value: $.Input<EventSeriesApplyConfig> | $.Edit<EventSeriesBuilder> | undefined): EventBuilder;
   /**
-   * Sets `source`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `source`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Event
    */
   withSource(value: $.Input<EventSourceApplyConfig> | $.Edit<EventSourceBuilder> | undefined): EventBuilder;
@@ -238,7 +238,7 @@ const Event$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   series: EventSeries$,
   source: EventSource$,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -268,7 +268,7 @@ export interface LimitRangeBuilder
   extends $.ResourceBuilder<LimitRangeBuilder, LimitRangeApplyConfig, LimitRange>,
     $.MetadataSetters<LimitRangeBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LimitRange
    */
   withSpec(value: $.Input<LimitRangeSpecApplyConfig> | $.Edit<LimitRangeSpecBuilder> | undefined): LimitRangeBuilder;
@@ -279,7 +279,7 @@ const LimitRange$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: LimitRangeSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -310,7 +310,7 @@ export interface NamespaceBuilder
   extends $.ResourceBuilder<NamespaceBuilder, NamespaceApplyConfig, Namespace>,
     $.Except<$.MetadataSetters<NamespaceBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Namespace
    */
   withSpec(value: $.Input<NamespaceSpecApplyConfig> | $.Edit<NamespaceSpecBuilder> | undefined): NamespaceBuilder;
@@ -326,7 +326,7 @@ export interface NamespaceStatusSubresourceBuilder
   extends $.ResourceBuilder<NamespaceStatusSubresourceBuilder, NamespaceStatusSubresourceApplyConfig, Namespace, NamespaceStatusSubresourceApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<NamespaceStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Namespace
    */
   withStatus(value: $.Input<NamespaceStatusApplyConfig<$.AnyText>> | $.Edit<NamespaceStatusBuilder> | undefined): NamespaceStatusSubresourceBuilder;
@@ -338,7 +338,7 @@ const Namespace$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: NamespaceSpec$,
   status: NamespaceStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -371,7 +371,7 @@ export interface NodeBuilder
   extends $.ResourceBuilder<NodeBuilder, NodeApplyConfig, Node, NodeApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<NodeBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Node
    */
   withSpec(value: $.Input<NodeSpecApplyConfig<$.AnyText>> | $.Edit<NodeSpecBuilder> | undefined): NodeBuilder;
@@ -387,7 +387,7 @@ export interface NodeStatusSubresourceBuilder
   extends $.ResourceBuilder<NodeStatusSubresourceBuilder, NodeStatusSubresourceApplyConfig, Node, NodeStatusSubresourceApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<NodeStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Node
    */
   withStatus(value: $.Input<NodeStatusApplyConfig<$.AnyText>> | $.Edit<NodeStatusBuilder> | undefined): NodeStatusSubresourceBuilder;
@@ -399,7 +399,7 @@ const Node$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: NodeSpec$,
   status: NodeStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -432,7 +432,7 @@ export interface PersistentVolumeBuilder
   extends $.ResourceBuilder<PersistentVolumeBuilder, PersistentVolumeApplyConfig, PersistentVolume, PersistentVolumeApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<PersistentVolumeBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolume
    */
   withSpec(value: $.Input<PersistentVolumeSpecApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeSpecBuilder> | undefined): PersistentVolumeBuilder;
@@ -449,7 +449,7 @@ export interface PersistentVolumeStatusSubresourceBuilder
   extends $.ResourceBuilder<PersistentVolumeStatusSubresourceBuilder, PersistentVolumeStatusSubresourceApplyConfig, PersistentVolume, PersistentVolumeStatusSubresourceApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<PersistentVolumeStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolume
    */
   withStatus(value: $.Input<PersistentVolumeStatusApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeStatusBuilder> | undefined): PersistentVolumeStatusSubresourceBuilder;
@@ -461,7 +461,7 @@ const PersistentVolume$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: PersistentVolumeSpec$,
   status: PersistentVolumeStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -495,7 +495,7 @@ export interface PersistentVolumeClaimBuilder
   extends $.ResourceBuilder<PersistentVolumeClaimBuilder, PersistentVolumeClaimApplyConfig, PersistentVolumeClaim, PersistentVolumeClaimApplyConfig<$.AnyText>>,
     $.MetadataSetters<PersistentVolumeClaimBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaim
    */
   withSpec(value: $.Input<PersistentVolumeClaimSpecApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimSpecBuilder> | undefined): PersistentVolumeClaimBuilder;
@@ -512,7 +512,7 @@ export interface PersistentVolumeClaimStatusSubresourceBuilder
   extends $.ResourceBuilder<PersistentVolumeClaimStatusSubresourceBuilder, PersistentVolumeClaimStatusSubresourceApplyConfig, PersistentVolumeClaim, PersistentVolumeClaimStatusSubresourceApplyConfig<$.AnyText>>,
     $.MetadataSetters<PersistentVolumeClaimStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaim
    */
   withStatus(value: $.Input<PersistentVolumeClaimStatusApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimStatusBuilder> | undefined): PersistentVolumeClaimStatusSubresourceBuilder;
@@ -524,7 +524,7 @@ const PersistentVolumeClaim$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: PersistentVolumeClaimSpec$,
   status: PersistentVolumeClaimStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -557,7 +557,7 @@ export interface PodBuilder
   extends $.ResourceBuilder<PodBuilder, PodApplyConfig, Pod, PodApplyConfig<$.AnyText>>,
     $.MetadataSetters<PodBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Pod
    */
   withSpec(value: $.Input<PodSpecApplyConfig<$.AnyText>> | $.Edit<PodSpecBuilder> | undefined): PodBuilder;
@@ -573,7 +573,7 @@ export interface PodStatusSubresourceBuilder
   extends $.ResourceBuilder<PodStatusSubresourceBuilder, PodStatusSubresourceApplyConfig, Pod, PodStatusSubresourceApplyConfig<$.AnyText>>,
     $.MetadataSetters<PodStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Pod
    */
   withStatus(value: $.Input<PodStatusApplyConfig<$.AnyText>> | $.Edit<PodStatusBuilder> | undefined): PodStatusSubresourceBuilder;
@@ -585,7 +585,7 @@ const Pod$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: PodSpec$,
   status: PodStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -617,7 +617,7 @@ export interface PodTemplateBuilder
   extends $.ResourceBuilder<PodTemplateBuilder, PodTemplateApplyConfig, PodTemplate, PodTemplateApplyConfig<$.AnyText>>,
     $.MetadataSetters<PodTemplateBuilder> {
   /**
-   * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `template`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodTemplate
    */
   withTemplate(value: $.Input<PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<PodTemplateSpecBuilder> | undefined): PodTemplateBuilder;
@@ -628,7 +628,7 @@ const PodTemplate$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   template: PodTemplateSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -660,7 +660,7 @@ export interface ReplicationControllerBuilder
   extends $.ResourceBuilder<ReplicationControllerBuilder, ReplicationControllerApplyConfig, ReplicationController, ReplicationControllerApplyConfig<$.AnyText>>,
     $.MetadataSetters<ReplicationControllerBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ReplicationController
    */
   withSpec(value: $.Input<ReplicationControllerSpecApplyConfig<$.AnyText>> | $.Edit<ReplicationControllerSpecBuilder> | undefined): ReplicationControllerBuilder;
@@ -677,7 +677,7 @@ export interface ReplicationControllerStatusSubresourceBuilder
   extends $.ResourceBuilder<ReplicationControllerStatusSubresourceBuilder, ReplicationControllerStatusSubresourceApplyConfig, ReplicationController>,
     $.MetadataSetters<ReplicationControllerStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ReplicationController
    */
   withStatus(value: $.Input<ReplicationControllerStatusApplyConfig> | $.Edit<ReplicationControllerStatusBuilder> | undefined): ReplicationControllerStatusSubresourceBuilder;
@@ -689,7 +689,7 @@ const ReplicationController$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: ReplicationControllerSpec$,
   status: ReplicationControllerStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -724,7 +724,7 @@ export interface ResourceQuotaBuilder
   extends $.ResourceBuilder<ResourceQuotaBuilder, ResourceQuotaApplyConfig, ResourceQuota, ResourceQuotaApplyConfig<$.AnyText>>,
     $.MetadataSetters<ResourceQuotaBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ResourceQuota
    */
   withSpec(value: $.Input<ResourceQuotaSpecApplyConfig<$.AnyText>> | $.Edit<ResourceQuotaSpecBuilder> | undefined): ResourceQuotaBuilder;
@@ -740,7 +740,7 @@ export interface ResourceQuotaStatusSubresourceBuilder
   extends $.ResourceBuilder<ResourceQuotaStatusSubresourceBuilder, ResourceQuotaStatusSubresourceApplyConfig, ResourceQuota>,
     $.MetadataSetters<ResourceQuotaStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ResourceQuota
    */
   withStatus(value: $.Input<ResourceQuotaStatusApplyConfig> | $.Edit<ResourceQuotaStatusBuilder> | undefined): ResourceQuotaStatusSubresourceBuilder;
@@ -752,7 +752,7 @@ const ResourceQuota$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: ResourceQuotaSpec$,
   status: ResourceQuotaStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -819,7 +819,7 @@ const Secret$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   immutable: $.boolean,
   stringData: $.map($.string),
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -850,7 +850,7 @@ export interface ServiceBuilder
   extends $.ResourceBuilder<ServiceBuilder, ServiceApplyConfig, Service, ServiceApplyConfig<$.AnyText>>,
     $.MetadataSetters<ServiceBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Service
    */
   withSpec(value: $.Input<ServiceSpecApplyConfig<$.AnyText>> | $.Edit<ServiceSpecBuilder> | undefined): ServiceBuilder;
@@ -866,7 +866,7 @@ export interface ServiceStatusSubresourceBuilder
   extends $.ResourceBuilder<ServiceStatusSubresourceBuilder, ServiceStatusSubresourceApplyConfig, Service, ServiceStatusSubresourceApplyConfig<$.AnyText>>,
     $.MetadataSetters<ServiceStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Service
    */
   withStatus(value: $.Input<ServiceStatusApplyConfig<$.AnyText>> | $.Edit<ServiceStatusBuilder> | undefined): ServiceStatusSubresourceBuilder;
@@ -878,7 +878,7 @@ const Service$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: ServiceSpec$,
   status: ServiceStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -937,7 +937,7 @@ const ServiceAccount$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   automountServiceAccountToken: $.boolean,
   imagePullSecrets: $.list(LocalObjectReference$),
   secrets: $.keyed(ObjectReference$, "name"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -1002,7 +1002,7 @@ const AWSElasticBlockStoreVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object
   partition: $.int32,
   readOnly: $.boolean,
   volumeID: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const AWSElasticBlockStoreVolumeSource: $.NestedConstructor<AWSElasticBlockStoreVolumeSourceBuilder, AWSElasticBlockStoreVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(AWSElasticBlockStoreVolumeSource$);
@@ -1029,17 +1029,17 @@ export interface AffinityApplyConfig<$Text = never> {
 export interface AffinityBuilder
   extends $.Builder<AffinityBuilder, AffinityApplyConfig, never, AffinityApplyConfig<$.AnyText>> {
   /**
-   * Sets `nodeAffinity`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `nodeAffinity`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Affinity
    */
   withNodeAffinity(value: $.Input<NodeAffinityApplyConfig<$.AnyText>> | $.Edit<NodeAffinityBuilder> | undefined): AffinityBuilder;
   /**
-   * Sets `podAffinity`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `podAffinity`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Affinity
    */
   withPodAffinity(value: $.Input<PodAffinityApplyConfig> | $.Edit<PodAffinityBuilder> | undefined): AffinityBuilder;
   /**
-   * Sets `podAntiAffinity`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `podAntiAffinity`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Affinity
    */
   withPodAntiAffinity(value: $.Input<PodAntiAffinityApplyConfig> | $.Edit<PodAntiAffinityBuilder> | undefined): AffinityBuilder;
@@ -1049,7 +1049,7 @@ const Affinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   nodeAffinity: NodeAffinity$,
   podAffinity: PodAffinity$,
   podAntiAffinity: PodAntiAffinity$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Affinity: $.NestedConstructor<AffinityBuilder, AffinityApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Affinity$);
@@ -1088,7 +1088,7 @@ export interface AppArmorProfileBuilder
 const AppArmorProfile$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   localhostProfile: $.string,
   type: $.string,
-})), ["type=RuntimeDefault", "type=Unconfined", "localhostProfile"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["type=RuntimeDefault", "type=Unconfined", "localhostProfile"]);
 
 /** Starts a builder: empty, or from a config. */
 export const AppArmorProfile: $.NestedConstructor<AppArmorProfileBuilder, AppArmorProfileApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(AppArmorProfile$);
@@ -1126,7 +1126,7 @@ export interface AttachedVolumeBuilder extends $.Builder<AttachedVolumeBuilder, 
 const AttachedVolume$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   devicePath: $.string,
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const AttachedVolume: $.NestedConstructor<AttachedVolumeBuilder, AttachedVolumeApplyConfig> = /*@__PURE__*/ $.nested(AttachedVolume$);
@@ -1197,7 +1197,7 @@ const AzureDiskVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   fsType: $.defaulted($.string, "ext4"),
   kind: $.defaulted($.string, "Shared"),
   readOnly: $.defaulted($.boolean, false),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const AzureDiskVolumeSource: $.NestedConstructor<AzureDiskVolumeSourceBuilder, AzureDiskVolumeSourceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(AzureDiskVolumeSource$);
@@ -1252,7 +1252,7 @@ const AzureFilePersistentVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(
   secretName: $.string,
   secretNamespace: $.string,
   shareName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const AzureFilePersistentVolumeSource: $.NestedConstructor<AzureFilePersistentVolumeSourceBuilder, AzureFilePersistentVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(AzureFilePersistentVolumeSource$);
@@ -1299,7 +1299,7 @@ const AzureFileVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   readOnly: $.boolean,
   secretName: $.string,
   shareName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const AzureFileVolumeSource: $.NestedConstructor<AzureFileVolumeSourceBuilder, AzureFileVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(AzureFileVolumeSource$);
@@ -1402,7 +1402,7 @@ const CSIPersistentVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
   readOnly: $.boolean,
   volumeAttributes: $.map($.string),
   volumeHandle: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CSIPersistentVolumeSource: $.NestedConstructor<CSIPersistentVolumeSourceBuilder, CSIPersistentVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(CSIPersistentVolumeSource$);
@@ -1464,7 +1464,7 @@ const CSIVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   nodePublishSecretRef: LocalObjectReference$,
   readOnly: $.boolean,
   volumeAttributes: $.map($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CSIVolumeSource: $.NestedConstructor<CSIVolumeSourceBuilder, CSIVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(CSIVolumeSource$);
@@ -1502,7 +1502,7 @@ export interface CapabilitiesBuilder extends $.Builder<CapabilitiesBuilder, Capa
 const Capabilities$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   add: $.list($.string),
   drop: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Capabilities: $.NestedConstructor<CapabilitiesBuilder, CapabilitiesApplyConfig> = /*@__PURE__*/ $.nested(Capabilities$);
@@ -1573,7 +1573,7 @@ const CephFSPersistentVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() 
   secretFile: $.string,
   secretRef: SecretReference$,
   user: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CephFSPersistentVolumeSource: $.NestedConstructor<CephFSPersistentVolumeSourceBuilder, CephFSPersistentVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(CephFSPersistentVolumeSource$);
@@ -1643,7 +1643,7 @@ const CephFSVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   secretFile: $.string,
   secretRef: LocalObjectReference$,
   user: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CephFSVolumeSource: $.NestedConstructor<CephFSVolumeSourceBuilder, CephFSVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(CephFSVolumeSource$);
@@ -1698,7 +1698,7 @@ const CinderPersistentVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() 
   readOnly: $.boolean,
   secretRef: SecretReference$,
   volumeID: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CinderPersistentVolumeSource: $.NestedConstructor<CinderPersistentVolumeSourceBuilder, CinderPersistentVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(CinderPersistentVolumeSource$);
@@ -1752,7 +1752,7 @@ const CinderVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   readOnly: $.boolean,
   secretRef: LocalObjectReference$,
   volumeID: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CinderVolumeSource: $.NestedConstructor<CinderVolumeSourceBuilder, CinderVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(CinderVolumeSource$);
@@ -1782,7 +1782,7 @@ export interface ClientIPConfigBuilder extends $.Builder<ClientIPConfigBuilder, 
 
 const ClientIPConfig$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   timeoutSeconds: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ClientIPConfig: $.NestedConstructor<ClientIPConfigBuilder, ClientIPConfigApplyConfig> = /*@__PURE__*/ $.nested(ClientIPConfig$);
@@ -1845,7 +1845,7 @@ const ClusterTrustBundleProjection$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@_
   optional: $.boolean,
   path: $.string,
   signerName: $.string,
-})), ["name", "signerName"], ["name", "labelSelector"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["name", "signerName"], ["name", "labelSelector"]);
 
 /** Starts a builder: empty, or from a config. */
 export const ClusterTrustBundleProjection: $.NestedConstructor<ClusterTrustBundleProjectionBuilder, ClusterTrustBundleProjectionApplyConfig> = /*@__PURE__*/ $.nested(ClusterTrustBundleProjection$);
@@ -1883,7 +1883,7 @@ export interface ConfigMapEnvSourceBuilder extends $.Builder<ConfigMapEnvSourceB
 const ConfigMapEnvSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.defaulted($.string, ""),
   optional: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ConfigMapEnvSource: $.NestedConstructor<ConfigMapEnvSourceBuilder, ConfigMapEnvSourceApplyConfig> = /*@__PURE__*/ $.nested(ConfigMapEnvSource$);
@@ -1930,7 +1930,7 @@ const ConfigMapKeySelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   key: $.string,
   name: $.defaulted($.string, ""),
   optional: $.boolean,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ConfigMapKeySelector: $.NestedConstructor<ConfigMapKeySelectorBuilder, ConfigMapKeySelectorApplyConfig> = /*@__PURE__*/ $.nested(ConfigMapKeySelector$);
@@ -1993,7 +1993,7 @@ const ConfigMapNodeConfigSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
   namespace: $.string,
   resourceVersion: $.string,
   uid: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ConfigMapNodeConfigSource: $.NestedConstructor<ConfigMapNodeConfigSourceBuilder, ConfigMapNodeConfigSourceApplyConfig> = /*@__PURE__*/ $.nested(ConfigMapNodeConfigSource$);
@@ -2040,7 +2040,7 @@ const ConfigMapProjection$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   items: $.list(KeyToPath$),
   name: $.defaulted($.string, ""),
   optional: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ConfigMapProjection: $.NestedConstructor<ConfigMapProjectionBuilder, ConfigMapProjectionApplyConfig> = /*@__PURE__*/ $.nested(ConfigMapProjection$);
@@ -2095,7 +2095,7 @@ const ConfigMapVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   items: $.list(KeyToPath$),
   name: $.defaulted($.string, ""),
   optional: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ConfigMapVolumeSource: $.NestedConstructor<ConfigMapVolumeSourceBuilder, ConfigMapVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(ConfigMapVolumeSource$);
@@ -2196,12 +2196,12 @@ export interface ContainerBuilder
    */
   withImagePullPolicy<Value extends string>(value: $.Choice<Value, "Always" | "IfNotPresent" | "Never"> | undefined): ContainerBuilder;
   /**
-   * Sets `lifecycle`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `lifecycle`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
   withLifecycle(value: $.Input<LifecycleApplyConfig<$.AnyText>> | $.Edit<LifecycleBuilder> | undefined): ContainerBuilder;
   /**
-   * Sets `livenessProbe`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `livenessProbe`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
   withLivenessProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): ContainerBuilder;
@@ -2216,7 +2216,7 @@ export interface ContainerBuilder
    */
   withPorts(...items: $.Items<$.Item<ContainerPortApplyConfig<$.AnyText>, "containerPort">>): ContainerBuilder;
   /**
-   * Sets `readinessProbe`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `readinessProbe`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
   withReadinessProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): ContainerBuilder;
@@ -2226,7 +2226,7 @@ export interface ContainerBuilder
    */
   withResizePolicy(items: readonly $.Nested<ContainerResizePolicyApplyConfig>[] | $.EditList<$.Nested<ContainerResizePolicyApplyConfig>> | undefined): ContainerBuilder;
   /**
-   * Sets `resources`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `resources`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
   withResources(value: $.Input<ResourceRequirementsApplyConfig> | $.Edit<ResourceRequirementsBuilder> | undefined): ContainerBuilder;
@@ -2241,12 +2241,12 @@ export interface ContainerBuilder
    */
   withRestartPolicyRules(items: readonly $.Nested<ContainerRestartRuleApplyConfig>[] | $.EditList<$.Nested<ContainerRestartRuleApplyConfig>> | undefined): ContainerBuilder;
   /**
-   * Sets `securityContext`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `securityContext`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
   withSecurityContext(value: $.Input<SecurityContextApplyConfig<$.AnyText>> | $.Edit<SecurityContextBuilder> | undefined): ContainerBuilder;
   /**
-   * Sets `startupProbe`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `startupProbe`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Container
    */
   withStartupProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): ContainerBuilder;
@@ -2318,7 +2318,7 @@ const Container$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   volumeDevices: $.keyed(VolumeDevice$, "devicePath"),
   volumeMounts: $.keyed(VolumeMount$, "mountPath"),
   workingDir: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Container: $.NestedConstructor<ContainerBuilder, ContainerApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Container$);
@@ -2365,7 +2365,7 @@ const ContainerExtendedResourceRequest$: $.ObjectSchema = /*@__PURE__*/ $.object
   containerName: $.string,
   requestName: $.string,
   resourceName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerExtendedResourceRequest: $.NestedConstructor<ContainerExtendedResourceRequestBuilder, ContainerExtendedResourceRequestApplyConfig> = /*@__PURE__*/ $.nested(ContainerExtendedResourceRequest$);
@@ -2403,7 +2403,7 @@ export interface ContainerImageBuilder extends $.Builder<ContainerImageBuilder, 
 const ContainerImage$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   names: $.list($.string),
   sizeBytes: $.integer,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerImage: $.NestedConstructor<ContainerImageBuilder, ContainerImageApplyConfig> = /*@__PURE__*/ $.nested(ContainerImage$);
@@ -2466,7 +2466,7 @@ const ContainerPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   hostPort: $.int32,
   name: $.string,
   protocol: $.defaulted($.string, "TCP"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerPort: $.NestedConstructor<ContainerPortBuilder, ContainerPortApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ContainerPort$);
@@ -2505,7 +2505,7 @@ export interface ContainerResizePolicyBuilder
 const ContainerResizePolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   resourceName: $.string,
   restartPolicy: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerResizePolicy: $.NestedConstructor<ContainerResizePolicyBuilder, ContainerResizePolicyApplyConfig> = /*@__PURE__*/ $.nested(ContainerResizePolicy$);
@@ -2535,7 +2535,7 @@ export interface ContainerRestartRuleBuilder
    */
   withAction(value: string | undefined): ContainerRestartRuleBuilder;
   /**
-   * Sets `exitCodes`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `exitCodes`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerRestartRule
    */
   withExitCodes(value: $.Input<ContainerRestartRuleOnExitCodesApplyConfig> | $.Edit<ContainerRestartRuleOnExitCodesBuilder> | undefined): ContainerRestartRuleBuilder;
@@ -2544,7 +2544,7 @@ export interface ContainerRestartRuleBuilder
 const ContainerRestartRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   action: $.string,
   exitCodes: ContainerRestartRuleOnExitCodes$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerRestartRule: $.NestedConstructor<ContainerRestartRuleBuilder, ContainerRestartRuleApplyConfig> = /*@__PURE__*/ $.nested(ContainerRestartRule$);
@@ -2583,7 +2583,7 @@ export interface ContainerRestartRuleOnExitCodesBuilder
 const ContainerRestartRuleOnExitCodes$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   operator: $.string,
   values: $.set($.int32),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerRestartRuleOnExitCodes: $.NestedConstructor<ContainerRestartRuleOnExitCodesBuilder, ContainerRestartRuleOnExitCodesApplyConfig> = /*@__PURE__*/ $.nested(ContainerRestartRuleOnExitCodes$);
@@ -2609,17 +2609,17 @@ export interface ContainerStateApplyConfig {
 /** Builds a sparse {@link ContainerState}. */
 export interface ContainerStateBuilder extends $.Builder<ContainerStateBuilder, ContainerStateApplyConfig> {
   /**
-   * Sets `running`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `running`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerState
    */
   withRunning(value: $.Input<ContainerStateRunningApplyConfig> | $.Edit<ContainerStateRunningBuilder> | undefined): ContainerStateBuilder;
   /**
-   * Sets `terminated`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `terminated`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerState
    */
   withTerminated(value: $.Input<ContainerStateTerminatedApplyConfig> | $.Edit<ContainerStateTerminatedBuilder> | undefined): ContainerStateBuilder;
   /**
-   * Sets `waiting`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `waiting`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerState
    */
   withWaiting(value: $.Input<ContainerStateWaitingApplyConfig> | $.Edit<ContainerStateWaitingBuilder> | undefined): ContainerStateBuilder;
@@ -2629,7 +2629,7 @@ const ContainerState$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   running: ContainerStateRunning$,
   terminated: ContainerStateTerminated$,
   waiting: ContainerStateWaiting$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerState: $.NestedConstructor<ContainerStateBuilder, ContainerStateApplyConfig> = /*@__PURE__*/ $.nested(ContainerState$);
@@ -2660,7 +2660,7 @@ export interface ContainerStateRunningBuilder
 
 const ContainerStateRunning$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   startedAt: $.time,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerStateRunning: $.NestedConstructor<ContainerStateRunningBuilder, ContainerStateRunningApplyConfig> = /*@__PURE__*/ $.nested(ContainerStateRunning$);
@@ -2739,7 +2739,7 @@ const ContainerStateTerminated$: $.ObjectSchema = /*@__PURE__*/ $.object(() => (
   reason: $.string,
   signal: $.int32,
   startedAt: $.time,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerStateTerminated: $.NestedConstructor<ContainerStateTerminatedBuilder, ContainerStateTerminatedApplyConfig> = /*@__PURE__*/ $.nested(ContainerStateTerminated$);
@@ -2778,7 +2778,7 @@ export interface ContainerStateWaitingBuilder
 const ContainerStateWaiting$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   message: $.string,
   reason: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerStateWaiting: $.NestedConstructor<ContainerStateWaitingBuilder, ContainerStateWaitingApplyConfig> = /*@__PURE__*/ $.nested(ContainerStateWaiting$);
@@ -2854,7 +2854,7 @@ export interface ContainerStatusBuilder
    */
   withImageID(value: string | undefined): ContainerStatusBuilder;
   /**
-   * Sets `lastState`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `lastState`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerStatus
    */
   withLastState(value: $.Input<ContainerStateApplyConfig> | $.Edit<ContainerStateBuilder> | undefined): ContainerStatusBuilder;
@@ -2869,7 +2869,7 @@ export interface ContainerStatusBuilder
    */
   withReady(value: boolean | undefined): ContainerStatusBuilder;
   /**
-   * Sets `resources`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `resources`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerStatus
    */
   withResources(value: $.Input<ResourceRequirementsApplyConfig> | $.Edit<ResourceRequirementsBuilder> | undefined): ContainerStatusBuilder;
@@ -2884,7 +2884,7 @@ export interface ContainerStatusBuilder
    */
   withStarted(value: boolean | undefined): ContainerStatusBuilder;
   /**
-   * Sets `state`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `state`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerStatus
    */
   withState(value: $.Input<ContainerStateApplyConfig> | $.Edit<ContainerStateBuilder> | undefined): ContainerStatusBuilder;
@@ -2894,7 +2894,7 @@ export interface ContainerStatusBuilder
    */
   withStopSignal<Value extends string>(value: $.Choice<Value, "SIGABRT" | "SIGALRM" | "SIGBUS" | "SIGCHLD" | "SIGCLD" | "SIGCONT" | "SIGFPE" | "SIGHUP" | "SIGILL" | "SIGINT" | "SIGIO" | "SIGIOT" | "SIGKILL" | "SIGPIPE" | "SIGPOLL" | "SIGPROF" | "SIGPWR" | "SIGQUIT" | "SIGRTMAX" | "SIGRTMAX-1" | "SIGRTMAX-10" | "SIGRTMAX-11" | "SIGRTMAX-12" | "SIGRTMAX-13" | "SIGRTMAX-14" | "SIGRTMAX-2" | "SIGRTMAX-3" | "SIGRTMAX-4" | "SIGRTMAX-5" | "SIGRTMAX-6" | "SIGRTMAX-7" | "SIGRTMAX-8" | "SIGRTMAX-9" | "SIGRTMIN" | "SIGRTMIN+1" | "SIGRTMIN+10" | "SIGRTMIN+11" | "SIGRTMIN+12" | "SIGRTMIN+13" | "SIGRTMIN+14" | "SIGRTMIN+15" | "SIGRTMIN+2" | "SIGRTMIN+3" | "SIGRTMIN+4" | "SIGRTMIN+5" | "SIGRTMIN+6" | "SIGRTMIN+7" | "SIGRTMIN+8" | "SIGRTMIN+9" | "SIGSEGV" | "SIGSTKFLT" | "SIGSTOP" | "SIGSYS" | "SIGTERM" | "SIGTRAP" | "SIGTSTP" | "SIGTTIN" | "SIGTTOU" | "SIGURG" | "SIGUSR1" | "SIGUSR2" | "SIGVTALRM" | "SIGWINCH" | "SIGXCPU" | "SIGXFSZ"> | undefined): ContainerStatusBuilder;
   /**
-   * Sets `user`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `user`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerStatus
    */
   withUser(value: $.Input<ContainerUserApplyConfig> | $.Edit<ContainerUserBuilder> | undefined): ContainerStatusBuilder;
@@ -2921,7 +2921,7 @@ const ContainerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   stopSignal: $.string,
   user: ContainerUser$,
   volumeMounts: $.keyed(VolumeMountStatus$, "mountPath"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerStatus: $.NestedConstructor<ContainerStatusBuilder, ContainerStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ContainerStatus$);
@@ -2943,7 +2943,7 @@ export interface ContainerUserApplyConfig {
 /** Builds a sparse {@link ContainerUser}. */
 export interface ContainerUserBuilder extends $.Builder<ContainerUserBuilder, ContainerUserApplyConfig> {
   /**
-   * Sets `linux`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `linux`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ContainerUser
    */
   withLinux(value: $.Input<LinuxContainerUserApplyConfig> | $.Edit<LinuxContainerUserBuilder> | undefined): ContainerUserBuilder;
@@ -2951,7 +2951,7 @@ export interface ContainerUserBuilder extends $.Builder<ContainerUserBuilder, Co
 
 const ContainerUser$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   linux: LinuxContainerUser$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ContainerUser: $.NestedConstructor<ContainerUserBuilder, ContainerUserApplyConfig> = /*@__PURE__*/ $.nested(ContainerUser$);
@@ -2981,7 +2981,7 @@ export interface DaemonEndpointBuilder extends $.Builder<DaemonEndpointBuilder, 
 
 const DaemonEndpoint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   Port: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DaemonEndpoint: $.NestedConstructor<DaemonEndpointBuilder, DaemonEndpointApplyConfig> = /*@__PURE__*/ $.nested(DaemonEndpoint$);
@@ -3012,7 +3012,7 @@ export interface DownwardAPIProjectionBuilder
 
 const DownwardAPIProjection$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   items: $.list(DownwardAPIVolumeFile$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DownwardAPIProjection: $.NestedConstructor<DownwardAPIProjectionBuilder, DownwardAPIProjectionApplyConfig> = /*@__PURE__*/ $.nested(DownwardAPIProjection$);
@@ -3067,7 +3067,7 @@ const DownwardAPIVolumeFile$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__
   mode: $.int32,
   path: $.string,
   resourceFieldRef: ResourceFieldSelector$,
-})), ["fieldRef", "resourceFieldRef"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["fieldRef", "resourceFieldRef"]);
 
 /** Starts a builder: empty, or from a config. */
 export const DownwardAPIVolumeFile: $.NestedConstructor<DownwardAPIVolumeFileBuilder, DownwardAPIVolumeFileApplyConfig> = /*@__PURE__*/ $.nested(DownwardAPIVolumeFile$);
@@ -3106,7 +3106,7 @@ export interface DownwardAPIVolumeSourceBuilder
 const DownwardAPIVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   defaultMode: $.int32,
   items: $.list(DownwardAPIVolumeFile$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DownwardAPIVolumeSource: $.NestedConstructor<DownwardAPIVolumeSourceBuilder, DownwardAPIVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(DownwardAPIVolumeSource$);
@@ -3148,17 +3148,17 @@ export interface EmbeddedPersistentVolumeClaimBuilder
    */
   withKind(value: string | undefined): EmbeddedPersistentVolumeClaimBuilder;
   /**
-   * Sets `metadata`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `metadata`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaim
    */
   withMetadata(value: $.Input<$.ObjectMetaApplyConfig> | $.Edit<$.ObjectMetaBuilder> | undefined): EmbeddedPersistentVolumeClaimBuilder;
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaim
    */
   withSpec(value: $.Input<PersistentVolumeClaimSpecApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimSpecBuilder> | undefined): EmbeddedPersistentVolumeClaimBuilder;
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaim
    */
   withStatus(value: $.Input<PersistentVolumeClaimStatusApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimStatusBuilder> | undefined): EmbeddedPersistentVolumeClaimBuilder;
@@ -3171,7 +3171,7 @@ export const EmbeddedPersistentVolumeClaim$: $.ObjectSchema = /*@__PURE__*/ $.ob
   metadata: $.objectMeta,
   spec: PersistentVolumeClaimSpec$,
   status: PersistentVolumeClaimStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EmbeddedPersistentVolumeClaim: $.NestedConstructor<EmbeddedPersistentVolumeClaimBuilder, EmbeddedPersistentVolumeClaimApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EmbeddedPersistentVolumeClaim$);
@@ -3210,7 +3210,7 @@ export interface EmptyDirVolumeSourceBuilder
 const EmptyDirVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   medium: $.string,
   sizeLimit: $.quantity,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EmptyDirVolumeSource: $.NestedConstructor<EmptyDirVolumeSourceBuilder, EmptyDirVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(EmptyDirVolumeSource$);
@@ -3264,7 +3264,7 @@ const EndpointAddress$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   ip: $.string,
   nodeName: $.string,
   targetRef: ObjectReference$,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EndpointAddress: $.NestedConstructor<EndpointAddressBuilder, EndpointAddressApplyConfig> = /*@__PURE__*/ $.nested(EndpointAddress$);
@@ -3319,7 +3319,7 @@ const EndpointPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   port: $.int32,
   protocol: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EndpointPort: $.NestedConstructor<EndpointPortBuilder, EndpointPortApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EndpointPort$);
@@ -3366,7 +3366,7 @@ const EndpointSubset$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   addresses: $.list(EndpointAddress$),
   notReadyAddresses: $.list(EndpointAddress$),
   ports: $.list(EndpointPort$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EndpointSubset: $.NestedConstructor<EndpointSubsetBuilder, EndpointSubsetApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EndpointSubset$);
@@ -3392,7 +3392,7 @@ export interface EnvFromSourceApplyConfig {
 /** Builds a sparse {@link EnvFromSource}. */
 export interface EnvFromSourceBuilder extends $.Builder<EnvFromSourceBuilder, EnvFromSourceApplyConfig> {
   /**
-   * Sets `configMapRef`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `configMapRef`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EnvFromSource
    */
   withConfigMapRef(value: $.Input<ConfigMapEnvSourceApplyConfig> | $.Edit<ConfigMapEnvSourceBuilder> | undefined): EnvFromSourceBuilder;
@@ -3402,7 +3402,7 @@ export interface EnvFromSourceBuilder extends $.Builder<EnvFromSourceBuilder, En
    */
   withPrefix(value: string | undefined): EnvFromSourceBuilder;
   /**
-   * Sets `secretRef`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `secretRef`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EnvFromSource
    */
   withSecretRef(value: $.Input<SecretEnvSourceApplyConfig> | $.Edit<SecretEnvSourceBuilder> | undefined): EnvFromSourceBuilder;
@@ -3412,7 +3412,7 @@ const EnvFromSource$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.obj
   configMapRef: ConfigMapEnvSource$,
   prefix: $.string,
   secretRef: SecretEnvSource$,
-})), ["configMapRef", "secretRef"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["configMapRef", "secretRef"]);
 
 /** Starts a builder: empty, or from a config. */
 export const EnvFromSource: $.NestedConstructor<EnvFromSourceBuilder, EnvFromSourceApplyConfig> = /*@__PURE__*/ $.nested(EnvFromSource$);
@@ -3448,7 +3448,7 @@ export interface EnvVarBuilder extends $.Builder<EnvVarBuilder, EnvVarApplyConfi
    */
   withValue(value: string | undefined): EnvVarBuilder;
   /**
-   * Sets `valueFrom`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `valueFrom`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EnvVar
    */
   withValueFrom(value: $.Input<EnvVarSourceApplyConfig> | $.Edit<EnvVarSourceBuilder> | undefined): EnvVarBuilder;
@@ -3458,7 +3458,7 @@ const EnvVar$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() 
   name: $.string,
   value: $.string,
   valueFrom: EnvVarSource$,
-})), ["value", "valueFrom"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["value", "valueFrom"]);
 
 /** Starts a builder: empty, or from a config. */
 export const EnvVar: $.NestedConstructor<EnvVarBuilder, EnvVarApplyConfig> = /*@__PURE__*/ $.nested(EnvVar$);
@@ -3520,7 +3520,7 @@ const EnvVarSource$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.obje
   fileKeyRef: FileKeySelector$,
   resourceFieldRef: ResourceFieldSelector$,
   secretKeyRef: SecretKeySelector$,
-})), ["configMapKeyRef", "fieldRef", "fileKeyRef", "resourceFieldRef", "secretKeyRef"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["configMapKeyRef", "fieldRef", "fileKeyRef", "resourceFieldRef", "secretKeyRef"]);
 
 /** Starts a builder: empty, or from a config. */
 export const EnvVarSource: $.NestedConstructor<EnvVarSourceBuilder, EnvVarSourceApplyConfig> = /*@__PURE__*/ $.nested(EnvVarSource$);
@@ -3623,12 +3623,12 @@ export interface EphemeralContainerBuilder
    */
   withImagePullPolicy<Value extends string>(value: $.Choice<Value, "Always" | "IfNotPresent" | "Never"> | undefined): EphemeralContainerBuilder;
   /**
-   * Sets `lifecycle`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `lifecycle`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
   withLifecycle(value: $.Input<LifecycleApplyConfig<$.AnyText>> | $.Edit<LifecycleBuilder> | undefined): EphemeralContainerBuilder;
   /**
-   * Sets `livenessProbe`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `livenessProbe`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
   withLivenessProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): EphemeralContainerBuilder;
@@ -3643,7 +3643,7 @@ export interface EphemeralContainerBuilder
    */
   withPorts(...items: $.Items<$.Item<ContainerPortApplyConfig<$.AnyText>, "containerPort">>): EphemeralContainerBuilder;
   /**
-   * Sets `readinessProbe`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `readinessProbe`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
   withReadinessProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): EphemeralContainerBuilder;
@@ -3653,7 +3653,7 @@ export interface EphemeralContainerBuilder
    */
   withResizePolicy(items: readonly $.Nested<ContainerResizePolicyApplyConfig>[] | $.EditList<$.Nested<ContainerResizePolicyApplyConfig>> | undefined): EphemeralContainerBuilder;
   /**
-   * Sets `resources`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `resources`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
   withResources(value: $.Input<ResourceRequirementsApplyConfig> | $.Edit<ResourceRequirementsBuilder> | undefined): EphemeralContainerBuilder;
@@ -3668,12 +3668,12 @@ export interface EphemeralContainerBuilder
    */
   withRestartPolicyRules(items: readonly $.Nested<ContainerRestartRuleApplyConfig>[] | $.EditList<$.Nested<ContainerRestartRuleApplyConfig>> | undefined): EphemeralContainerBuilder;
   /**
-   * Sets `securityContext`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `securityContext`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
   withSecurityContext(value: $.Input<SecurityContextApplyConfig<$.AnyText>> | $.Edit<SecurityContextBuilder> | undefined): EphemeralContainerBuilder;
   /**
-   * Sets `startupProbe`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `startupProbe`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralContainer
    */
   withStartupProbe(value: $.Input<ProbeApplyConfig<$.AnyText>> | $.Edit<ProbeBuilder> | undefined): EphemeralContainerBuilder;
@@ -3751,7 +3751,7 @@ const EphemeralContainer$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   volumeDevices: $.keyed(VolumeDevice$, "devicePath"),
   volumeMounts: $.keyed(VolumeMount$, "mountPath"),
   workingDir: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EphemeralContainer: $.NestedConstructor<EphemeralContainerBuilder, EphemeralContainerApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EphemeralContainer$);
@@ -3774,7 +3774,7 @@ export interface EphemeralVolumeSourceApplyConfig<$Text = never> {
 export interface EphemeralVolumeSourceBuilder
   extends $.Builder<EphemeralVolumeSourceBuilder, EphemeralVolumeSourceApplyConfig, never, EphemeralVolumeSourceApplyConfig<$.AnyText>> {
   /**
-   * Sets `volumeClaimTemplate`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `volumeClaimTemplate`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#EphemeralVolumeSource
    */
   withVolumeClaimTemplate(value: $.Input<PersistentVolumeClaimTemplateApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimTemplateBuilder> | undefined): EphemeralVolumeSourceBuilder;
@@ -3782,7 +3782,7 @@ export interface EphemeralVolumeSourceBuilder
 
 const EphemeralVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   volumeClaimTemplate: PersistentVolumeClaimTemplate$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EphemeralVolumeSource: $.NestedConstructor<EphemeralVolumeSourceBuilder, EphemeralVolumeSourceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EphemeralVolumeSource$);
@@ -3820,7 +3820,7 @@ export interface EventSeriesBuilder extends $.Builder<EventSeriesBuilder, EventS
 const EventSeries$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   count: $.int32,
   lastObservedTime: $.microTime,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EventSeries: $.NestedConstructor<EventSeriesBuilder, EventSeriesApplyConfig> = /*@__PURE__*/ $.nested(EventSeries$);
@@ -3859,7 +3859,7 @@ export interface EventSourceBuilder extends $.Builder<EventSourceBuilder, EventS
 export const EventSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   component: $.string,
   host: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EventSource: $.NestedConstructor<EventSourceBuilder, EventSourceApplyConfig> = /*@__PURE__*/ $.nested(EventSource$);
@@ -3889,7 +3889,7 @@ export interface ExecActionBuilder extends $.Builder<ExecActionBuilder, ExecActi
 
 const ExecAction$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   command: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ExecAction: $.NestedConstructor<ExecActionBuilder, ExecActionApplyConfig> = /*@__PURE__*/ $.nested(ExecAction$);
@@ -3951,7 +3951,7 @@ const FCVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.ob
   readOnly: $.boolean,
   targetWWNs: $.list($.string),
   wwids: $.list($.string),
-})), ["targetWWNs", "wwids"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["targetWWNs", "wwids"]);
 
 /** Starts a builder: empty, or from a config. */
 export const FCVolumeSource: $.NestedConstructor<FCVolumeSourceBuilder, FCVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(FCVolumeSource$);
@@ -4005,7 +4005,7 @@ const FileKeySelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   optional: $.defaulted($.boolean, false),
   path: $.string,
   volumeName: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const FileKeySelector: $.NestedConstructor<FileKeySelectorBuilder, FileKeySelectorApplyConfig> = /*@__PURE__*/ $.nested(FileKeySelector$);
@@ -4068,7 +4068,7 @@ const FlexPersistentVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() =>
   options: $.map($.string),
   readOnly: $.boolean,
   secretRef: SecretReference$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const FlexPersistentVolumeSource: $.NestedConstructor<FlexPersistentVolumeSourceBuilder, FlexPersistentVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(FlexPersistentVolumeSource$);
@@ -4130,7 +4130,7 @@ const FlexVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   options: $.map($.string),
   readOnly: $.boolean,
   secretRef: LocalObjectReference$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const FlexVolumeSource: $.NestedConstructor<FlexVolumeSourceBuilder, FlexVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(FlexVolumeSource$);
@@ -4169,7 +4169,7 @@ export interface FlockerVolumeSourceBuilder
 const FlockerVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   datasetName: $.string,
   datasetUUID: $.string,
-})), ["datasetName", "datasetUUID"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["datasetName", "datasetUUID"]);
 
 /** Starts a builder: empty, or from a config. */
 export const FlockerVolumeSource: $.NestedConstructor<FlockerVolumeSourceBuilder, FlockerVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(FlockerVolumeSource$);
@@ -4224,7 +4224,7 @@ const GCEPersistentDiskVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   partition: $.int32,
   pdName: $.string,
   readOnly: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const GCEPersistentDiskVolumeSource: $.NestedConstructor<GCEPersistentDiskVolumeSourceBuilder, GCEPersistentDiskVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(GCEPersistentDiskVolumeSource$);
@@ -4262,7 +4262,7 @@ export interface GRPCActionBuilder extends $.Builder<GRPCActionBuilder, GRPCActi
 const GRPCAction$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   port: $.int32,
   service: $.defaulted($.string, ""),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const GRPCAction: $.NestedConstructor<GRPCActionBuilder, GRPCActionApplyConfig> = /*@__PURE__*/ $.nested(GRPCAction$);
@@ -4309,7 +4309,7 @@ const GitRepoVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   directory: $.string,
   repository: $.string,
   revision: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const GitRepoVolumeSource: $.NestedConstructor<GitRepoVolumeSourceBuilder, GitRepoVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(GitRepoVolumeSource$);
@@ -4364,7 +4364,7 @@ const GlusterfsPersistentVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(
   endpointsNamespace: $.string,
   path: $.string,
   readOnly: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const GlusterfsPersistentVolumeSource: $.NestedConstructor<GlusterfsPersistentVolumeSourceBuilder, GlusterfsPersistentVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(GlusterfsPersistentVolumeSource$);
@@ -4411,7 +4411,7 @@ const GlusterfsVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   endpoints: $.string,
   path: $.string,
   readOnly: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const GlusterfsVolumeSource: $.NestedConstructor<GlusterfsVolumeSourceBuilder, GlusterfsVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(GlusterfsVolumeSource$);
@@ -4474,7 +4474,7 @@ const HTTPGetAction$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   path: $.string,
   port: $.intOrString,
   scheme: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HTTPGetAction: $.NestedConstructor<HTTPGetActionBuilder, HTTPGetActionApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(HTTPGetAction$);
@@ -4512,7 +4512,7 @@ export interface HTTPHeaderBuilder extends $.Builder<HTTPHeaderBuilder, HTTPHead
 const HTTPHeader$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   value: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HTTPHeader: $.NestedConstructor<HTTPHeaderBuilder, HTTPHeaderApplyConfig> = /*@__PURE__*/ $.nested(HTTPHeader$);
@@ -4550,7 +4550,7 @@ export interface HostAliasBuilder extends $.Builder<HostAliasBuilder, HostAliasA
 const HostAlias$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   hostnames: $.list($.string),
   ip: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HostAlias: $.NestedConstructor<HostAliasBuilder, HostAliasApplyConfig> = /*@__PURE__*/ $.nested(HostAlias$);
@@ -4580,7 +4580,7 @@ export interface HostIPBuilder extends $.Builder<HostIPBuilder, HostIPApplyConfi
 
 const HostIP$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   ip: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HostIP: $.NestedConstructor<HostIPBuilder, HostIPApplyConfig> = /*@__PURE__*/ $.nested(HostIP$);
@@ -4619,7 +4619,7 @@ export interface HostPathVolumeSourceBuilder
 const HostPathVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   path: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HostPathVolumeSource: $.NestedConstructor<HostPathVolumeSourceBuilder, HostPathVolumeSourceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(HostPathVolumeSource$);
@@ -4730,7 +4730,7 @@ const ISCSIPersistentVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
   readOnly: $.boolean,
   secretRef: SecretReference$,
   targetPortal: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ISCSIPersistentVolumeSource: $.NestedConstructor<ISCSIPersistentVolumeSourceBuilder, ISCSIPersistentVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(ISCSIPersistentVolumeSource$);
@@ -4840,7 +4840,7 @@ const ISCSIVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   readOnly: $.boolean,
   secretRef: LocalObjectReference$,
   targetPortal: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ISCSIVolumeSource: $.NestedConstructor<ISCSIVolumeSourceBuilder, ISCSIVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(ISCSIVolumeSource$);
@@ -4879,7 +4879,7 @@ export interface ImageVolumeSourceBuilder
 const ImageVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   pullPolicy: $.string,
   reference: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ImageVolumeSource: $.NestedConstructor<ImageVolumeSourceBuilder, ImageVolumeSourceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ImageVolumeSource$);
@@ -4925,7 +4925,7 @@ const KeyToPath$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   key: $.string,
   mode: $.int32,
   path: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const KeyToPath: $.NestedConstructor<KeyToPathBuilder, KeyToPathApplyConfig> = /*@__PURE__*/ $.nested(KeyToPath$);
@@ -4952,12 +4952,12 @@ export interface LifecycleApplyConfig<$Text = never> {
 export interface LifecycleBuilder
   extends $.Builder<LifecycleBuilder, LifecycleApplyConfig, never, LifecycleApplyConfig<$.AnyText>> {
   /**
-   * Sets `postStart`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `postStart`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Lifecycle
    */
   withPostStart(value: $.Input<LifecycleHandlerApplyConfig<$.AnyText>> | $.Edit<LifecycleHandlerBuilder> | undefined): LifecycleBuilder;
   /**
-   * Sets `preStop`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `preStop`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Lifecycle
    */
   withPreStop(value: $.Input<LifecycleHandlerApplyConfig<$.AnyText>> | $.Edit<LifecycleHandlerBuilder> | undefined): LifecycleBuilder;
@@ -4972,7 +4972,7 @@ const Lifecycle$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   postStart: LifecycleHandler$,
   preStop: LifecycleHandler$,
   stopSignal: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Lifecycle: $.NestedConstructor<LifecycleBuilder, LifecycleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Lifecycle$);
@@ -5001,22 +5001,22 @@ export interface LifecycleHandlerApplyConfig<$Text = never> {
 export interface LifecycleHandlerBuilder
   extends $.Builder<LifecycleHandlerBuilder, LifecycleHandlerApplyConfig, never, LifecycleHandlerApplyConfig<$.AnyText>> {
   /**
-   * Sets `exec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `exec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LifecycleHandler
    */
   withExec(value: $.Input<ExecActionApplyConfig> | $.Edit<ExecActionBuilder> | undefined): LifecycleHandlerBuilder;
   /**
-   * Sets `httpGet`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `httpGet`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LifecycleHandler
    */
   withHttpGet(value: $.Input<HTTPGetActionApplyConfig<$.AnyText>> | $.Edit<HTTPGetActionBuilder> | undefined): LifecycleHandlerBuilder;
   /**
-   * Sets `sleep`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `sleep`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LifecycleHandler
    */
   withSleep(value: $.Input<SleepActionApplyConfig> | $.Edit<SleepActionBuilder> | undefined): LifecycleHandlerBuilder;
   /**
-   * Sets `tcpSocket`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `tcpSocket`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#LifecycleHandler
    */
   withTcpSocket(value: $.Input<TCPSocketActionApplyConfig> | $.Edit<TCPSocketActionBuilder> | undefined): LifecycleHandlerBuilder;
@@ -5027,7 +5027,7 @@ const LifecycleHandler$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.
   httpGet: HTTPGetAction$,
   sleep: SleepAction$,
   tcpSocket: TCPSocketAction$,
-})), ["exec", "httpGet", "sleep", "tcpSocket"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["exec", "httpGet", "sleep", "tcpSocket"]);
 
 /** Starts a builder: empty, or from a config. */
 export const LifecycleHandler: $.NestedConstructor<LifecycleHandlerBuilder, LifecycleHandlerApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(LifecycleHandler$);
@@ -5097,7 +5097,7 @@ const LimitRangeItem$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   maxLimitRequestRatio: $.map($.quantity),
   min: $.map($.quantity),
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LimitRangeItem: $.NestedConstructor<LimitRangeItemBuilder, LimitRangeItemApplyConfig> = /*@__PURE__*/ $.nested(LimitRangeItem$);
@@ -5127,7 +5127,7 @@ export interface LimitRangeSpecBuilder extends $.Builder<LimitRangeSpecBuilder, 
 
 const LimitRangeSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   limits: $.list(LimitRangeItem$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LimitRangeSpec: $.NestedConstructor<LimitRangeSpecBuilder, LimitRangeSpecApplyConfig> = /*@__PURE__*/ $.nested(LimitRangeSpec$);
@@ -5173,7 +5173,7 @@ const LinuxContainerUser$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   gid: $.integer,
   supplementalGroups: $.list($.integer),
   uid: $.integer,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LinuxContainerUser: $.NestedConstructor<LinuxContainerUserBuilder, LinuxContainerUserApplyConfig> = /*@__PURE__*/ $.nested(LinuxContainerUser$);
@@ -5228,7 +5228,7 @@ const LoadBalancerIngress$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   ip: $.string,
   ipMode: $.string,
   ports: $.list(PortStatus$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LoadBalancerIngress: $.NestedConstructor<LoadBalancerIngressBuilder, LoadBalancerIngressApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(LoadBalancerIngress$);
@@ -5259,7 +5259,7 @@ export interface LoadBalancerStatusBuilder
 
 const LoadBalancerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   ingress: $.list(LoadBalancerIngress$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LoadBalancerStatus: $.NestedConstructor<LoadBalancerStatusBuilder, LoadBalancerStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(LoadBalancerStatus$);
@@ -5290,7 +5290,7 @@ export interface LocalObjectReferenceBuilder
 
 const LocalObjectReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.defaulted($.string, ""),
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LocalObjectReference: $.NestedConstructor<LocalObjectReferenceBuilder, LocalObjectReferenceApplyConfig> = /*@__PURE__*/ $.nested(LocalObjectReference$);
@@ -5328,7 +5328,7 @@ export interface LocalVolumeSourceBuilder extends $.Builder<LocalVolumeSourceBui
 const LocalVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   fsType: $.string,
   path: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LocalVolumeSource: $.NestedConstructor<LocalVolumeSourceBuilder, LocalVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(LocalVolumeSource$);
@@ -5367,7 +5367,7 @@ export interface ModifyVolumeStatusBuilder
 const ModifyVolumeStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   status: $.string,
   targetVolumeAttributesClassName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ModifyVolumeStatus: $.NestedConstructor<ModifyVolumeStatusBuilder, ModifyVolumeStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ModifyVolumeStatus$);
@@ -5413,7 +5413,7 @@ const NFSVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   path: $.string,
   readOnly: $.boolean,
   server: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NFSVolumeSource: $.NestedConstructor<NFSVolumeSourceBuilder, NFSVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(NFSVolumeSource$);
@@ -5475,7 +5475,7 @@ const NamespaceCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NamespaceCondition: $.NestedConstructor<NamespaceConditionBuilder, NamespaceConditionApplyConfig> = /*@__PURE__*/ $.nested(NamespaceCondition$);
@@ -5505,7 +5505,7 @@ export interface NamespaceSpecBuilder extends $.Builder<NamespaceSpecBuilder, Na
 
 const NamespaceSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   finalizers: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NamespaceSpec: $.NestedConstructor<NamespaceSpecBuilder, NamespaceSpecApplyConfig> = /*@__PURE__*/ $.nested(NamespaceSpec$);
@@ -5544,7 +5544,7 @@ export interface NamespaceStatusBuilder
 const NamespaceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   conditions: $.keyed(NamespaceCondition$, "type"),
   phase: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NamespaceStatus: $.NestedConstructor<NamespaceStatusBuilder, NamespaceStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NamespaceStatus$);
@@ -5582,7 +5582,7 @@ export interface NodeAddressBuilder extends $.Builder<NodeAddressBuilder, NodeAd
 const NodeAddress$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   address: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeAddress: $.NestedConstructor<NodeAddressBuilder, NodeAddressApplyConfig> = /*@__PURE__*/ $.nested(NodeAddress$);
@@ -5621,7 +5621,7 @@ export interface NodeAffinityBuilder
 const NodeAffinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   preferredDuringSchedulingIgnoredDuringExecution: $.list(PreferredSchedulingTerm$),
   requiredDuringSchedulingIgnoredDuringExecution: NodeSelector$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeAffinity: $.NestedConstructor<NodeAffinityBuilder, NodeAffinityApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeAffinity$);
@@ -5691,7 +5691,7 @@ const NodeCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeCondition: $.NestedConstructor<NodeConditionBuilder, NodeConditionApplyConfig> = /*@__PURE__*/ $.nested(NodeCondition$);
@@ -5713,7 +5713,7 @@ export interface NodeConfigSourceApplyConfig {
 /** Builds a sparse {@link NodeConfigSource}. */
 export interface NodeConfigSourceBuilder extends $.Builder<NodeConfigSourceBuilder, NodeConfigSourceApplyConfig> {
   /**
-   * Sets `configMap`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `configMap`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeConfigSource
    */
   withConfigMap(value: $.Input<ConfigMapNodeConfigSourceApplyConfig> | $.Edit<ConfigMapNodeConfigSourceBuilder> | undefined): NodeConfigSourceBuilder;
@@ -5721,7 +5721,7 @@ export interface NodeConfigSourceBuilder extends $.Builder<NodeConfigSourceBuild
 
 const NodeConfigSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   configMap: ConfigMapNodeConfigSource$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeConfigSource: $.NestedConstructor<NodeConfigSourceBuilder, NodeConfigSourceApplyConfig> = /*@__PURE__*/ $.nested(NodeConfigSource$);
@@ -5749,12 +5749,12 @@ export interface NodeConfigStatusApplyConfig {
 /** Builds a sparse {@link NodeConfigStatus}. */
 export interface NodeConfigStatusBuilder extends $.Builder<NodeConfigStatusBuilder, NodeConfigStatusApplyConfig> {
   /**
-   * Sets `active`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `active`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeConfigStatus
    */
   withActive(value: $.Input<NodeConfigSourceApplyConfig> | $.Edit<NodeConfigSourceBuilder> | undefined): NodeConfigStatusBuilder;
   /**
-   * Sets `assigned`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `assigned`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeConfigStatus
    */
   withAssigned(value: $.Input<NodeConfigSourceApplyConfig> | $.Edit<NodeConfigSourceBuilder> | undefined): NodeConfigStatusBuilder;
@@ -5764,7 +5764,7 @@ export interface NodeConfigStatusBuilder extends $.Builder<NodeConfigStatusBuild
    */
   withError(value: string | undefined): NodeConfigStatusBuilder;
   /**
-   * Sets `lastKnownGood`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `lastKnownGood`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeConfigStatus
    */
   withLastKnownGood(value: $.Input<NodeConfigSourceApplyConfig> | $.Edit<NodeConfigSourceBuilder> | undefined): NodeConfigStatusBuilder;
@@ -5775,7 +5775,7 @@ const NodeConfigStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   assigned: NodeConfigSource$,
   error: $.string,
   lastKnownGood: NodeConfigSource$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeConfigStatus: $.NestedConstructor<NodeConfigStatusBuilder, NodeConfigStatusApplyConfig> = /*@__PURE__*/ $.nested(NodeConfigStatus$);
@@ -5798,7 +5798,7 @@ export interface NodeDaemonEndpointsApplyConfig {
 export interface NodeDaemonEndpointsBuilder
   extends $.Builder<NodeDaemonEndpointsBuilder, NodeDaemonEndpointsApplyConfig> {
   /**
-   * Sets `kubeletEndpoint`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `kubeletEndpoint`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeDaemonEndpoints
    */
   withKubeletEndpoint(value: $.Input<DaemonEndpointApplyConfig> | $.Edit<DaemonEndpointBuilder> | undefined): NodeDaemonEndpointsBuilder;
@@ -5806,7 +5806,7 @@ export interface NodeDaemonEndpointsBuilder
 
 const NodeDaemonEndpoints$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kubeletEndpoint: DaemonEndpoint$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeDaemonEndpoints: $.NestedConstructor<NodeDaemonEndpointsBuilder, NodeDaemonEndpointsApplyConfig> = /*@__PURE__*/ $.nested(NodeDaemonEndpoints$);
@@ -5836,7 +5836,7 @@ export interface NodeFeaturesBuilder extends $.Builder<NodeFeaturesBuilder, Node
 
 const NodeFeatures$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   supplementalGroupsPolicy: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeFeatures: $.NestedConstructor<NodeFeaturesBuilder, NodeFeaturesApplyConfig> = /*@__PURE__*/ $.nested(NodeFeatures$);
@@ -5860,7 +5860,7 @@ export interface NodeRuntimeHandlerApplyConfig {
 /** Builds a sparse {@link NodeRuntimeHandler}. */
 export interface NodeRuntimeHandlerBuilder extends $.Builder<NodeRuntimeHandlerBuilder, NodeRuntimeHandlerApplyConfig> {
   /**
-   * Sets `features`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `features`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeRuntimeHandler
    */
   withFeatures(value: $.Input<NodeRuntimeHandlerFeaturesApplyConfig> | $.Edit<NodeRuntimeHandlerFeaturesBuilder> | undefined): NodeRuntimeHandlerBuilder;
@@ -5874,7 +5874,7 @@ export interface NodeRuntimeHandlerBuilder extends $.Builder<NodeRuntimeHandlerB
 const NodeRuntimeHandler$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   features: NodeRuntimeHandlerFeatures$,
   name: $.defaulted($.string, ""),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeRuntimeHandler: $.NestedConstructor<NodeRuntimeHandlerBuilder, NodeRuntimeHandlerApplyConfig> = /*@__PURE__*/ $.nested(NodeRuntimeHandler$);
@@ -5913,7 +5913,7 @@ export interface NodeRuntimeHandlerFeaturesBuilder
 const NodeRuntimeHandlerFeatures$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   recursiveReadOnlyMounts: $.boolean,
   userNamespaces: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeRuntimeHandlerFeatures: $.NestedConstructor<NodeRuntimeHandlerFeaturesBuilder, NodeRuntimeHandlerFeaturesApplyConfig> = /*@__PURE__*/ $.nested(NodeRuntimeHandlerFeatures$);
@@ -5945,7 +5945,7 @@ export interface NodeSelectorBuilder
 /** The schema table, for other generated modules. */
 export const NodeSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   nodeSelectorTerms: $.list(NodeSelectorTerm$),
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeSelector: $.NestedConstructor<NodeSelectorBuilder, NodeSelectorApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeSelector$);
@@ -5992,7 +5992,7 @@ const NodeSelectorRequirement$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   key: $.string,
   operator: $.string,
   values: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeSelectorRequirement: $.NestedConstructor<NodeSelectorRequirementBuilder, NodeSelectorRequirementApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeSelectorRequirement$);
@@ -6031,7 +6031,7 @@ export interface NodeSelectorTermBuilder
 const NodeSelectorTerm$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   matchExpressions: $.list(NodeSelectorRequirement$),
   matchFields: $.list(NodeSelectorRequirement$),
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeSelectorTerm: $.NestedConstructor<NodeSelectorTermBuilder, NodeSelectorTermApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeSelectorTerm$);
@@ -6066,7 +6066,7 @@ export interface NodeSpecApplyConfig<$Text = never> {
 export interface NodeSpecBuilder
   extends $.Builder<NodeSpecBuilder, NodeSpecApplyConfig, never, NodeSpecApplyConfig<$.AnyText>> {
   /**
-   * Sets `configSource`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `configSource`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSpec
    */
   withConfigSource(value: $.Input<NodeConfigSourceApplyConfig> | $.Edit<NodeConfigSourceBuilder> | undefined): NodeSpecBuilder;
@@ -6110,7 +6110,7 @@ const NodeSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   providerID: $.string,
   taints: $.list(Taint$),
   unschedulable: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeSpec: $.NestedConstructor<NodeSpecBuilder, NodeSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeSpec$);
@@ -6177,17 +6177,17 @@ export interface NodeStatusBuilder
    */
   withConditions(...items: $.Items<$.Item<NodeConditionApplyConfig, "type">>): NodeStatusBuilder;
   /**
-   * Sets `config`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `config`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
    */
   withConfig(value: $.Input<NodeConfigStatusApplyConfig> | $.Edit<NodeConfigStatusBuilder> | undefined): NodeStatusBuilder;
   /**
-   * Sets `daemonEndpoints`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `daemonEndpoints`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
    */
   withDaemonEndpoints(value: $.Input<NodeDaemonEndpointsApplyConfig> | $.Edit<NodeDaemonEndpointsBuilder> | undefined): NodeStatusBuilder;
   /**
-   * Sets `features`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `features`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
    */
   withFeatures(value: $.Input<NodeFeaturesApplyConfig> | $.Edit<NodeFeaturesBuilder> | undefined): NodeStatusBuilder;
@@ -6197,7 +6197,7 @@ export interface NodeStatusBuilder
    */
   withImages(items: readonly $.Nested<ContainerImageApplyConfig>[] | $.EditList<$.Nested<ContainerImageApplyConfig>> | undefined): NodeStatusBuilder;
   /**
-   * Sets `nodeInfo`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `nodeInfo`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeStatus
    */
   withNodeInfo(value: $.Input<NodeSystemInfoApplyConfig> | $.Edit<NodeSystemInfoBuilder> | undefined): NodeStatusBuilder;
@@ -6237,7 +6237,7 @@ const NodeStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   runtimeHandlers: $.list(NodeRuntimeHandler$),
   volumesAttached: $.list(AttachedVolume$),
   volumesInUse: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeStatus: $.NestedConstructor<NodeStatusBuilder, NodeStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NodeStatus$);
@@ -6267,7 +6267,7 @@ export interface NodeSwapStatusBuilder extends $.Builder<NodeSwapStatusBuilder, 
 
 const NodeSwapStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   capacity: $.integer,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeSwapStatus: $.NestedConstructor<NodeSwapStatusBuilder, NodeSwapStatusApplyConfig> = /*@__PURE__*/ $.nested(NodeSwapStatus$);
@@ -6354,7 +6354,7 @@ export interface NodeSystemInfoBuilder extends $.Builder<NodeSystemInfoBuilder, 
    */
   withOsImage(value: string | undefined): NodeSystemInfoBuilder;
   /**
-   * Sets `swap`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `swap`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#NodeSystemInfo
    */
   withSwap(value: $.Input<NodeSwapStatusApplyConfig> | $.Edit<NodeSwapStatusBuilder> | undefined): NodeSystemInfoBuilder;
@@ -6377,7 +6377,7 @@ const NodeSystemInfo$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   osImage: $.string,
   swap: NodeSwapStatus$,
   systemUUID: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NodeSystemInfo: $.NestedConstructor<NodeSystemInfoBuilder, NodeSystemInfoApplyConfig> = /*@__PURE__*/ $.nested(NodeSystemInfo$);
@@ -6416,7 +6416,7 @@ export interface ObjectFieldSelectorBuilder
 const ObjectFieldSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   apiVersion: $.string,
   fieldPath: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ObjectFieldSelector: $.NestedConstructor<ObjectFieldSelectorBuilder, ObjectFieldSelectorApplyConfig> = /*@__PURE__*/ $.nested(ObjectFieldSelector$);
@@ -6495,7 +6495,7 @@ export const ObjectReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   namespace: $.string,
   resourceVersion: $.string,
   uid: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ObjectReference: $.NestedConstructor<ObjectReferenceBuilder, ObjectReferenceApplyConfig> = /*@__PURE__*/ $.nested(ObjectReference$);
@@ -6566,7 +6566,7 @@ const PersistentVolumeClaimCondition$: $.ObjectSchema = /*@__PURE__*/ $.object((
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PersistentVolumeClaimCondition: $.NestedConstructor<PersistentVolumeClaimConditionBuilder, PersistentVolumeClaimConditionApplyConfig> = /*@__PURE__*/ $.nested(PersistentVolumeClaimCondition$);
@@ -6615,12 +6615,12 @@ export interface PersistentVolumeClaimSpecBuilder
    */
   withDataSource(value: $.Input<TypedLocalObjectReferenceApplyConfig> | $.Edit<TypedLocalObjectReferenceBuilder> | undefined): PersistentVolumeClaimSpecBuilder;
   /**
-   * Sets `dataSourceRef`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `dataSourceRef`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimSpec
    */
   withDataSourceRef(value: $.Input<TypedObjectReferenceApplyConfig> | $.Edit<TypedObjectReferenceBuilder> | undefined): PersistentVolumeClaimSpecBuilder;
   /**
-   * Sets `resources`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `resources`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimSpec
    */
   withResources(value: $.Input<VolumeResourceRequirementsApplyConfig> | $.Edit<VolumeResourceRequirementsBuilder> | undefined): PersistentVolumeClaimSpecBuilder;
@@ -6661,7 +6661,7 @@ const PersistentVolumeClaimSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
   volumeAttributesClassName: $.string,
   volumeMode: $.string,
   volumeName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PersistentVolumeClaimSpec: $.NestedConstructor<PersistentVolumeClaimSpecBuilder, PersistentVolumeClaimSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PersistentVolumeClaimSpec$);
@@ -6728,7 +6728,7 @@ export interface PersistentVolumeClaimStatusBuilder
    */
   withCurrentVolumeAttributesClassName(value: string | undefined): PersistentVolumeClaimStatusBuilder;
   /**
-   * Sets `modifyVolumeStatus`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `modifyVolumeStatus`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimStatus
    */
   withModifyVolumeStatus(value: $.Input<ModifyVolumeStatusApplyConfig<$.AnyText>> | $.Edit<ModifyVolumeStatusBuilder> | undefined): PersistentVolumeClaimStatusBuilder;
@@ -6748,7 +6748,7 @@ const PersistentVolumeClaimStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
   currentVolumeAttributesClassName: $.string,
   modifyVolumeStatus: ModifyVolumeStatus$,
   phase: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PersistentVolumeClaimStatus: $.NestedConstructor<PersistentVolumeClaimStatusBuilder, PersistentVolumeClaimStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PersistentVolumeClaimStatus$);
@@ -6774,12 +6774,12 @@ export interface PersistentVolumeClaimTemplateBuilder
   extends $.Builder<PersistentVolumeClaimTemplateBuilder, PersistentVolumeClaimTemplateApplyConfig, $.MetadataField, PersistentVolumeClaimTemplateApplyConfig<$.AnyText>>,
     $.MetadataSetters<PersistentVolumeClaimTemplateBuilder> {
   /**
-   * Sets `metadata`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `metadata`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimTemplate
    */
   withMetadata(value: $.Input<$.ObjectMetaApplyConfig> | $.Edit<$.ObjectMetaBuilder> | undefined): PersistentVolumeClaimTemplateBuilder;
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeClaimTemplate
    */
   withSpec(value: $.Input<PersistentVolumeClaimSpecApplyConfig<$.AnyText>> | $.Edit<PersistentVolumeClaimSpecBuilder> | undefined): PersistentVolumeClaimTemplateBuilder;
@@ -6788,7 +6788,7 @@ export interface PersistentVolumeClaimTemplateBuilder
 const PersistentVolumeClaimTemplate$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: PersistentVolumeClaimSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PersistentVolumeClaimTemplate: $.NestedConstructor<PersistentVolumeClaimTemplateBuilder, PersistentVolumeClaimTemplateApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PersistentVolumeClaimTemplate$);
@@ -6827,7 +6827,7 @@ export interface PersistentVolumeClaimVolumeSourceBuilder
 const PersistentVolumeClaimVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   claimName: $.string,
   readOnly: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PersistentVolumeClaimVolumeSource: $.NestedConstructor<PersistentVolumeClaimVolumeSourceBuilder, PersistentVolumeClaimVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(PersistentVolumeClaimVolumeSource$);
@@ -6915,17 +6915,17 @@ export interface PersistentVolumeSpecBuilder
    */
   withAccessModes<Value extends string>(items: readonly $.Choice<Value, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod">[] | $.EditList<$.Choice<Value, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod">, "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod"> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `awsElasticBlockStore`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `awsElasticBlockStore`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withAwsElasticBlockStore(value: $.Input<AWSElasticBlockStoreVolumeSourceApplyConfig> | $.Edit<AWSElasticBlockStoreVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `azureDisk`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `azureDisk`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withAzureDisk(value: $.Input<AzureDiskVolumeSourceApplyConfig<$.AnyText>> | $.Edit<AzureDiskVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `azureFile`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `azureFile`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withAzureFile(value: $.Input<AzureFilePersistentVolumeSourceApplyConfig> | $.Edit<AzureFilePersistentVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
@@ -6935,62 +6935,62 @@ export interface PersistentVolumeSpecBuilder
    */
   withCapacity(entries: $.Entries<number | string> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `cephfs`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `cephfs`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withCephfs(value: $.Input<CephFSPersistentVolumeSourceApplyConfig> | $.Edit<CephFSPersistentVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `cinder`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `cinder`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withCinder(value: $.Input<CinderPersistentVolumeSourceApplyConfig> | $.Edit<CinderPersistentVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `claimRef`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `claimRef`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withClaimRef(value: $.Input<ObjectReferenceApplyConfig> | $.Edit<ObjectReferenceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `csi`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `csi`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withCsi(value: $.Input<CSIPersistentVolumeSourceApplyConfig> | $.Edit<CSIPersistentVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `fc`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `fc`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withFc(value: $.Input<FCVolumeSourceApplyConfig> | $.Edit<FCVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `flexVolume`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `flexVolume`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withFlexVolume(value: $.Input<FlexPersistentVolumeSourceApplyConfig> | $.Edit<FlexPersistentVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `flocker`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `flocker`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withFlocker(value: $.Input<FlockerVolumeSourceApplyConfig> | $.Edit<FlockerVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `gcePersistentDisk`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `gcePersistentDisk`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withGcePersistentDisk(value: $.Input<GCEPersistentDiskVolumeSourceApplyConfig> | $.Edit<GCEPersistentDiskVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `glusterfs`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `glusterfs`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withGlusterfs(value: $.Input<GlusterfsPersistentVolumeSourceApplyConfig> | $.Edit<GlusterfsPersistentVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `hostPath`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `hostPath`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withHostPath(value: $.Input<HostPathVolumeSourceApplyConfig<$.AnyText>> | $.Edit<HostPathVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `iscsi`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `iscsi`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withIscsi(value: $.Input<ISCSIPersistentVolumeSourceApplyConfig> | $.Edit<ISCSIPersistentVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `local`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `local`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withLocal(value: $.Input<LocalVolumeSourceApplyConfig> | $.Edit<LocalVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
@@ -7000,12 +7000,12 @@ export interface PersistentVolumeSpecBuilder
    */
   withMountOptions(items: readonly string[] | $.EditList<string> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `nfs`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `nfs`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withNfs(value: $.Input<NFSVolumeSourceApplyConfig> | $.Edit<NFSVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `nodeAffinity`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `nodeAffinity`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withNodeAffinity(value: $.Input<VolumeNodeAffinityApplyConfig<$.AnyText>> | $.Edit<VolumeNodeAffinityBuilder> | undefined): PersistentVolumeSpecBuilder;
@@ -7015,27 +7015,27 @@ export interface PersistentVolumeSpecBuilder
    */
   withPersistentVolumeReclaimPolicy<Value extends string>(value: $.Choice<Value, "Delete" | "Recycle" | "Retain"> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `photonPersistentDisk`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `photonPersistentDisk`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withPhotonPersistentDisk(value: $.Input<PhotonPersistentDiskVolumeSourceApplyConfig> | $.Edit<PhotonPersistentDiskVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `portworxVolume`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `portworxVolume`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withPortworxVolume(value: $.Input<PortworxVolumeSourceApplyConfig> | $.Edit<PortworxVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `quobyte`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `quobyte`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withQuobyte(value: $.Input<QuobyteVolumeSourceApplyConfig> | $.Edit<QuobyteVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `rbd`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `rbd`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withRbd(value: $.Input<RBDPersistentVolumeSourceApplyConfig> | $.Edit<RBDPersistentVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `scaleIO`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `scaleIO`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withScaleIO(value: $.Input<ScaleIOPersistentVolumeSourceApplyConfig> | $.Edit<ScaleIOPersistentVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
@@ -7045,7 +7045,7 @@ export interface PersistentVolumeSpecBuilder
    */
   withStorageClassName(value: string | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `storageos`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `storageos`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withStorageos(value: $.Input<StorageOSPersistentVolumeSourceApplyConfig> | $.Edit<StorageOSPersistentVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
@@ -7060,7 +7060,7 @@ export interface PersistentVolumeSpecBuilder
    */
   withVolumeMode<Value extends string>(value: $.Choice<Value, "Block" | "Filesystem"> | undefined): PersistentVolumeSpecBuilder;
   /**
-   * Sets `vsphereVolume`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `vsphereVolume`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PersistentVolumeSpec
    */
   withVsphereVolume(value: $.Input<VsphereVirtualDiskVolumeSourceApplyConfig> | $.Edit<VsphereVirtualDiskVolumeSourceBuilder> | undefined): PersistentVolumeSpecBuilder;
@@ -7099,7 +7099,7 @@ export const PersistentVolumeSpec$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__
   volumeAttributesClassName: $.string,
   volumeMode: $.string,
   vsphereVolume: VsphereVirtualDiskVolumeSource$,
-})), ["awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "csi", "fc", "flexVolume", "flocker", "gcePersistentDisk", "glusterfs", "hostPath", "iscsi", "nfs", "photonPersistentDisk", "portworxVolume", "quobyte", "rbd", "scaleIO", "storageos", "vsphereVolume", "local"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "csi", "fc", "flexVolume", "flocker", "gcePersistentDisk", "glusterfs", "hostPath", "iscsi", "nfs", "photonPersistentDisk", "portworxVolume", "quobyte", "rbd", "scaleIO", "storageos", "vsphereVolume", "local"]);
 
 /** Starts a builder: empty, or from a config. */
 export const PersistentVolumeSpec: $.NestedConstructor<PersistentVolumeSpecBuilder, PersistentVolumeSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PersistentVolumeSpec$);
@@ -7154,7 +7154,7 @@ const PersistentVolumeStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   message: $.string,
   phase: $.string,
   reason: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PersistentVolumeStatus: $.NestedConstructor<PersistentVolumeStatusBuilder, PersistentVolumeStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PersistentVolumeStatus$);
@@ -7193,7 +7193,7 @@ export interface PhotonPersistentDiskVolumeSourceBuilder
 const PhotonPersistentDiskVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   fsType: $.string,
   pdID: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PhotonPersistentDiskVolumeSource: $.NestedConstructor<PhotonPersistentDiskVolumeSourceBuilder, PhotonPersistentDiskVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(PhotonPersistentDiskVolumeSource$);
@@ -7231,7 +7231,7 @@ export interface PodAffinityBuilder extends $.Builder<PodAffinityBuilder, PodAff
 const PodAffinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   preferredDuringSchedulingIgnoredDuringExecution: $.list(WeightedPodAffinityTerm$),
   requiredDuringSchedulingIgnoredDuringExecution: $.list(PodAffinityTerm$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodAffinity: $.NestedConstructor<PodAffinityBuilder, PodAffinityApplyConfig> = /*@__PURE__*/ $.nested(PodAffinity$);
@@ -7301,7 +7301,7 @@ const PodAffinityTerm$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   namespaceSelector: metaV1.LabelSelector$,
   namespaces: $.list($.string),
   topologyKey: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodAffinityTerm: $.NestedConstructor<PodAffinityTermBuilder, PodAffinityTermApplyConfig> = /*@__PURE__*/ $.nested(PodAffinityTerm$);
@@ -7339,7 +7339,7 @@ export interface PodAntiAffinityBuilder extends $.Builder<PodAntiAffinityBuilder
 const PodAntiAffinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   preferredDuringSchedulingIgnoredDuringExecution: $.list(WeightedPodAffinityTerm$),
   requiredDuringSchedulingIgnoredDuringExecution: $.list(PodAffinityTerm$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodAntiAffinity: $.NestedConstructor<PodAntiAffinityBuilder, PodAntiAffinityApplyConfig> = /*@__PURE__*/ $.nested(PodAntiAffinity$);
@@ -7410,7 +7410,7 @@ const PodCertificateProjection$: $.ObjectSchema = /*@__PURE__*/ $.object(() => (
   keyType: $.string,
   maxExpirationSeconds: $.int32,
   signerName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodCertificateProjection: $.NestedConstructor<PodCertificateProjectionBuilder, PodCertificateProjectionApplyConfig> = /*@__PURE__*/ $.nested(PodCertificateProjection$);
@@ -7488,7 +7488,7 @@ const PodCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodCondition: $.NestedConstructor<PodConditionBuilder, PodConditionApplyConfig> = /*@__PURE__*/ $.nested(PodCondition$);
@@ -7534,7 +7534,7 @@ const PodDNSConfig$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   nameservers: $.list($.string),
   options: $.list(PodDNSConfigOption$),
   searches: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodDNSConfig: $.NestedConstructor<PodDNSConfigBuilder, PodDNSConfigApplyConfig> = /*@__PURE__*/ $.nested(PodDNSConfig$);
@@ -7572,7 +7572,7 @@ export interface PodDNSConfigOptionBuilder extends $.Builder<PodDNSConfigOptionB
 const PodDNSConfigOption$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   value: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodDNSConfigOption: $.NestedConstructor<PodDNSConfigOptionBuilder, PodDNSConfigOptionApplyConfig> = /*@__PURE__*/ $.nested(PodDNSConfigOption$);
@@ -7611,7 +7611,7 @@ export interface PodExtendedResourceClaimStatusBuilder
 const PodExtendedResourceClaimStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   requestMappings: $.list(ContainerExtendedResourceRequest$),
   resourceClaimName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodExtendedResourceClaimStatus: $.NestedConstructor<PodExtendedResourceClaimStatusBuilder, PodExtendedResourceClaimStatusApplyConfig> = /*@__PURE__*/ $.nested(PodExtendedResourceClaimStatus$);
@@ -7641,7 +7641,7 @@ export interface PodIPBuilder extends $.Builder<PodIPBuilder, PodIPApplyConfig> 
 
 const PodIP$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   ip: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodIP: $.NestedConstructor<PodIPBuilder, PodIPApplyConfig> = /*@__PURE__*/ $.nested(PodIP$);
@@ -7671,7 +7671,7 @@ export interface PodOSBuilder extends $.Builder<PodOSBuilder, PodOSApplyConfig> 
 
 const PodOS$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodOS: $.NestedConstructor<PodOSBuilder, PodOSApplyConfig> = /*@__PURE__*/ $.nested(PodOS$);
@@ -7701,7 +7701,7 @@ export interface PodReadinessGateBuilder extends $.Builder<PodReadinessGateBuild
 
 const PodReadinessGate$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   conditionType: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodReadinessGate: $.NestedConstructor<PodReadinessGateBuilder, PodReadinessGateApplyConfig> = /*@__PURE__*/ $.nested(PodReadinessGate$);
@@ -7747,7 +7747,7 @@ const PodResourceClaim$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.
   name: $.string,
   resourceClaimName: $.string,
   resourceClaimTemplateName: $.string,
-})), ["resourceClaimName", "resourceClaimTemplateName"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["resourceClaimName", "resourceClaimTemplateName"]);
 
 /** Starts a builder: empty, or from a config. */
 export const PodResourceClaim: $.NestedConstructor<PodResourceClaimBuilder, PodResourceClaimApplyConfig> = /*@__PURE__*/ $.nested(PodResourceClaim$);
@@ -7786,7 +7786,7 @@ export interface PodResourceClaimStatusBuilder
 const PodResourceClaimStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   resourceClaimName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodResourceClaimStatus: $.NestedConstructor<PodResourceClaimStatusBuilder, PodResourceClaimStatusApplyConfig> = /*@__PURE__*/ $.nested(PodResourceClaimStatus$);
@@ -7816,7 +7816,7 @@ export interface PodSchedulingGateBuilder extends $.Builder<PodSchedulingGateBui
 
 const PodSchedulingGate$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodSchedulingGate: $.NestedConstructor<PodSchedulingGateBuilder, PodSchedulingGateApplyConfig> = /*@__PURE__*/ $.nested(PodSchedulingGate$);
@@ -7863,7 +7863,7 @@ export interface PodSecurityContextApplyConfig<$Text = never> {
 export interface PodSecurityContextBuilder
   extends $.Builder<PodSecurityContextBuilder, PodSecurityContextApplyConfig, never, PodSecurityContextApplyConfig<$.AnyText>> {
   /**
-   * Sets `appArmorProfile`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `appArmorProfile`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
    */
   withAppArmorProfile(value: $.Input<AppArmorProfileApplyConfig<$.AnyText>> | $.Edit<AppArmorProfileBuilder> | undefined): PodSecurityContextBuilder;
@@ -7898,12 +7898,12 @@ export interface PodSecurityContextBuilder
    */
   withSeLinuxChangePolicy(value: string | undefined): PodSecurityContextBuilder;
   /**
-   * Sets `seLinuxOptions`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `seLinuxOptions`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
    */
   withSeLinuxOptions(value: $.Input<SELinuxOptionsApplyConfig> | $.Edit<SELinuxOptionsBuilder> | undefined): PodSecurityContextBuilder;
   /**
-   * Sets `seccompProfile`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `seccompProfile`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
    */
   withSeccompProfile(value: $.Input<SeccompProfileApplyConfig<$.AnyText>> | $.Edit<SeccompProfileBuilder> | undefined): PodSecurityContextBuilder;
@@ -7923,7 +7923,7 @@ export interface PodSecurityContextBuilder
    */
   withSysctls(items: readonly $.Nested<SysctlApplyConfig>[] | $.EditList<$.Nested<SysctlApplyConfig>> | undefined): PodSecurityContextBuilder;
   /**
-   * Sets `windowsOptions`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `windowsOptions`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSecurityContext
    */
   withWindowsOptions(value: $.Input<WindowsSecurityContextOptionsApplyConfig> | $.Edit<WindowsSecurityContextOptionsBuilder> | undefined): PodSecurityContextBuilder;
@@ -7943,7 +7943,7 @@ const PodSecurityContext$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   supplementalGroupsPolicy: $.string,
   sysctls: $.list(Sysctl$),
   windowsOptions: WindowsSecurityContextOptions$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodSecurityContext: $.NestedConstructor<PodSecurityContextBuilder, PodSecurityContextApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodSecurityContext$);
@@ -8051,7 +8051,7 @@ export interface PodSpecBuilder
    */
   withActiveDeadlineSeconds(value: number | bigint | undefined): PodSpecBuilder;
   /**
-   * Sets `affinity`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `affinity`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
   withAffinity(value: $.Input<AffinityApplyConfig<$.AnyText>> | $.Edit<AffinityBuilder> | undefined): PodSpecBuilder;
@@ -8066,7 +8066,7 @@ export interface PodSpecBuilder
    */
   withContainers(...items: $.Items<$.Item<ContainerApplyConfig<$.AnyText>, "name">>): PodSpecBuilder;
   /**
-   * Sets `dnsConfig`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `dnsConfig`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
   withDnsConfig(value: $.Input<PodDNSConfigApplyConfig> | $.Edit<PodDNSConfigBuilder> | undefined): PodSpecBuilder;
@@ -8141,7 +8141,7 @@ export interface PodSpecBuilder
    */
   withNodeSelector(entries: $.Entries<string> | undefined): PodSpecBuilder;
   /**
-   * Sets `os`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `os`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
   withOs(value: $.Input<PodOSApplyConfig> | $.Edit<PodOSBuilder> | undefined): PodSpecBuilder;
@@ -8176,7 +8176,7 @@ export interface PodSpecBuilder
    */
   withResourceClaims(...items: $.Items<$.Item<PodResourceClaimApplyConfig, "name">>): PodSpecBuilder;
   /**
-   * Sets `resources`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `resources`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
   withResources(value: $.Input<ResourceRequirementsApplyConfig> | $.Edit<ResourceRequirementsBuilder> | undefined): PodSpecBuilder;
@@ -8201,7 +8201,7 @@ export interface PodSpecBuilder
    */
   withSchedulingGates(...items: $.Items<$.Item<PodSchedulingGateApplyConfig, "name">>): PodSpecBuilder;
   /**
-   * Sets `securityContext`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `securityContext`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodSpec
    */
   withSecurityContext(value: $.Input<PodSecurityContextApplyConfig<$.AnyText>> | $.Edit<PodSecurityContextBuilder> | undefined): PodSpecBuilder;
@@ -8294,7 +8294,7 @@ const PodSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   tolerations: $.list(Toleration$),
   topologySpreadConstraints: $.keyed(TopologySpreadConstraint$, "topologyKey", "whenUnsatisfiable"),
   volumes: $.keyed(Volume$, "name"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodSpec: $.NestedConstructor<PodSpecBuilder, PodSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodSpec$);
@@ -8366,7 +8366,7 @@ export interface PodStatusBuilder
    */
   withEphemeralContainerStatuses(items: readonly ($.Nested<ContainerStatusApplyConfig<$.AnyText>>)[] | $.EditList<$.Nested<ContainerStatusApplyConfig<$.AnyText>>, $.Nested<ContainerStatusApplyConfig>> | undefined): PodStatusBuilder;
   /**
-   * Sets `extendedResourceClaimStatus`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `extendedResourceClaimStatus`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodStatus
    */
   withExtendedResourceClaimStatus(value: $.Input<PodExtendedResourceClaimStatusApplyConfig> | $.Edit<PodExtendedResourceClaimStatusBuilder> | undefined): PodStatusBuilder;
@@ -8461,7 +8461,7 @@ const PodStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   resize: $.string,
   resourceClaimStatuses: $.keyed(PodResourceClaimStatus$, "name"),
   startTime: $.time,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodStatus: $.NestedConstructor<PodStatusBuilder, PodStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodStatus$);
@@ -8487,12 +8487,12 @@ export interface PodTemplateSpecBuilder
   extends $.Builder<PodTemplateSpecBuilder, PodTemplateSpecApplyConfig, $.MetadataField, PodTemplateSpecApplyConfig<$.AnyText>>,
     $.MetadataSetters<PodTemplateSpecBuilder> {
   /**
-   * Sets `metadata`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `metadata`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodTemplateSpec
    */
   withMetadata(value: $.Input<$.ObjectMetaApplyConfig> | $.Edit<$.ObjectMetaBuilder> | undefined): PodTemplateSpecBuilder;
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#PodTemplateSpec
    */
   withSpec(value: $.Input<PodSpecApplyConfig<$.AnyText>> | $.Edit<PodSpecBuilder> | undefined): PodTemplateSpecBuilder;
@@ -8502,7 +8502,7 @@ export interface PodTemplateSpecBuilder
 export const PodTemplateSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: PodSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodTemplateSpec: $.NestedConstructor<PodTemplateSpecBuilder, PodTemplateSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodTemplateSpec$);
@@ -8549,7 +8549,7 @@ const PortStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   error: $.string,
   port: $.int32,
   protocol: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PortStatus: $.NestedConstructor<PortStatusBuilder, PortStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PortStatus$);
@@ -8596,7 +8596,7 @@ const PortworxVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   fsType: $.string,
   readOnly: $.boolean,
   volumeID: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PortworxVolumeSource: $.NestedConstructor<PortworxVolumeSourceBuilder, PortworxVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(PortworxVolumeSource$);
@@ -8635,7 +8635,7 @@ export interface PreferredSchedulingTermBuilder
 const PreferredSchedulingTerm$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   preference: NodeSelectorTerm$,
   weight: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PreferredSchedulingTerm: $.NestedConstructor<PreferredSchedulingTermBuilder, PreferredSchedulingTermApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PreferredSchedulingTerm$);
@@ -8675,7 +8675,7 @@ export interface ProbeApplyConfig<$Text = never> {
 /** Builds a sparse {@link Probe}. */
 export interface ProbeBuilder extends $.Builder<ProbeBuilder, ProbeApplyConfig, never, ProbeApplyConfig<$.AnyText>> {
   /**
-   * Sets `exec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `exec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Probe
    */
   withExec(value: $.Input<ExecActionApplyConfig> | $.Edit<ExecActionBuilder> | undefined): ProbeBuilder;
@@ -8685,12 +8685,12 @@ export interface ProbeBuilder extends $.Builder<ProbeBuilder, ProbeApplyConfig, 
    */
   withFailureThreshold(value: number | undefined): ProbeBuilder;
   /**
-   * Sets `grpc`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `grpc`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Probe
    */
   withGrpc(value: $.Input<GRPCActionApplyConfig> | $.Edit<GRPCActionBuilder> | undefined): ProbeBuilder;
   /**
-   * Sets `httpGet`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `httpGet`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Probe
    */
   withHttpGet(value: $.Input<HTTPGetActionApplyConfig<$.AnyText>> | $.Edit<HTTPGetActionBuilder> | undefined): ProbeBuilder;
@@ -8710,7 +8710,7 @@ export interface ProbeBuilder extends $.Builder<ProbeBuilder, ProbeApplyConfig, 
    */
   withSuccessThreshold(value: number | undefined): ProbeBuilder;
   /**
-   * Sets `tcpSocket`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `tcpSocket`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Probe
    */
   withTcpSocket(value: $.Input<TCPSocketActionApplyConfig> | $.Edit<TCPSocketActionBuilder> | undefined): ProbeBuilder;
@@ -8737,7 +8737,7 @@ const Probe$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() =
   tcpSocket: TCPSocketAction$,
   terminationGracePeriodSeconds: $.integer,
   timeoutSeconds: $.int32,
-})), ["exec", "grpc", "httpGet", "tcpSocket"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["exec", "grpc", "httpGet", "tcpSocket"]);
 
 /** Starts a builder: empty, or from a config. */
 export const Probe: $.NestedConstructor<ProbeBuilder, ProbeApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Probe$);
@@ -8776,7 +8776,7 @@ export interface ProjectedVolumeSourceBuilder
 const ProjectedVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   defaultMode: $.int32,
   sources: $.list(VolumeProjection$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ProjectedVolumeSource: $.NestedConstructor<ProjectedVolumeSourceBuilder, ProjectedVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(ProjectedVolumeSource$);
@@ -8847,7 +8847,7 @@ const QuobyteVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   tenant: $.string,
   user: $.string,
   volume: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const QuobyteVolumeSource: $.NestedConstructor<QuobyteVolumeSourceBuilder, QuobyteVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(QuobyteVolumeSource$);
@@ -8934,7 +8934,7 @@ const RBDPersistentVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
   readOnly: $.boolean,
   secretRef: SecretReference$,
   user: $.defaulted($.string, "admin"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const RBDPersistentVolumeSource: $.NestedConstructor<RBDPersistentVolumeSourceBuilder, RBDPersistentVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(RBDPersistentVolumeSource$);
@@ -9020,7 +9020,7 @@ const RBDVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   readOnly: $.boolean,
   secretRef: LocalObjectReference$,
   user: $.defaulted($.string, "admin"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const RBDVolumeSource: $.NestedConstructor<RBDVolumeSourceBuilder, RBDVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(RBDVolumeSource$);
@@ -9083,7 +9083,7 @@ const ReplicationControllerCondition$: $.ObjectSchema = /*@__PURE__*/ $.object((
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ReplicationControllerCondition: $.NestedConstructor<ReplicationControllerConditionBuilder, ReplicationControllerConditionApplyConfig> = /*@__PURE__*/ $.nested(ReplicationControllerCondition$);
@@ -9127,7 +9127,7 @@ export interface ReplicationControllerSpecBuilder
    */
   withSelector(entries: $.Entries<string> | undefined): ReplicationControllerSpecBuilder;
   /**
-   * Sets `template`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `template`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ReplicationControllerSpec
    */
   withTemplate(value: $.Input<PodTemplateSpecApplyConfig<$.AnyText>> | $.Edit<PodTemplateSpecBuilder> | undefined): ReplicationControllerSpecBuilder;
@@ -9138,7 +9138,7 @@ const ReplicationControllerSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
   replicas: $.defaulted($.int32, 1),
   selector: $.atomic($.map($.string)),
   template: PodTemplateSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ReplicationControllerSpec: $.NestedConstructor<ReplicationControllerSpecBuilder, ReplicationControllerSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ReplicationControllerSpec$);
@@ -9209,7 +9209,7 @@ const ReplicationControllerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() =
   observedGeneration: $.integer,
   readyReplicas: $.int32,
   replicas: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ReplicationControllerStatus: $.NestedConstructor<ReplicationControllerStatusBuilder, ReplicationControllerStatusApplyConfig> = /*@__PURE__*/ $.nested(ReplicationControllerStatus$);
@@ -9247,7 +9247,7 @@ export interface ResourceClaimBuilder extends $.Builder<ResourceClaimBuilder, Re
 const ResourceClaim$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   request: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceClaim: $.NestedConstructor<ResourceClaimBuilder, ResourceClaimApplyConfig> = /*@__PURE__*/ $.nested(ResourceClaim$);
@@ -9294,7 +9294,7 @@ const ResourceFieldSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   containerName: $.string,
   divisor: $.quantity,
   resource: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceFieldSelector: $.NestedConstructor<ResourceFieldSelectorBuilder, ResourceFieldSelectorApplyConfig> = /*@__PURE__*/ $.nested(ResourceFieldSelector$);
@@ -9332,7 +9332,7 @@ export interface ResourceHealthBuilder extends $.Builder<ResourceHealthBuilder, 
 const ResourceHealth$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   health: $.string,
   resourceID: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceHealth: $.NestedConstructor<ResourceHealthBuilder, ResourceHealthApplyConfig> = /*@__PURE__*/ $.nested(ResourceHealth$);
@@ -9379,7 +9379,7 @@ const ResourceQuotaSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   hard: $.map($.quantity),
   scopeSelector: ScopeSelector$,
   scopes: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceQuotaSpec: $.NestedConstructor<ResourceQuotaSpecBuilder, ResourceQuotaSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ResourceQuotaSpec$);
@@ -9418,7 +9418,7 @@ export interface ResourceQuotaStatusBuilder
 const ResourceQuotaStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   hard: $.map($.quantity),
   used: $.map($.quantity),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceQuotaStatus: $.NestedConstructor<ResourceQuotaStatusBuilder, ResourceQuotaStatusApplyConfig> = /*@__PURE__*/ $.nested(ResourceQuotaStatus$);
@@ -9465,7 +9465,7 @@ const ResourceRequirements$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   claims: $.keyed(ResourceClaim$, "name"),
   limits: $.map($.quantity),
   requests: $.map($.quantity),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceRequirements: $.NestedConstructor<ResourceRequirementsBuilder, ResourceRequirementsApplyConfig> = /*@__PURE__*/ $.nested(ResourceRequirements$);
@@ -9503,7 +9503,7 @@ export interface ResourceStatusBuilder extends $.Builder<ResourceStatusBuilder, 
 const ResourceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   resources: $.keyed(ResourceHealth$, "resourceID"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceStatus: $.NestedConstructor<ResourceStatusBuilder, ResourceStatusApplyConfig> = /*@__PURE__*/ $.nested(ResourceStatus$);
@@ -9557,7 +9557,7 @@ const SELinuxOptions$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   role: $.string,
   type: $.string,
   user: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SELinuxOptions: $.NestedConstructor<SELinuxOptionsBuilder, SELinuxOptionsApplyConfig> = /*@__PURE__*/ $.nested(SELinuxOptions$);
@@ -9660,7 +9660,7 @@ const ScaleIOPersistentVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   storagePool: $.string,
   system: $.string,
   volumeName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ScaleIOPersistentVolumeSource: $.NestedConstructor<ScaleIOPersistentVolumeSourceBuilder, ScaleIOPersistentVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(ScaleIOPersistentVolumeSource$);
@@ -9763,7 +9763,7 @@ const ScaleIOVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   storagePool: $.string,
   system: $.string,
   volumeName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ScaleIOVolumeSource: $.NestedConstructor<ScaleIOVolumeSourceBuilder, ScaleIOVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(ScaleIOVolumeSource$);
@@ -9794,7 +9794,7 @@ export interface ScopeSelectorBuilder
 
 const ScopeSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   matchExpressions: $.list(ScopedResourceSelectorRequirement$),
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ScopeSelector: $.NestedConstructor<ScopeSelectorBuilder, ScopeSelectorApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ScopeSelector$);
@@ -9841,7 +9841,7 @@ const ScopedResourceSelectorRequirement$: $.ObjectSchema = /*@__PURE__*/ $.objec
   operator: $.string,
   scopeName: $.string,
   values: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ScopedResourceSelectorRequirement: $.NestedConstructor<ScopedResourceSelectorRequirementBuilder, ScopedResourceSelectorRequirementApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ScopedResourceSelectorRequirement$);
@@ -9880,7 +9880,7 @@ export interface SeccompProfileBuilder
 const SeccompProfile$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   localhostProfile: $.string,
   type: $.string,
-})), ["type=RuntimeDefault", "type=Unconfined", "localhostProfile"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["type=RuntimeDefault", "type=Unconfined", "localhostProfile"]);
 
 /** Starts a builder: empty, or from a config. */
 export const SeccompProfile: $.NestedConstructor<SeccompProfileBuilder, SeccompProfileApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(SeccompProfile$);
@@ -9918,7 +9918,7 @@ export interface SecretEnvSourceBuilder extends $.Builder<SecretEnvSourceBuilder
 const SecretEnvSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.defaulted($.string, ""),
   optional: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SecretEnvSource: $.NestedConstructor<SecretEnvSourceBuilder, SecretEnvSourceApplyConfig> = /*@__PURE__*/ $.nested(SecretEnvSource$);
@@ -9964,7 +9964,7 @@ const SecretKeySelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   key: $.string,
   name: $.defaulted($.string, ""),
   optional: $.boolean,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SecretKeySelector: $.NestedConstructor<SecretKeySelectorBuilder, SecretKeySelectorApplyConfig> = /*@__PURE__*/ $.nested(SecretKeySelector$);
@@ -10010,7 +10010,7 @@ const SecretProjection$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   items: $.list(KeyToPath$),
   name: $.defaulted($.string, ""),
   optional: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SecretProjection: $.NestedConstructor<SecretProjectionBuilder, SecretProjectionApplyConfig> = /*@__PURE__*/ $.nested(SecretProjection$);
@@ -10048,7 +10048,7 @@ export interface SecretReferenceBuilder extends $.Builder<SecretReferenceBuilder
 const SecretReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   namespace: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SecretReference: $.NestedConstructor<SecretReferenceBuilder, SecretReferenceApplyConfig> = /*@__PURE__*/ $.nested(SecretReference$);
@@ -10102,7 +10102,7 @@ const SecretVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   items: $.list(KeyToPath$),
   optional: $.boolean,
   secretName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SecretVolumeSource: $.NestedConstructor<SecretVolumeSourceBuilder, SecretVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(SecretVolumeSource$);
@@ -10152,12 +10152,12 @@ export interface SecurityContextBuilder
    */
   withAllowPrivilegeEscalation(value: boolean | undefined): SecurityContextBuilder;
   /**
-   * Sets `appArmorProfile`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `appArmorProfile`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
    */
   withAppArmorProfile(value: $.Input<AppArmorProfileApplyConfig<$.AnyText>> | $.Edit<AppArmorProfileBuilder> | undefined): SecurityContextBuilder;
   /**
-   * Sets `capabilities`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `capabilities`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
    */
   withCapabilities(value: $.Input<CapabilitiesApplyConfig> | $.Edit<CapabilitiesBuilder> | undefined): SecurityContextBuilder;
@@ -10192,17 +10192,17 @@ export interface SecurityContextBuilder
    */
   withRunAsUser(value: number | bigint | undefined): SecurityContextBuilder;
   /**
-   * Sets `seLinuxOptions`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `seLinuxOptions`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
    */
   withSeLinuxOptions(value: $.Input<SELinuxOptionsApplyConfig> | $.Edit<SELinuxOptionsBuilder> | undefined): SecurityContextBuilder;
   /**
-   * Sets `seccompProfile`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `seccompProfile`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
    */
   withSeccompProfile(value: $.Input<SeccompProfileApplyConfig<$.AnyText>> | $.Edit<SeccompProfileBuilder> | undefined): SecurityContextBuilder;
   /**
-   * Sets `windowsOptions`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `windowsOptions`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SecurityContext
    */
   withWindowsOptions(value: $.Input<WindowsSecurityContextOptionsApplyConfig> | $.Edit<WindowsSecurityContextOptionsBuilder> | undefined): SecurityContextBuilder;
@@ -10221,7 +10221,7 @@ const SecurityContext$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   seLinuxOptions: SELinuxOptions$,
   seccompProfile: SeccompProfile$,
   windowsOptions: WindowsSecurityContextOptions$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SecurityContext: $.NestedConstructor<SecurityContextBuilder, SecurityContextApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(SecurityContext$);
@@ -10268,7 +10268,7 @@ const ServiceAccountTokenProjection$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   audience: $.string,
   expirationSeconds: $.integer,
   path: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceAccountTokenProjection: $.NestedConstructor<ServiceAccountTokenProjectionBuilder, ServiceAccountTokenProjectionApplyConfig> = /*@__PURE__*/ $.nested(ServiceAccountTokenProjection$);
@@ -10339,7 +10339,7 @@ const ServicePort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   port: $.int32,
   protocol: $.defaulted($.string, "TCP"),
   targetPort: $.intOrString,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServicePort: $.NestedConstructor<ServicePortBuilder, ServicePortApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ServicePort$);
@@ -10485,7 +10485,7 @@ export interface ServiceSpecBuilder
    */
   withSessionAffinity<Value extends string>(value: $.Choice<Value, "ClientIP" | "None"> | undefined): ServiceSpecBuilder;
   /**
-   * Sets `sessionAffinityConfig`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `sessionAffinityConfig`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceSpec
    */
   withSessionAffinityConfig(value: $.Input<SessionAffinityConfigApplyConfig> | $.Edit<SessionAffinityConfigBuilder> | undefined): ServiceSpecBuilder;
@@ -10522,7 +10522,7 @@ const ServiceSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   sessionAffinityConfig: SessionAffinityConfig$,
   trafficDistribution: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceSpec: $.NestedConstructor<ServiceSpecBuilder, ServiceSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ServiceSpec$);
@@ -10552,7 +10552,7 @@ export interface ServiceStatusBuilder
    */
   withConditions(...items: $.Items<$.Item<metaV1.ConditionApplyConfig, "type">>): ServiceStatusBuilder;
   /**
-   * Sets `loadBalancer`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `loadBalancer`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#ServiceStatus
    */
   withLoadBalancer(value: $.Input<LoadBalancerStatusApplyConfig<$.AnyText>> | $.Edit<LoadBalancerStatusBuilder> | undefined): ServiceStatusBuilder;
@@ -10561,7 +10561,7 @@ export interface ServiceStatusBuilder
 const ServiceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   conditions: $.keyed(metaV1.Condition$, "type"),
   loadBalancer: LoadBalancerStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceStatus: $.NestedConstructor<ServiceStatusBuilder, ServiceStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ServiceStatus$);
@@ -10584,7 +10584,7 @@ export interface SessionAffinityConfigApplyConfig {
 export interface SessionAffinityConfigBuilder
   extends $.Builder<SessionAffinityConfigBuilder, SessionAffinityConfigApplyConfig> {
   /**
-   * Sets `clientIP`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `clientIP`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#SessionAffinityConfig
    */
   withClientIP(value: $.Input<ClientIPConfigApplyConfig> | $.Edit<ClientIPConfigBuilder> | undefined): SessionAffinityConfigBuilder;
@@ -10592,7 +10592,7 @@ export interface SessionAffinityConfigBuilder
 
 const SessionAffinityConfig$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   clientIP: ClientIPConfig$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SessionAffinityConfig: $.NestedConstructor<SessionAffinityConfigBuilder, SessionAffinityConfigApplyConfig> = /*@__PURE__*/ $.nested(SessionAffinityConfig$);
@@ -10622,7 +10622,7 @@ export interface SleepActionBuilder extends $.Builder<SleepActionBuilder, SleepA
 
 const SleepAction$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   seconds: $.integer,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const SleepAction: $.NestedConstructor<SleepActionBuilder, SleepActionApplyConfig> = /*@__PURE__*/ $.nested(SleepAction$);
@@ -10685,7 +10685,7 @@ const StorageOSPersistentVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(
   secretRef: ObjectReference$,
   volumeName: $.string,
   volumeNamespace: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StorageOSPersistentVolumeSource: $.NestedConstructor<StorageOSPersistentVolumeSourceBuilder, StorageOSPersistentVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(StorageOSPersistentVolumeSource$);
@@ -10748,7 +10748,7 @@ const StorageOSVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   secretRef: LocalObjectReference$,
   volumeName: $.string,
   volumeNamespace: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StorageOSVolumeSource: $.NestedConstructor<StorageOSVolumeSourceBuilder, StorageOSVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(StorageOSVolumeSource$);
@@ -10786,7 +10786,7 @@ export interface SysctlBuilder extends $.Builder<SysctlBuilder, SysctlApplyConfi
 const Sysctl$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   value: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Sysctl: $.NestedConstructor<SysctlBuilder, SysctlApplyConfig> = /*@__PURE__*/ $.nested(Sysctl$);
@@ -10824,7 +10824,7 @@ export interface TCPSocketActionBuilder extends $.Builder<TCPSocketActionBuilder
 const TCPSocketAction$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   host: $.string,
   port: $.intOrString,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const TCPSocketAction: $.NestedConstructor<TCPSocketActionBuilder, TCPSocketActionApplyConfig> = /*@__PURE__*/ $.nested(TCPSocketAction$);
@@ -10878,7 +10878,7 @@ const Taint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   key: $.string,
   timeAdded: $.time,
   value: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Taint: $.NestedConstructor<TaintBuilder, TaintApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Taint$);
@@ -10942,7 +10942,7 @@ export const Toleration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   operator: $.string,
   tolerationSeconds: $.integer,
   value: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Toleration: $.NestedConstructor<TolerationBuilder, TolerationApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Toleration$);
@@ -10981,7 +10981,7 @@ export interface TopologySelectorLabelRequirementBuilder
 const TopologySelectorLabelRequirement$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   key: $.string,
   values: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const TopologySelectorLabelRequirement: $.NestedConstructor<TopologySelectorLabelRequirementBuilder, TopologySelectorLabelRequirementApplyConfig> = /*@__PURE__*/ $.nested(TopologySelectorLabelRequirement$);
@@ -11013,7 +11013,7 @@ export interface TopologySelectorTermBuilder
 /** The schema table, for other generated modules. */
 export const TopologySelectorTerm$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   matchLabelExpressions: $.list(TopologySelectorLabelRequirement$),
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const TopologySelectorTerm: $.NestedConstructor<TopologySelectorTermBuilder, TopologySelectorTermApplyConfig> = /*@__PURE__*/ $.nested(TopologySelectorTerm$);
@@ -11100,7 +11100,7 @@ const TopologySpreadConstraint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => (
   nodeTaintsPolicy: $.string,
   topologyKey: $.string,
   whenUnsatisfiable: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const TopologySpreadConstraint: $.NestedConstructor<TopologySpreadConstraintBuilder, TopologySpreadConstraintApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(TopologySpreadConstraint$);
@@ -11148,7 +11148,7 @@ export const TypedLocalObjectReference$: $.ObjectSchema = /*@__PURE__*/ $.object
   apiGroup: $.string,
   kind: $.string,
   name: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const TypedLocalObjectReference: $.NestedConstructor<TypedLocalObjectReferenceBuilder, TypedLocalObjectReferenceApplyConfig> = /*@__PURE__*/ $.nested(TypedLocalObjectReference$);
@@ -11203,7 +11203,7 @@ const TypedObjectReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   name: $.string,
   namespace: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const TypedObjectReference: $.NestedConstructor<TypedObjectReferenceBuilder, TypedObjectReferenceApplyConfig> = /*@__PURE__*/ $.nested(TypedObjectReference$);
@@ -11286,97 +11286,97 @@ export interface VolumeApplyConfig<$Text = never> {
 export interface VolumeBuilder
   extends $.Builder<VolumeBuilder, VolumeApplyConfig, never, VolumeApplyConfig<$.AnyText>> {
   /**
-   * Sets `awsElasticBlockStore`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `awsElasticBlockStore`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withAwsElasticBlockStore(value: $.Input<AWSElasticBlockStoreVolumeSourceApplyConfig> | $.Edit<AWSElasticBlockStoreVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `azureDisk`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `azureDisk`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withAzureDisk(value: $.Input<AzureDiskVolumeSourceApplyConfig<$.AnyText>> | $.Edit<AzureDiskVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `azureFile`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `azureFile`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withAzureFile(value: $.Input<AzureFileVolumeSourceApplyConfig> | $.Edit<AzureFileVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `cephfs`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `cephfs`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withCephfs(value: $.Input<CephFSVolumeSourceApplyConfig> | $.Edit<CephFSVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `cinder`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `cinder`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withCinder(value: $.Input<CinderVolumeSourceApplyConfig> | $.Edit<CinderVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `configMap`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `configMap`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withConfigMap(value: $.Input<ConfigMapVolumeSourceApplyConfig> | $.Edit<ConfigMapVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `csi`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `csi`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withCsi(value: $.Input<CSIVolumeSourceApplyConfig> | $.Edit<CSIVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `downwardAPI`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `downwardAPI`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withDownwardAPI(value: $.Input<DownwardAPIVolumeSourceApplyConfig> | $.Edit<DownwardAPIVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `emptyDir`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `emptyDir`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withEmptyDir(value: $.Input<EmptyDirVolumeSourceApplyConfig> | $.Edit<EmptyDirVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `ephemeral`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `ephemeral`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withEphemeral(value: $.Input<EphemeralVolumeSourceApplyConfig<$.AnyText>> | $.Edit<EphemeralVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `fc`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `fc`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withFc(value: $.Input<FCVolumeSourceApplyConfig> | $.Edit<FCVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `flexVolume`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `flexVolume`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withFlexVolume(value: $.Input<FlexVolumeSourceApplyConfig> | $.Edit<FlexVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `flocker`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `flocker`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withFlocker(value: $.Input<FlockerVolumeSourceApplyConfig> | $.Edit<FlockerVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `gcePersistentDisk`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `gcePersistentDisk`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withGcePersistentDisk(value: $.Input<GCEPersistentDiskVolumeSourceApplyConfig> | $.Edit<GCEPersistentDiskVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `gitRepo`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `gitRepo`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withGitRepo(value: $.Input<GitRepoVolumeSourceApplyConfig> | $.Edit<GitRepoVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `glusterfs`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `glusterfs`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withGlusterfs(value: $.Input<GlusterfsVolumeSourceApplyConfig> | $.Edit<GlusterfsVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `hostPath`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `hostPath`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withHostPath(value: $.Input<HostPathVolumeSourceApplyConfig<$.AnyText>> | $.Edit<HostPathVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `image`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `image`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withImage(value: $.Input<ImageVolumeSourceApplyConfig<$.AnyText>> | $.Edit<ImageVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `iscsi`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `iscsi`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withIscsi(value: $.Input<ISCSIVolumeSourceApplyConfig> | $.Edit<ISCSIVolumeSourceBuilder> | undefined): VolumeBuilder;
@@ -11386,57 +11386,57 @@ export interface VolumeBuilder
    */
   withName(value: string | undefined): VolumeBuilder;
   /**
-   * Sets `nfs`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `nfs`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withNfs(value: $.Input<NFSVolumeSourceApplyConfig> | $.Edit<NFSVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `persistentVolumeClaim`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `persistentVolumeClaim`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withPersistentVolumeClaim(value: $.Input<PersistentVolumeClaimVolumeSourceApplyConfig> | $.Edit<PersistentVolumeClaimVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `photonPersistentDisk`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `photonPersistentDisk`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withPhotonPersistentDisk(value: $.Input<PhotonPersistentDiskVolumeSourceApplyConfig> | $.Edit<PhotonPersistentDiskVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `portworxVolume`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `portworxVolume`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withPortworxVolume(value: $.Input<PortworxVolumeSourceApplyConfig> | $.Edit<PortworxVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `projected`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `projected`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withProjected(value: $.Input<ProjectedVolumeSourceApplyConfig> | $.Edit<ProjectedVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `quobyte`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `quobyte`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withQuobyte(value: $.Input<QuobyteVolumeSourceApplyConfig> | $.Edit<QuobyteVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `rbd`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `rbd`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withRbd(value: $.Input<RBDVolumeSourceApplyConfig> | $.Edit<RBDVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `scaleIO`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `scaleIO`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withScaleIO(value: $.Input<ScaleIOVolumeSourceApplyConfig> | $.Edit<ScaleIOVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `secret`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `secret`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withSecret(value: $.Input<SecretVolumeSourceApplyConfig> | $.Edit<SecretVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `storageos`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `storageos`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withStorageos(value: $.Input<StorageOSVolumeSourceApplyConfig> | $.Edit<StorageOSVolumeSourceBuilder> | undefined): VolumeBuilder;
   /**
-   * Sets `vsphereVolume`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `vsphereVolume`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#Volume
    */
   withVsphereVolume(value: $.Input<VsphereVirtualDiskVolumeSourceApplyConfig> | $.Edit<VsphereVirtualDiskVolumeSourceBuilder> | undefined): VolumeBuilder;
@@ -11474,7 +11474,7 @@ const Volume$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() 
   secret: SecretVolumeSource$,
   storageos: StorageOSVolumeSource$,
   vsphereVolume: VsphereVirtualDiskVolumeSource$,
-})), ["awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "csi", "fc", "flexVolume", "flocker", "gcePersistentDisk", "glusterfs", "hostPath", "iscsi", "nfs", "photonPersistentDisk", "portworxVolume", "quobyte", "rbd", "scaleIO", "storageos", "vsphereVolume", "configMap", "downwardAPI", "emptyDir", "ephemeral", "gitRepo", "image", "persistentVolumeClaim", "projected", "secret"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "csi", "fc", "flexVolume", "flocker", "gcePersistentDisk", "glusterfs", "hostPath", "iscsi", "nfs", "photonPersistentDisk", "portworxVolume", "quobyte", "rbd", "scaleIO", "storageos", "vsphereVolume", "configMap", "downwardAPI", "emptyDir", "ephemeral", "gitRepo", "image", "persistentVolumeClaim", "projected", "secret"]);
 
 /** Starts a builder: empty, or from a config. */
 export const Volume: $.NestedConstructor<VolumeBuilder, VolumeApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Volume$);
@@ -11512,7 +11512,7 @@ export interface VolumeDeviceBuilder extends $.Builder<VolumeDeviceBuilder, Volu
 const VolumeDevice$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   devicePath: $.string,
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeDevice: $.NestedConstructor<VolumeDeviceBuilder, VolumeDeviceApplyConfig> = /*@__PURE__*/ $.nested(VolumeDevice$);
@@ -11591,7 +11591,7 @@ const VolumeMount$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.objec
   recursiveReadOnly: $.string,
   subPath: $.string,
   subPathExpr: $.string,
-})), ["subPath", "subPathExpr"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["subPath", "subPathExpr"]);
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeMount: $.NestedConstructor<VolumeMountBuilder, VolumeMountApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(VolumeMount$);
@@ -11645,7 +11645,7 @@ const VolumeMountStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   readOnly: $.boolean,
   recursiveReadOnly: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeMountStatus: $.NestedConstructor<VolumeMountStatusBuilder, VolumeMountStatusApplyConfig> = /*@__PURE__*/ $.nested(VolumeMountStatus$);
@@ -11676,7 +11676,7 @@ export interface VolumeNodeAffinityBuilder
 
 const VolumeNodeAffinity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   required: NodeSelector$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeNodeAffinity: $.NestedConstructor<VolumeNodeAffinityBuilder, VolumeNodeAffinityApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(VolumeNodeAffinity$);
@@ -11708,32 +11708,32 @@ export interface VolumeProjectionApplyConfig {
 /** Builds a sparse {@link VolumeProjection}. */
 export interface VolumeProjectionBuilder extends $.Builder<VolumeProjectionBuilder, VolumeProjectionApplyConfig> {
   /**
-   * Sets `clusterTrustBundle`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `clusterTrustBundle`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#VolumeProjection
    */
   withClusterTrustBundle(value: $.Input<ClusterTrustBundleProjectionApplyConfig> | $.Edit<ClusterTrustBundleProjectionBuilder> | undefined): VolumeProjectionBuilder;
   /**
-   * Sets `configMap`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `configMap`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#VolumeProjection
    */
   withConfigMap(value: $.Input<ConfigMapProjectionApplyConfig> | $.Edit<ConfigMapProjectionBuilder> | undefined): VolumeProjectionBuilder;
   /**
-   * Sets `downwardAPI`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `downwardAPI`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#VolumeProjection
    */
   withDownwardAPI(value: $.Input<DownwardAPIProjectionApplyConfig> | $.Edit<DownwardAPIProjectionBuilder> | undefined): VolumeProjectionBuilder;
   /**
-   * Sets `podCertificate`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `podCertificate`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#VolumeProjection
    */
   withPodCertificate(value: $.Input<PodCertificateProjectionApplyConfig> | $.Edit<PodCertificateProjectionBuilder> | undefined): VolumeProjectionBuilder;
   /**
-   * Sets `secret`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `secret`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#VolumeProjection
    */
   withSecret(value: $.Input<SecretProjectionApplyConfig> | $.Edit<SecretProjectionBuilder> | undefined): VolumeProjectionBuilder;
   /**
-   * Sets `serviceAccountToken`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `serviceAccountToken`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#VolumeProjection
    */
   withServiceAccountToken(value: $.Input<ServiceAccountTokenProjectionApplyConfig> | $.Edit<ServiceAccountTokenProjectionBuilder> | undefined): VolumeProjectionBuilder;
@@ -11746,7 +11746,7 @@ const VolumeProjection$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.
   podCertificate: PodCertificateProjection$,
   secret: SecretProjection$,
   serviceAccountToken: ServiceAccountTokenProjection$,
-})), ["clusterTrustBundle", "configMap", "downwardAPI", "podCertificate", "secret", "serviceAccountToken"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["clusterTrustBundle", "configMap", "downwardAPI", "podCertificate", "secret", "serviceAccountToken"]);
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeProjection: $.NestedConstructor<VolumeProjectionBuilder, VolumeProjectionApplyConfig> = /*@__PURE__*/ $.nested(VolumeProjection$);
@@ -11785,7 +11785,7 @@ export interface VolumeResourceRequirementsBuilder
 const VolumeResourceRequirements$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   limits: $.map($.quantity),
   requests: $.map($.quantity),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeResourceRequirements: $.NestedConstructor<VolumeResourceRequirementsBuilder, VolumeResourceRequirementsApplyConfig> = /*@__PURE__*/ $.nested(VolumeResourceRequirements$);
@@ -11840,7 +11840,7 @@ const VsphereVirtualDiskVolumeSource$: $.ObjectSchema = /*@__PURE__*/ $.object((
   storagePolicyID: $.string,
   storagePolicyName: $.string,
   volumePath: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const VsphereVirtualDiskVolumeSource: $.NestedConstructor<VsphereVirtualDiskVolumeSourceBuilder, VsphereVirtualDiskVolumeSourceApplyConfig> = /*@__PURE__*/ $.nested(VsphereVirtualDiskVolumeSource$);
@@ -11865,7 +11865,7 @@ export interface WeightedPodAffinityTermApplyConfig {
 export interface WeightedPodAffinityTermBuilder
   extends $.Builder<WeightedPodAffinityTermBuilder, WeightedPodAffinityTermApplyConfig> {
   /**
-   * Sets `podAffinityTerm`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `podAffinityTerm`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/core/v1#WeightedPodAffinityTerm
    */
   withPodAffinityTerm(value: $.Input<PodAffinityTermApplyConfig> | $.Edit<PodAffinityTermBuilder> | undefined): WeightedPodAffinityTermBuilder;
@@ -11879,7 +11879,7 @@ export interface WeightedPodAffinityTermBuilder
 const WeightedPodAffinityTerm$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   podAffinityTerm: PodAffinityTerm$,
   weight: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const WeightedPodAffinityTerm: $.NestedConstructor<WeightedPodAffinityTermBuilder, WeightedPodAffinityTermApplyConfig> = /*@__PURE__*/ $.nested(WeightedPodAffinityTerm$);
@@ -11934,7 +11934,7 @@ const WindowsSecurityContextOptions$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   gmsaCredentialSpecName: $.string,
   hostProcess: $.boolean,
   runAsUserName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const WindowsSecurityContextOptions: $.NestedConstructor<WindowsSecurityContextOptionsBuilder, WindowsSecurityContextOptionsApplyConfig> = /*@__PURE__*/ $.nested(WindowsSecurityContextOptions$);

@@ -47,7 +47,7 @@ const EndpointSlice$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   addressType: $.string,
   endpoints: $.list(Endpoint$),
   ports: $.list(EndpointPort$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -98,7 +98,7 @@ export interface EndpointBuilder extends $.Builder<EndpointBuilder, EndpointAppl
    */
   withAddresses(...items: $.Items<string>): EndpointBuilder;
   /**
-   * Sets `conditions`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `conditions`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/discovery/v1#Endpoint
    */
   withConditions(value: $.Input<EndpointConditionsApplyConfig> | $.Edit<EndpointConditionsBuilder> | undefined): EndpointBuilder;
@@ -108,7 +108,7 @@ export interface EndpointBuilder extends $.Builder<EndpointBuilder, EndpointAppl
    */
   withDeprecatedTopology(entries: $.Entries<string> | undefined): EndpointBuilder;
   /**
-   * Sets `hints`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `hints`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/discovery/v1#Endpoint
    */
   withHints(value: $.Input<EndpointHintsApplyConfig> | $.Edit<EndpointHintsBuilder> | undefined): EndpointBuilder;
@@ -143,7 +143,7 @@ const Endpoint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   nodeName: $.string,
   targetRef: coreV1.ObjectReference$,
   zone: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Endpoint: $.NestedConstructor<EndpointBuilder, EndpointApplyConfig> = /*@__PURE__*/ $.nested(Endpoint$);
@@ -189,7 +189,7 @@ const EndpointConditions$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   ready: $.boolean,
   serving: $.boolean,
   terminating: $.boolean,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EndpointConditions: $.NestedConstructor<EndpointConditionsBuilder, EndpointConditionsApplyConfig> = /*@__PURE__*/ $.nested(EndpointConditions$);
@@ -227,7 +227,7 @@ export interface EndpointHintsBuilder extends $.Builder<EndpointHintsBuilder, En
 const EndpointHints$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   forNodes: $.list(ForNode$),
   forZones: $.list(ForZone$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EndpointHints: $.NestedConstructor<EndpointHintsBuilder, EndpointHintsApplyConfig> = /*@__PURE__*/ $.nested(EndpointHints$);
@@ -282,7 +282,7 @@ const EndpointPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   port: $.int32,
   protocol: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EndpointPort: $.NestedConstructor<EndpointPortBuilder, EndpointPortApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(EndpointPort$);
@@ -312,7 +312,7 @@ export interface ForNodeBuilder extends $.Builder<ForNodeBuilder, ForNodeApplyCo
 
 const ForNode$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ForNode: $.NestedConstructor<ForNodeBuilder, ForNodeApplyConfig> = /*@__PURE__*/ $.nested(ForNode$);
@@ -342,7 +342,7 @@ export interface ForZoneBuilder extends $.Builder<ForZoneBuilder, ForZoneApplyCo
 
 const ForZone$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ForZone: $.NestedConstructor<ForZoneBuilder, ForZoneApplyConfig> = /*@__PURE__*/ $.nested(ForZone$);

@@ -65,7 +65,7 @@ export interface EventBuilder
    */
   withDeprecatedLastTimestamp(value: $.DateTime | undefined): EventBuilder;
   /**
-   * Sets `deprecatedSource`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `deprecatedSource`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/events/v1#Event
    */
   withDeprecatedSource(value: $.Input<coreV1.EventSourceApplyConfig> | $.Edit<coreV1.EventSourceBuilder> | undefined): EventBuilder;
@@ -105,7 +105,7 @@ export interface EventBuilder
    */
   withReportingInstance(value: string | undefined): EventBuilder;
   /**
-   * Sets `series`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `series`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/events/v1#Event
    */
   withSeries(value: $.Input<EventSeriesApplyConfig> | $.Edit<EventSeriesBuilder> | undefined): EventBuilder;
@@ -134,7 +134,7 @@ const Event$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reportingInstance: $.string,
   series: EventSeries$,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -182,7 +182,7 @@ export interface EventSeriesBuilder extends $.Builder<EventSeriesBuilder, EventS
 const EventSeries$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   count: $.int32,
   lastObservedTime: $.microTime,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const EventSeries: $.NestedConstructor<EventSeriesBuilder, EventSeriesApplyConfig> = /*@__PURE__*/ $.nested(EventSeries$);

@@ -19,7 +19,7 @@ export interface FlowSchemaBuilder
   extends $.ResourceBuilder<FlowSchemaBuilder, FlowSchemaApplyConfig, FlowSchema>,
     $.Except<$.MetadataSetters<FlowSchemaBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#FlowSchema
    */
   withSpec(value: $.Input<FlowSchemaSpecApplyConfig> | $.Edit<FlowSchemaSpecBuilder> | undefined): FlowSchemaBuilder;
@@ -36,7 +36,7 @@ export interface FlowSchemaStatusSubresourceBuilder
   extends $.ResourceBuilder<FlowSchemaStatusSubresourceBuilder, FlowSchemaStatusSubresourceApplyConfig, FlowSchema>,
     $.Except<$.MetadataSetters<FlowSchemaStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#FlowSchema
    */
   withStatus(value: $.Input<FlowSchemaStatusApplyConfig> | $.Edit<FlowSchemaStatusBuilder> | undefined): FlowSchemaStatusSubresourceBuilder;
@@ -48,7 +48,7 @@ const FlowSchema$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: FlowSchemaSpec$,
   status: FlowSchemaStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -83,7 +83,7 @@ export interface PriorityLevelConfigurationBuilder
   extends $.ResourceBuilder<PriorityLevelConfigurationBuilder, PriorityLevelConfigurationApplyConfig, PriorityLevelConfiguration>,
     $.Except<$.MetadataSetters<PriorityLevelConfigurationBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#PriorityLevelConfiguration
    */
   withSpec(value: $.Input<PriorityLevelConfigurationSpecApplyConfig> | $.Edit<PriorityLevelConfigurationSpecBuilder> | undefined): PriorityLevelConfigurationBuilder;
@@ -100,7 +100,7 @@ export interface PriorityLevelConfigurationStatusSubresourceBuilder
   extends $.ResourceBuilder<PriorityLevelConfigurationStatusSubresourceBuilder, PriorityLevelConfigurationStatusSubresourceApplyConfig, PriorityLevelConfiguration>,
     $.Except<$.MetadataSetters<PriorityLevelConfigurationStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#PriorityLevelConfiguration
    */
   withStatus(value: $.Input<PriorityLevelConfigurationStatusApplyConfig> | $.Edit<PriorityLevelConfigurationStatusBuilder> | undefined): PriorityLevelConfigurationStatusSubresourceBuilder;
@@ -112,7 +112,7 @@ const PriorityLevelConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(() =>
   metadata: $.objectMeta,
   spec: PriorityLevelConfigurationSpec$,
   status: PriorityLevelConfigurationStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -163,7 +163,7 @@ export interface ExemptPriorityLevelConfigurationBuilder
 const ExemptPriorityLevelConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   lendablePercent: $.int32,
   nominalConcurrencyShares: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ExemptPriorityLevelConfiguration: $.NestedConstructor<ExemptPriorityLevelConfigurationBuilder, ExemptPriorityLevelConfigurationApplyConfig> = /*@__PURE__*/ $.nested(ExemptPriorityLevelConfiguration$);
@@ -194,7 +194,7 @@ export interface FlowDistinguisherMethodBuilder
 
 const FlowDistinguisherMethod$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const FlowDistinguisherMethod: $.NestedConstructor<FlowDistinguisherMethodBuilder, FlowDistinguisherMethodApplyConfig> = /*@__PURE__*/ $.nested(FlowDistinguisherMethod$);
@@ -257,7 +257,7 @@ const FlowSchemaCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const FlowSchemaCondition: $.NestedConstructor<FlowSchemaConditionBuilder, FlowSchemaConditionApplyConfig> = /*@__PURE__*/ $.nested(FlowSchemaCondition$);
@@ -285,7 +285,7 @@ export interface FlowSchemaSpecApplyConfig {
 /** Builds a sparse {@link FlowSchemaSpec}. */
 export interface FlowSchemaSpecBuilder extends $.Builder<FlowSchemaSpecBuilder, FlowSchemaSpecApplyConfig> {
   /**
-   * Sets `distinguisherMethod`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `distinguisherMethod`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#FlowSchemaSpec
    */
   withDistinguisherMethod(value: $.Input<FlowDistinguisherMethodApplyConfig> | $.Edit<FlowDistinguisherMethodBuilder> | undefined): FlowSchemaSpecBuilder;
@@ -295,7 +295,7 @@ export interface FlowSchemaSpecBuilder extends $.Builder<FlowSchemaSpecBuilder, 
    */
   withMatchingPrecedence(value: number | undefined): FlowSchemaSpecBuilder;
   /**
-   * Sets `priorityLevelConfiguration`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `priorityLevelConfiguration`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#FlowSchemaSpec
    */
   withPriorityLevelConfiguration(value: $.Input<PriorityLevelConfigurationReferenceApplyConfig> | $.Edit<PriorityLevelConfigurationReferenceBuilder> | undefined): FlowSchemaSpecBuilder;
@@ -311,7 +311,7 @@ const FlowSchemaSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   matchingPrecedence: $.defaulted($.int32, 0),
   priorityLevelConfiguration: PriorityLevelConfigurationReference$,
   rules: $.list(PolicyRulesWithSubjects$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const FlowSchemaSpec: $.NestedConstructor<FlowSchemaSpecBuilder, FlowSchemaSpecApplyConfig> = /*@__PURE__*/ $.nested(FlowSchemaSpec$);
@@ -341,7 +341,7 @@ export interface FlowSchemaStatusBuilder extends $.Builder<FlowSchemaStatusBuild
 
 const FlowSchemaStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   conditions: $.keyed(FlowSchemaCondition$, "type"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const FlowSchemaStatus: $.NestedConstructor<FlowSchemaStatusBuilder, FlowSchemaStatusApplyConfig> = /*@__PURE__*/ $.nested(FlowSchemaStatus$);
@@ -371,7 +371,7 @@ export interface GroupSubjectBuilder extends $.Builder<GroupSubjectBuilder, Grou
 
 const GroupSubject$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const GroupSubject: $.NestedConstructor<GroupSubjectBuilder, GroupSubjectApplyConfig> = /*@__PURE__*/ $.nested(GroupSubject$);
@@ -395,7 +395,7 @@ export interface LimitResponseApplyConfig {
 /** Builds a sparse {@link LimitResponse}. */
 export interface LimitResponseBuilder extends $.Builder<LimitResponseBuilder, LimitResponseApplyConfig> {
   /**
-   * Sets `queuing`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `queuing`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#LimitResponse
    */
   withQueuing(value: $.Input<QueuingConfigurationApplyConfig> | $.Edit<QueuingConfigurationBuilder> | undefined): LimitResponseBuilder;
@@ -409,7 +409,7 @@ export interface LimitResponseBuilder extends $.Builder<LimitResponseBuilder, Li
 const LimitResponse$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   queuing: QueuingConfiguration$,
   type: $.string,
-})), ["type=Reject", "queuing"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["type=Reject", "queuing"]);
 
 /** Starts a builder: empty, or from a config. */
 export const LimitResponse: $.NestedConstructor<LimitResponseBuilder, LimitResponseApplyConfig> = /*@__PURE__*/ $.nested(LimitResponse$);
@@ -448,7 +448,7 @@ export interface LimitedPriorityLevelConfigurationBuilder
    */
   withLendablePercent(value: number | undefined): LimitedPriorityLevelConfigurationBuilder;
   /**
-   * Sets `limitResponse`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `limitResponse`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#LimitedPriorityLevelConfiguration
    */
   withLimitResponse(value: $.Input<LimitResponseApplyConfig> | $.Edit<LimitResponseBuilder> | undefined): LimitedPriorityLevelConfigurationBuilder;
@@ -464,7 +464,7 @@ const LimitedPriorityLevelConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.objec
   lendablePercent: $.int32,
   limitResponse: LimitResponse$,
   nominalConcurrencyShares: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LimitedPriorityLevelConfiguration: $.NestedConstructor<LimitedPriorityLevelConfigurationBuilder, LimitedPriorityLevelConfigurationApplyConfig> = /*@__PURE__*/ $.nested(LimitedPriorityLevelConfiguration$);
@@ -503,7 +503,7 @@ export interface NonResourcePolicyRuleBuilder
 const NonResourcePolicyRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   nonResourceURLs: $.set($.string),
   verbs: $.set($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NonResourcePolicyRule: $.NestedConstructor<NonResourcePolicyRuleBuilder, NonResourcePolicyRuleApplyConfig> = /*@__PURE__*/ $.nested(NonResourcePolicyRule$);
@@ -550,7 +550,7 @@ const PolicyRulesWithSubjects$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   nonResourceRules: $.list(NonResourcePolicyRule$),
   resourceRules: $.list(ResourcePolicyRule$),
   subjects: $.list(Subject$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PolicyRulesWithSubjects: $.NestedConstructor<PolicyRulesWithSubjectsBuilder, PolicyRulesWithSubjectsApplyConfig> = /*@__PURE__*/ $.nested(PolicyRulesWithSubjects$);
@@ -613,7 +613,7 @@ const PriorityLevelConfigurationCondition$: $.ObjectSchema = /*@__PURE__*/ $.obj
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PriorityLevelConfigurationCondition: $.NestedConstructor<PriorityLevelConfigurationConditionBuilder, PriorityLevelConfigurationConditionApplyConfig> = /*@__PURE__*/ $.nested(PriorityLevelConfigurationCondition$);
@@ -644,7 +644,7 @@ export interface PriorityLevelConfigurationReferenceBuilder
 
 const PriorityLevelConfigurationReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PriorityLevelConfigurationReference: $.NestedConstructor<PriorityLevelConfigurationReferenceBuilder, PriorityLevelConfigurationReferenceApplyConfig> = /*@__PURE__*/ $.nested(PriorityLevelConfigurationReference$);
@@ -671,12 +671,12 @@ export interface PriorityLevelConfigurationSpecApplyConfig {
 export interface PriorityLevelConfigurationSpecBuilder
   extends $.Builder<PriorityLevelConfigurationSpecBuilder, PriorityLevelConfigurationSpecApplyConfig> {
   /**
-   * Sets `exempt`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `exempt`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#PriorityLevelConfigurationSpec
    */
   withExempt(value: $.Input<ExemptPriorityLevelConfigurationApplyConfig> | $.Edit<ExemptPriorityLevelConfigurationBuilder> | undefined): PriorityLevelConfigurationSpecBuilder;
   /**
-   * Sets `limited`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `limited`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#PriorityLevelConfigurationSpec
    */
   withLimited(value: $.Input<LimitedPriorityLevelConfigurationApplyConfig> | $.Edit<LimitedPriorityLevelConfigurationBuilder> | undefined): PriorityLevelConfigurationSpecBuilder;
@@ -691,7 +691,7 @@ const PriorityLevelConfigurationSpec$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*
   exempt: ExemptPriorityLevelConfiguration$,
   limited: LimitedPriorityLevelConfiguration$,
   type: $.string,
-})), ["exempt", "limited"], ["type=Exempt", "limited"], ["type=Limited", "exempt"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["exempt", "limited"], ["type=Exempt", "limited"], ["type=Limited", "exempt"]);
 
 /** Starts a builder: empty, or from a config. */
 export const PriorityLevelConfigurationSpec: $.NestedConstructor<PriorityLevelConfigurationSpecBuilder, PriorityLevelConfigurationSpecApplyConfig> = /*@__PURE__*/ $.nested(PriorityLevelConfigurationSpec$);
@@ -722,7 +722,7 @@ export interface PriorityLevelConfigurationStatusBuilder
 
 const PriorityLevelConfigurationStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   conditions: $.keyed(PriorityLevelConfigurationCondition$, "type"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PriorityLevelConfigurationStatus: $.NestedConstructor<PriorityLevelConfigurationStatusBuilder, PriorityLevelConfigurationStatusApplyConfig> = /*@__PURE__*/ $.nested(PriorityLevelConfigurationStatus$);
@@ -769,7 +769,7 @@ const QueuingConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   handSize: $.defaulted($.int32, 0),
   queueLengthLimit: $.defaulted($.int32, 0),
   queues: $.defaulted($.int32, 0),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const QueuingConfiguration: $.NestedConstructor<QueuingConfigurationBuilder, QueuingConfigurationApplyConfig> = /*@__PURE__*/ $.nested(QueuingConfiguration$);
@@ -831,7 +831,7 @@ const ResourcePolicyRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   namespaces: $.set($.string),
   resources: $.set($.string),
   verbs: $.set($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourcePolicyRule: $.NestedConstructor<ResourcePolicyRuleBuilder, ResourcePolicyRuleApplyConfig> = /*@__PURE__*/ $.nested(ResourcePolicyRule$);
@@ -870,7 +870,7 @@ export interface ServiceAccountSubjectBuilder
 const ServiceAccountSubject$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   namespace: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceAccountSubject: $.NestedConstructor<ServiceAccountSubjectBuilder, ServiceAccountSubjectApplyConfig> = /*@__PURE__*/ $.nested(ServiceAccountSubject$);
@@ -898,7 +898,7 @@ export interface SubjectApplyConfig {
 /** Builds a sparse {@link Subject}. */
 export interface SubjectBuilder extends $.Builder<SubjectBuilder, SubjectApplyConfig> {
   /**
-   * Sets `group`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `group`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#Subject
    */
   withGroup(value: $.Input<GroupSubjectApplyConfig> | $.Edit<GroupSubjectBuilder> | undefined): SubjectBuilder;
@@ -908,12 +908,12 @@ export interface SubjectBuilder extends $.Builder<SubjectBuilder, SubjectApplyCo
    */
   withKind(value: string | undefined): SubjectBuilder;
   /**
-   * Sets `serviceAccount`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `serviceAccount`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#Subject
    */
   withServiceAccount(value: $.Input<ServiceAccountSubjectApplyConfig> | $.Edit<ServiceAccountSubjectBuilder> | undefined): SubjectBuilder;
   /**
-   * Sets `user`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `user`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/flowcontrol/v1#Subject
    */
   withUser(value: $.Input<UserSubjectApplyConfig> | $.Edit<UserSubjectBuilder> | undefined): SubjectBuilder;
@@ -924,7 +924,7 @@ const Subject$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(()
   kind: $.string,
   serviceAccount: ServiceAccountSubject$,
   user: UserSubject$,
-})), ["group", "serviceAccount", "user"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["group", "serviceAccount", "user"]);
 
 /** Starts a builder: empty, or from a config. */
 export const Subject: $.NestedConstructor<SubjectBuilder, SubjectApplyConfig> = /*@__PURE__*/ $.nested(Subject$);
@@ -954,7 +954,7 @@ export interface UserSubjectBuilder extends $.Builder<UserSubjectBuilder, UserSu
 
 const UserSubject$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const UserSubject: $.NestedConstructor<UserSubjectBuilder, UserSubjectApplyConfig> = /*@__PURE__*/ $.nested(UserSubject$);

@@ -20,7 +20,7 @@ export interface StorageVersionBuilder
   extends $.ResourceBuilder<StorageVersionBuilder, StorageVersionApplyConfig, StorageVersion>,
     $.Except<$.MetadataSetters<StorageVersionBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apiserverinternal/v1alpha1#StorageVersion
    */
   withSpec(value: $.Input<StorageVersionSpecApplyConfig> | $.Edit<StorageVersionSpecBuilder> | undefined): StorageVersionBuilder;
@@ -37,7 +37,7 @@ export interface StorageVersionStatusSubresourceBuilder
   extends $.ResourceBuilder<StorageVersionStatusSubresourceBuilder, StorageVersionStatusSubresourceApplyConfig, StorageVersion>,
     $.Except<$.MetadataSetters<StorageVersionStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/apiserverinternal/v1alpha1#StorageVersion
    */
   withStatus(value: $.Input<StorageVersionStatusApplyConfig> | $.Edit<StorageVersionStatusBuilder> | undefined): StorageVersionStatusSubresourceBuilder;
@@ -49,7 +49,7 @@ const StorageVersion$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: StorageVersionSpec$,
   status: StorageVersionStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -116,7 +116,7 @@ const ServerStorageVersion$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   decodableVersions: $.set($.string),
   encodingVersion: $.string,
   servedVersions: $.set($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServerStorageVersion: $.NestedConstructor<ServerStorageVersionBuilder, ServerStorageVersionApplyConfig> = /*@__PURE__*/ $.nested(ServerStorageVersion$);
@@ -187,7 +187,7 @@ const StorageVersionCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StorageVersionCondition: $.NestedConstructor<StorageVersionConditionBuilder, StorageVersionConditionApplyConfig> = /*@__PURE__*/ $.nested(StorageVersionCondition$);
@@ -205,7 +205,7 @@ export interface StorageVersionSpecApplyConfig {}
 /** Builds a sparse {@link StorageVersionSpec}. */
 export interface StorageVersionSpecBuilder extends $.Builder<StorageVersionSpecBuilder, StorageVersionSpecApplyConfig> {}
 
-const StorageVersionSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({}));
+const StorageVersionSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StorageVersionSpec: $.NestedConstructor<StorageVersionSpecBuilder, StorageVersionSpecApplyConfig> = /*@__PURE__*/ $.nested(StorageVersionSpec$);
@@ -252,7 +252,7 @@ const StorageVersionStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   commonEncodingVersion: $.string,
   conditions: $.keyed(StorageVersionCondition$, "type"),
   storageVersions: $.keyed(ServerStorageVersion$, "apiServerID"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StorageVersionStatus: $.NestedConstructor<StorageVersionStatusBuilder, StorageVersionStatusApplyConfig> = /*@__PURE__*/ $.nested(StorageVersionStatus$);

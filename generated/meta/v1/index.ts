@@ -69,7 +69,7 @@ export const Condition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Condition: $.NestedConstructor<ConditionBuilder, ConditionApplyConfig> = /*@__PURE__*/ $.nested(Condition$);
@@ -108,7 +108,7 @@ export interface LabelSelectorBuilder extends $.Builder<LabelSelectorBuilder, La
 export const LabelSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   matchExpressions: $.list(LabelSelectorRequirement$),
   matchLabels: $.map($.string),
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LabelSelector: $.NestedConstructor<LabelSelectorBuilder, LabelSelectorApplyConfig> = /*@__PURE__*/ $.nested(LabelSelector$);
@@ -155,7 +155,7 @@ const LabelSelectorRequirement$: $.ObjectSchema = /*@__PURE__*/ $.object(() => (
   key: $.string,
   operator: $.string,
   values: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const LabelSelectorRequirement: $.NestedConstructor<LabelSelectorRequirementBuilder, LabelSelectorRequirementApplyConfig> = /*@__PURE__*/ $.nested(LabelSelectorRequirement$);

@@ -20,7 +20,7 @@ export interface IPAddressBuilder
   extends $.ResourceBuilder<IPAddressBuilder, IPAddressApplyConfig, IPAddress>,
     $.Except<$.MetadataSetters<IPAddressBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IPAddress
    */
   withSpec(value: $.Input<IPAddressSpecApplyConfig> | $.Edit<IPAddressSpecBuilder> | undefined): IPAddressBuilder;
@@ -31,7 +31,7 @@ const IPAddress$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: IPAddressSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -62,7 +62,7 @@ export interface IngressBuilder
   extends $.ResourceBuilder<IngressBuilder, IngressApplyConfig, Ingress, IngressApplyConfig<$.AnyText>>,
     $.MetadataSetters<IngressBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#Ingress
    */
   withSpec(value: $.Input<IngressSpecApplyConfig<$.AnyText>> | $.Edit<IngressSpecBuilder> | undefined): IngressBuilder;
@@ -79,7 +79,7 @@ export interface IngressStatusSubresourceBuilder
   extends $.ResourceBuilder<IngressStatusSubresourceBuilder, IngressStatusSubresourceApplyConfig, Ingress, IngressStatusSubresourceApplyConfig<$.AnyText>>,
     $.MetadataSetters<IngressStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#Ingress
    */
   withStatus(value: $.Input<IngressStatusApplyConfig<$.AnyText>> | $.Edit<IngressStatusBuilder> | undefined): IngressStatusSubresourceBuilder;
@@ -91,7 +91,7 @@ const Ingress$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: IngressSpec$,
   status: IngressStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -123,7 +123,7 @@ export interface IngressClassBuilder
   extends $.ResourceBuilder<IngressClassBuilder, IngressClassApplyConfig, IngressClass>,
     $.Except<$.MetadataSetters<IngressClassBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressClass
    */
   withSpec(value: $.Input<IngressClassSpecApplyConfig> | $.Edit<IngressClassSpecBuilder> | undefined): IngressClassBuilder;
@@ -134,7 +134,7 @@ const IngressClass$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: IngressClassSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -165,7 +165,7 @@ export interface NetworkPolicyBuilder
   extends $.ResourceBuilder<NetworkPolicyBuilder, NetworkPolicyApplyConfig, NetworkPolicy, NetworkPolicyApplyConfig<$.AnyText>>,
     $.MetadataSetters<NetworkPolicyBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicy
    */
   withSpec(value: $.Input<NetworkPolicySpecApplyConfig<$.AnyText>> | $.Edit<NetworkPolicySpecBuilder> | undefined): NetworkPolicyBuilder;
@@ -176,7 +176,7 @@ const NetworkPolicy$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: NetworkPolicySpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -207,7 +207,7 @@ export interface ServiceCIDRBuilder
   extends $.ResourceBuilder<ServiceCIDRBuilder, ServiceCIDRApplyConfig, ServiceCIDR>,
     $.Except<$.MetadataSetters<ServiceCIDRBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#ServiceCIDR
    */
   withSpec(value: $.Input<ServiceCIDRSpecApplyConfig> | $.Edit<ServiceCIDRSpecBuilder> | undefined): ServiceCIDRBuilder;
@@ -224,7 +224,7 @@ export interface ServiceCIDRStatusSubresourceBuilder
   extends $.ResourceBuilder<ServiceCIDRStatusSubresourceBuilder, ServiceCIDRStatusSubresourceApplyConfig, ServiceCIDR>,
     $.Except<$.MetadataSetters<ServiceCIDRStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#ServiceCIDR
    */
   withStatus(value: $.Input<ServiceCIDRStatusApplyConfig> | $.Edit<ServiceCIDRStatusBuilder> | undefined): ServiceCIDRStatusSubresourceBuilder;
@@ -236,7 +236,7 @@ const ServiceCIDR$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: ServiceCIDRSpec$,
   status: ServiceCIDRStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -275,7 +275,7 @@ export interface HTTPIngressPathApplyConfig<$Text = never> {
 export interface HTTPIngressPathBuilder
   extends $.Builder<HTTPIngressPathBuilder, HTTPIngressPathApplyConfig, never, HTTPIngressPathApplyConfig<$.AnyText>> {
   /**
-   * Sets `backend`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `backend`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#HTTPIngressPath
    */
   withBackend(value: $.Input<IngressBackendApplyConfig> | $.Edit<IngressBackendBuilder> | undefined): HTTPIngressPathBuilder;
@@ -295,7 +295,7 @@ const HTTPIngressPath$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   backend: IngressBackend$,
   path: $.string,
   pathType: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HTTPIngressPath: $.NestedConstructor<HTTPIngressPathBuilder, HTTPIngressPathApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(HTTPIngressPath$);
@@ -326,7 +326,7 @@ export interface HTTPIngressRuleValueBuilder
 
 const HTTPIngressRuleValue$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   paths: $.list(HTTPIngressPath$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const HTTPIngressRuleValue: $.NestedConstructor<HTTPIngressRuleValueBuilder, HTTPIngressRuleValueApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(HTTPIngressRuleValue$);
@@ -348,7 +348,7 @@ export interface IPAddressSpecApplyConfig {
 /** Builds a sparse {@link IPAddressSpec}. */
 export interface IPAddressSpecBuilder extends $.Builder<IPAddressSpecBuilder, IPAddressSpecApplyConfig> {
   /**
-   * Sets `parentRef`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `parentRef`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IPAddressSpec
    */
   withParentRef(value: $.Input<ParentReferenceApplyConfig> | $.Edit<ParentReferenceBuilder> | undefined): IPAddressSpecBuilder;
@@ -356,7 +356,7 @@ export interface IPAddressSpecBuilder extends $.Builder<IPAddressSpecBuilder, IP
 
 const IPAddressSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   parentRef: ParentReference$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IPAddressSpec: $.NestedConstructor<IPAddressSpecBuilder, IPAddressSpecApplyConfig> = /*@__PURE__*/ $.nested(IPAddressSpec$);
@@ -394,7 +394,7 @@ export interface IPBlockBuilder extends $.Builder<IPBlockBuilder, IPBlockApplyCo
 const IPBlock$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   cidr: $.string,
   except: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IPBlock: $.NestedConstructor<IPBlockBuilder, IPBlockApplyConfig> = /*@__PURE__*/ $.nested(IPBlock$);
@@ -423,7 +423,7 @@ export interface IngressBackendBuilder extends $.Builder<IngressBackendBuilder, 
    */
   withResource(value: $.Input<coreV1.TypedLocalObjectReferenceApplyConfig> | $.Edit<coreV1.TypedLocalObjectReferenceBuilder> | undefined): IngressBackendBuilder;
   /**
-   * Sets `service`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `service`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressBackend
    */
   withService(value: $.Input<IngressServiceBackendApplyConfig> | $.Edit<IngressServiceBackendBuilder> | undefined): IngressBackendBuilder;
@@ -432,7 +432,7 @@ export interface IngressBackendBuilder extends $.Builder<IngressBackendBuilder, 
 const IngressBackend$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   resource: coreV1.TypedLocalObjectReference$,
   service: IngressServiceBackend$,
-})), ["resource", "service"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["resource", "service"]);
 
 /** Starts a builder: empty, or from a config. */
 export const IngressBackend: $.NestedConstructor<IngressBackendBuilder, IngressBackendApplyConfig> = /*@__PURE__*/ $.nested(IngressBackend$);
@@ -495,7 +495,7 @@ const IngressClassParametersReference$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/
   name: $.string,
   namespace: $.string,
   scope: $.string,
-})), ["scope=Cluster", "namespace"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["scope=Cluster", "namespace"]);
 
 /** Starts a builder: empty, or from a config. */
 export const IngressClassParametersReference: $.NestedConstructor<IngressClassParametersReferenceBuilder, IngressClassParametersReferenceApplyConfig> = /*@__PURE__*/ $.nested(IngressClassParametersReference$);
@@ -524,7 +524,7 @@ export interface IngressClassSpecBuilder extends $.Builder<IngressClassSpecBuild
    */
   withController(value: string | undefined): IngressClassSpecBuilder;
   /**
-   * Sets `parameters`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `parameters`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressClassSpec
    */
   withParameters(value: $.Input<IngressClassParametersReferenceApplyConfig> | $.Edit<IngressClassParametersReferenceBuilder> | undefined): IngressClassSpecBuilder;
@@ -533,7 +533,7 @@ export interface IngressClassSpecBuilder extends $.Builder<IngressClassSpecBuild
 const IngressClassSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   controller: $.string,
   parameters: IngressClassParametersReference$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IngressClassSpec: $.NestedConstructor<IngressClassSpecBuilder, IngressClassSpecApplyConfig> = /*@__PURE__*/ $.nested(IngressClassSpec$);
@@ -580,7 +580,7 @@ const IngressLoadBalancerIngress$: $.ObjectSchema = /*@__PURE__*/ $.object(() =>
   hostname: $.string,
   ip: $.string,
   ports: $.list(IngressPortStatus$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IngressLoadBalancerIngress: $.NestedConstructor<IngressLoadBalancerIngressBuilder, IngressLoadBalancerIngressApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressLoadBalancerIngress$);
@@ -611,7 +611,7 @@ export interface IngressLoadBalancerStatusBuilder
 
 const IngressLoadBalancerStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   ingress: $.list(IngressLoadBalancerIngress$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IngressLoadBalancerStatus: $.NestedConstructor<IngressLoadBalancerStatusBuilder, IngressLoadBalancerStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressLoadBalancerStatus$);
@@ -658,7 +658,7 @@ const IngressPortStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   error: $.string,
   port: $.int32,
   protocol: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IngressPortStatus: $.NestedConstructor<IngressPortStatusBuilder, IngressPortStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressPortStatus$);
@@ -688,7 +688,7 @@ export interface IngressRuleBuilder
    */
   withHost(value: string | undefined): IngressRuleBuilder;
   /**
-   * Sets `http`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `http`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressRule
    */
   withHttp(value: $.Input<HTTPIngressRuleValueApplyConfig<$.AnyText>> | $.Edit<HTTPIngressRuleValueBuilder> | undefined): IngressRuleBuilder;
@@ -697,7 +697,7 @@ export interface IngressRuleBuilder
 const IngressRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   host: $.string,
   http: HTTPIngressRuleValue$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IngressRule: $.NestedConstructor<IngressRuleBuilder, IngressRuleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressRule$);
@@ -736,7 +736,7 @@ export interface IngressServiceBackendBuilder
 const IngressServiceBackend$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   port: ServiceBackendPort$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IngressServiceBackend: $.NestedConstructor<IngressServiceBackendBuilder, IngressServiceBackendApplyConfig> = /*@__PURE__*/ $.nested(IngressServiceBackend$);
@@ -765,7 +765,7 @@ export interface IngressSpecApplyConfig<$Text = never> {
 export interface IngressSpecBuilder
   extends $.Builder<IngressSpecBuilder, IngressSpecApplyConfig, never, IngressSpecApplyConfig<$.AnyText>> {
   /**
-   * Sets `defaultBackend`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `defaultBackend`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressSpec
    */
   withDefaultBackend(value: $.Input<IngressBackendApplyConfig> | $.Edit<IngressBackendBuilder> | undefined): IngressSpecBuilder;
@@ -791,7 +791,7 @@ const IngressSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   ingressClassName: $.string,
   rules: $.list(IngressRule$),
   tls: $.list(IngressTLS$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IngressSpec: $.NestedConstructor<IngressSpecBuilder, IngressSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressSpec$);
@@ -814,7 +814,7 @@ export interface IngressStatusApplyConfig<$Text = never> {
 export interface IngressStatusBuilder
   extends $.Builder<IngressStatusBuilder, IngressStatusApplyConfig, never, IngressStatusApplyConfig<$.AnyText>> {
   /**
-   * Sets `loadBalancer`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `loadBalancer`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#IngressStatus
    */
   withLoadBalancer(value: $.Input<IngressLoadBalancerStatusApplyConfig<$.AnyText>> | $.Edit<IngressLoadBalancerStatusBuilder> | undefined): IngressStatusBuilder;
@@ -822,7 +822,7 @@ export interface IngressStatusBuilder
 
 const IngressStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   loadBalancer: IngressLoadBalancerStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IngressStatus: $.NestedConstructor<IngressStatusBuilder, IngressStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(IngressStatus$);
@@ -860,7 +860,7 @@ export interface IngressTLSBuilder extends $.Builder<IngressTLSBuilder, IngressT
 const IngressTLS$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   hosts: $.list($.string),
   secretName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IngressTLS: $.NestedConstructor<IngressTLSBuilder, IngressTLSApplyConfig> = /*@__PURE__*/ $.nested(IngressTLS$);
@@ -899,7 +899,7 @@ export interface NetworkPolicyEgressRuleBuilder
 const NetworkPolicyEgressRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   ports: $.list(NetworkPolicyPort$),
   to: $.list(NetworkPolicyPeer$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NetworkPolicyEgressRule: $.NestedConstructor<NetworkPolicyEgressRuleBuilder, NetworkPolicyEgressRuleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NetworkPolicyEgressRule$);
@@ -938,7 +938,7 @@ export interface NetworkPolicyIngressRuleBuilder
 const NetworkPolicyIngressRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   from: $.list(NetworkPolicyPeer$),
   ports: $.list(NetworkPolicyPort$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NetworkPolicyIngressRule: $.NestedConstructor<NetworkPolicyIngressRuleBuilder, NetworkPolicyIngressRuleApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NetworkPolicyIngressRule$);
@@ -964,7 +964,7 @@ export interface NetworkPolicyPeerApplyConfig {
 /** Builds a sparse {@link NetworkPolicyPeer}. */
 export interface NetworkPolicyPeerBuilder extends $.Builder<NetworkPolicyPeerBuilder, NetworkPolicyPeerApplyConfig> {
   /**
-   * Sets `ipBlock`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `ipBlock`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1#NetworkPolicyPeer
    */
   withIpBlock(value: $.Input<IPBlockApplyConfig> | $.Edit<IPBlockBuilder> | undefined): NetworkPolicyPeerBuilder;
@@ -984,7 +984,7 @@ const NetworkPolicyPeer$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $
   ipBlock: IPBlock$,
   namespaceSelector: metaV1.LabelSelector$,
   podSelector: metaV1.LabelSelector$,
-})), ["ipBlock", "namespaceSelector"], ["ipBlock", "podSelector"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["ipBlock", "namespaceSelector"], ["ipBlock", "podSelector"]);
 
 /** Starts a builder: empty, or from a config. */
 export const NetworkPolicyPeer: $.NestedConstructor<NetworkPolicyPeerBuilder, NetworkPolicyPeerApplyConfig> = /*@__PURE__*/ $.nested(NetworkPolicyPeer$);
@@ -1031,7 +1031,7 @@ const NetworkPolicyPort$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   endPort: $.int32,
   port: $.intOrString,
   protocol: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NetworkPolicyPort: $.NestedConstructor<NetworkPolicyPortBuilder, NetworkPolicyPortApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NetworkPolicyPort$);
@@ -1086,7 +1086,7 @@ const NetworkPolicySpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   ingress: $.list(NetworkPolicyIngressRule$),
   podSelector: metaV1.LabelSelector$,
   policyTypes: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NetworkPolicySpec: $.NestedConstructor<NetworkPolicySpecBuilder, NetworkPolicySpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(NetworkPolicySpec$);
@@ -1140,7 +1140,7 @@ const ParentReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   namespace: $.string,
   resource: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ParentReference: $.NestedConstructor<ParentReferenceBuilder, ParentReferenceApplyConfig> = /*@__PURE__*/ $.nested(ParentReference$);
@@ -1178,7 +1178,7 @@ export interface ServiceBackendPortBuilder extends $.Builder<ServiceBackendPortB
 const ServiceBackendPort$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   name: $.string,
   number: $.int32,
-}), { atomic: true }), ["name", "number"]);
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" }), ["name", "number"]);
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceBackendPort: $.NestedConstructor<ServiceBackendPortBuilder, ServiceBackendPortApplyConfig> = /*@__PURE__*/ $.nested(ServiceBackendPort$);
@@ -1208,7 +1208,7 @@ export interface ServiceCIDRSpecBuilder extends $.Builder<ServiceCIDRSpecBuilder
 
 const ServiceCIDRSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   cidrs: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceCIDRSpec: $.NestedConstructor<ServiceCIDRSpecBuilder, ServiceCIDRSpecApplyConfig> = /*@__PURE__*/ $.nested(ServiceCIDRSpec$);
@@ -1238,7 +1238,7 @@ export interface ServiceCIDRStatusBuilder extends $.Builder<ServiceCIDRStatusBui
 
 const ServiceCIDRStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   conditions: $.keyed(metaV1.Condition$, "type"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceCIDRStatus: $.NestedConstructor<ServiceCIDRStatusBuilder, ServiceCIDRStatusApplyConfig> = /*@__PURE__*/ $.nested(ServiceCIDRStatus$);

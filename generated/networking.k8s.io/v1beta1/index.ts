@@ -19,7 +19,7 @@ export interface IPAddressBuilder
   extends $.ResourceBuilder<IPAddressBuilder, IPAddressApplyConfig, IPAddress>,
     $.Except<$.MetadataSetters<IPAddressBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1beta1#IPAddress
    */
   withSpec(value: $.Input<IPAddressSpecApplyConfig> | $.Edit<IPAddressSpecBuilder> | undefined): IPAddressBuilder;
@@ -30,7 +30,7 @@ const IPAddress$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: IPAddressSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -61,7 +61,7 @@ export interface ServiceCIDRBuilder
   extends $.ResourceBuilder<ServiceCIDRBuilder, ServiceCIDRApplyConfig, ServiceCIDR>,
     $.Except<$.MetadataSetters<ServiceCIDRBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1beta1#ServiceCIDR
    */
   withSpec(value: $.Input<ServiceCIDRSpecApplyConfig> | $.Edit<ServiceCIDRSpecBuilder> | undefined): ServiceCIDRBuilder;
@@ -78,7 +78,7 @@ export interface ServiceCIDRStatusSubresourceBuilder
   extends $.ResourceBuilder<ServiceCIDRStatusSubresourceBuilder, ServiceCIDRStatusSubresourceApplyConfig, ServiceCIDR>,
     $.Except<$.MetadataSetters<ServiceCIDRStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1beta1#ServiceCIDR
    */
   withStatus(value: $.Input<ServiceCIDRStatusApplyConfig> | $.Edit<ServiceCIDRStatusBuilder> | undefined): ServiceCIDRStatusSubresourceBuilder;
@@ -90,7 +90,7 @@ const ServiceCIDR$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: ServiceCIDRSpec$,
   status: ServiceCIDRStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -124,7 +124,7 @@ export interface IPAddressSpecApplyConfig {
 /** Builds a sparse {@link IPAddressSpec}. */
 export interface IPAddressSpecBuilder extends $.Builder<IPAddressSpecBuilder, IPAddressSpecApplyConfig> {
   /**
-   * Sets `parentRef`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `parentRef`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/networking/v1beta1#IPAddressSpec
    */
   withParentRef(value: $.Input<ParentReferenceApplyConfig> | $.Edit<ParentReferenceBuilder> | undefined): IPAddressSpecBuilder;
@@ -132,7 +132,7 @@ export interface IPAddressSpecBuilder extends $.Builder<IPAddressSpecBuilder, IP
 
 const IPAddressSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   parentRef: ParentReference$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const IPAddressSpec: $.NestedConstructor<IPAddressSpecBuilder, IPAddressSpecApplyConfig> = /*@__PURE__*/ $.nested(IPAddressSpec$);
@@ -186,7 +186,7 @@ const ParentReference$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   namespace: $.string,
   resource: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ParentReference: $.NestedConstructor<ParentReferenceBuilder, ParentReferenceApplyConfig> = /*@__PURE__*/ $.nested(ParentReference$);
@@ -216,7 +216,7 @@ export interface ServiceCIDRSpecBuilder extends $.Builder<ServiceCIDRSpecBuilder
 
 const ServiceCIDRSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   cidrs: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceCIDRSpec: $.NestedConstructor<ServiceCIDRSpecBuilder, ServiceCIDRSpecApplyConfig> = /*@__PURE__*/ $.nested(ServiceCIDRSpec$);
@@ -246,7 +246,7 @@ export interface ServiceCIDRStatusBuilder extends $.Builder<ServiceCIDRStatusBui
 
 const ServiceCIDRStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   conditions: $.keyed(metaV1.Condition$, "type"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ServiceCIDRStatus: $.NestedConstructor<ServiceCIDRStatusBuilder, ServiceCIDRStatusApplyConfig> = /*@__PURE__*/ $.nested(ServiceCIDRStatus$);

@@ -28,12 +28,12 @@ export interface RuntimeClassBuilder
    */
   withHandler(value: string | undefined): RuntimeClassBuilder;
   /**
-   * Sets `overhead`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `overhead`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/node/v1#RuntimeClass
    */
   withOverhead(value: $.Input<OverheadApplyConfig> | $.Edit<OverheadBuilder> | undefined): RuntimeClassBuilder;
   /**
-   * Sets `scheduling`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `scheduling`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/node/v1#RuntimeClass
    */
   withScheduling(value: $.Input<SchedulingApplyConfig<$.AnyText>> | $.Edit<SchedulingBuilder> | undefined): RuntimeClassBuilder;
@@ -46,7 +46,7 @@ const RuntimeClass$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   handler: $.string,
   overhead: Overhead$,
   scheduling: Scheduling$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -86,7 +86,7 @@ export interface OverheadBuilder extends $.Builder<OverheadBuilder, OverheadAppl
 
 const Overhead$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   podFixed: $.map($.quantity),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Overhead: $.NestedConstructor<OverheadBuilder, OverheadApplyConfig> = /*@__PURE__*/ $.nested(Overhead$);
@@ -125,7 +125,7 @@ export interface SchedulingBuilder
 const Scheduling$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   nodeSelector: $.atomic($.map($.string)),
   tolerations: $.list(coreV1.Toleration$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Scheduling: $.NestedConstructor<SchedulingBuilder, SchedulingApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Scheduling$);

@@ -21,7 +21,7 @@ export interface PodDisruptionBudgetBuilder
   extends $.ResourceBuilder<PodDisruptionBudgetBuilder, PodDisruptionBudgetApplyConfig, PodDisruptionBudget, PodDisruptionBudgetApplyConfig<$.AnyText>>,
     $.MetadataSetters<PodDisruptionBudgetBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/policy/v1#PodDisruptionBudget
    */
   withSpec(value: $.Input<PodDisruptionBudgetSpecApplyConfig<$.AnyText>> | $.Edit<PodDisruptionBudgetSpecBuilder> | undefined): PodDisruptionBudgetBuilder;
@@ -38,7 +38,7 @@ export interface PodDisruptionBudgetStatusSubresourceBuilder
   extends $.ResourceBuilder<PodDisruptionBudgetStatusSubresourceBuilder, PodDisruptionBudgetStatusSubresourceApplyConfig, PodDisruptionBudget>,
     $.MetadataSetters<PodDisruptionBudgetStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/policy/v1#PodDisruptionBudget
    */
   withStatus(value: $.Input<PodDisruptionBudgetStatusApplyConfig> | $.Edit<PodDisruptionBudgetStatusBuilder> | undefined): PodDisruptionBudgetStatusSubresourceBuilder;
@@ -50,7 +50,7 @@ const PodDisruptionBudget$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: PodDisruptionBudgetSpec$,
   status: PodDisruptionBudgetStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -117,7 +117,7 @@ const PodDisruptionBudgetSpec$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE
   minAvailable: $.intOrString,
   selector: metaV1.LabelSelector$,
   unhealthyPodEvictionPolicy: $.string,
-})), ["maxUnavailable", "minAvailable"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["maxUnavailable", "minAvailable"]);
 
 /** Starts a builder: empty, or from a config. */
 export const PodDisruptionBudgetSpec: $.NestedConstructor<PodDisruptionBudgetSpecBuilder, PodDisruptionBudgetSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(PodDisruptionBudgetSpec$);
@@ -196,7 +196,7 @@ const PodDisruptionBudgetStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => 
   disruptionsAllowed: $.int32,
   expectedPods: $.int32,
   observedGeneration: $.integer,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const PodDisruptionBudgetStatus: $.NestedConstructor<PodDisruptionBudgetStatusBuilder, PodDisruptionBudgetStatusApplyConfig> = /*@__PURE__*/ $.nested(PodDisruptionBudgetStatus$);

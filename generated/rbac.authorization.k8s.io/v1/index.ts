@@ -21,7 +21,7 @@ export interface ClusterRoleBuilder
   extends $.ResourceBuilder<ClusterRoleBuilder, ClusterRoleApplyConfig, ClusterRole>,
     $.Except<$.MetadataSetters<ClusterRoleBuilder>, "withNamespace"> {
   /**
-   * Sets `aggregationRule`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `aggregationRule`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/rbac/v1#ClusterRole
    */
   withAggregationRule(value: $.Input<AggregationRuleApplyConfig> | $.Edit<AggregationRuleBuilder> | undefined): ClusterRoleBuilder;
@@ -38,7 +38,7 @@ const ClusterRole$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   aggregationRule: AggregationRule$,
   rules: $.list(PolicyRule$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -88,7 +88,7 @@ const ClusterRoleBinding$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   roleRef: RoleRef$,
   subjects: $.list(Subject$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -129,7 +129,7 @@ const Role$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   rules: $.list(PolicyRule$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -178,7 +178,7 @@ const RoleBinding$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   roleRef: RoleRef$,
   subjects: $.list(Subject$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -218,7 +218,7 @@ export interface AggregationRuleBuilder extends $.Builder<AggregationRuleBuilder
 
 const AggregationRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   clusterRoleSelectors: $.list(metaV1.LabelSelector$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const AggregationRule: $.NestedConstructor<AggregationRuleBuilder, AggregationRuleApplyConfig> = /*@__PURE__*/ $.nested(AggregationRule$);
@@ -280,7 +280,7 @@ const PolicyRule$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object
   resourceNames: $.list($.string),
   resources: $.list($.string),
   verbs: $.list($.string),
-})), ["nonResourceURLs", "apiGroups"], ["nonResourceURLs", "resourceNames"], ["nonResourceURLs", "resources"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["nonResourceURLs", "apiGroups"], ["nonResourceURLs", "resourceNames"], ["nonResourceURLs", "resources"]);
 
 /** Starts a builder: empty, or from a config. */
 export const PolicyRule: $.NestedConstructor<PolicyRuleBuilder, PolicyRuleApplyConfig> = /*@__PURE__*/ $.nested(PolicyRule$);
@@ -326,7 +326,7 @@ const RoleRef$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   apiGroup: $.string,
   kind: $.string,
   name: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const RoleRef: $.NestedConstructor<RoleRefBuilder, RoleRefApplyConfig> = /*@__PURE__*/ $.nested(RoleRef$);
@@ -380,7 +380,7 @@ const Subject$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   name: $.string,
   namespace: $.string,
-}), { atomic: true });
+}), { atomic: true, builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Subject: $.NestedConstructor<SubjectBuilder, SubjectApplyConfig> = /*@__PURE__*/ $.nested(Subject$);

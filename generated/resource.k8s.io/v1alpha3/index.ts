@@ -19,7 +19,7 @@ export interface DeviceTaintRuleBuilder
   extends $.ResourceBuilder<DeviceTaintRuleBuilder, DeviceTaintRuleApplyConfig, DeviceTaintRule, DeviceTaintRuleApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<DeviceTaintRuleBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1alpha3#DeviceTaintRule
    */
   withSpec(value: $.Input<DeviceTaintRuleSpecApplyConfig<$.AnyText>> | $.Edit<DeviceTaintRuleSpecBuilder> | undefined): DeviceTaintRuleBuilder;
@@ -30,7 +30,7 @@ const DeviceTaintRule$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: DeviceTaintRuleSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -70,7 +70,7 @@ export interface CELDeviceSelectorBuilder extends $.Builder<CELDeviceSelectorBui
 
 const CELDeviceSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   expression: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CELDeviceSelector: $.NestedConstructor<CELDeviceSelectorBuilder, CELDeviceSelectorApplyConfig> = /*@__PURE__*/ $.nested(CELDeviceSelector$);
@@ -92,7 +92,7 @@ export interface DeviceSelectorApplyConfig {
 /** Builds a sparse {@link DeviceSelector}. */
 export interface DeviceSelectorBuilder extends $.Builder<DeviceSelectorBuilder, DeviceSelectorApplyConfig> {
   /**
-   * Sets `cel`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `cel`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1alpha3#DeviceSelector
    */
   withCel(value: $.Input<CELDeviceSelectorApplyConfig> | $.Edit<CELDeviceSelectorBuilder> | undefined): DeviceSelectorBuilder;
@@ -100,7 +100,7 @@ export interface DeviceSelectorBuilder extends $.Builder<DeviceSelectorBuilder, 
 
 const DeviceSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   cel: CELDeviceSelector$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceSelector: $.NestedConstructor<DeviceSelectorBuilder, DeviceSelectorApplyConfig> = /*@__PURE__*/ $.nested(DeviceSelector$);
@@ -155,7 +155,7 @@ const DeviceTaint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   key: $.string,
   timeAdded: $.time,
   value: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceTaint: $.NestedConstructor<DeviceTaintBuilder, DeviceTaintApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceTaint$);
@@ -180,12 +180,12 @@ export interface DeviceTaintRuleSpecApplyConfig<$Text = never> {
 export interface DeviceTaintRuleSpecBuilder
   extends $.Builder<DeviceTaintRuleSpecBuilder, DeviceTaintRuleSpecApplyConfig, never, DeviceTaintRuleSpecApplyConfig<$.AnyText>> {
   /**
-   * Sets `deviceSelector`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `deviceSelector`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1alpha3#DeviceTaintRuleSpec
    */
   withDeviceSelector(value: $.Input<DeviceTaintSelectorApplyConfig> | $.Edit<DeviceTaintSelectorBuilder> | undefined): DeviceTaintRuleSpecBuilder;
   /**
-   * Sets `taint`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `taint`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1alpha3#DeviceTaintRuleSpec
    */
   withTaint(value: $.Input<DeviceTaintApplyConfig<$.AnyText>> | $.Edit<DeviceTaintBuilder> | undefined): DeviceTaintRuleSpecBuilder;
@@ -194,7 +194,7 @@ export interface DeviceTaintRuleSpecBuilder
 const DeviceTaintRuleSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   deviceSelector: DeviceTaintSelector$,
   taint: DeviceTaint$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceTaintRuleSpec: $.NestedConstructor<DeviceTaintRuleSpecBuilder, DeviceTaintRuleSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceTaintRuleSpec$);
@@ -257,7 +257,7 @@ const DeviceTaintSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   driver: $.string,
   pool: $.string,
   selectors: $.list(DeviceSelector$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceTaintSelector: $.NestedConstructor<DeviceTaintSelectorBuilder, DeviceTaintSelectorApplyConfig> = /*@__PURE__*/ $.nested(DeviceTaintSelector$);

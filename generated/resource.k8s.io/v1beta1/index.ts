@@ -20,7 +20,7 @@ export interface DeviceClassBuilder
   extends $.ResourceBuilder<DeviceClassBuilder, DeviceClassApplyConfig, DeviceClass>,
     $.Except<$.MetadataSetters<DeviceClassBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceClass
    */
   withSpec(value: $.Input<DeviceClassSpecApplyConfig> | $.Edit<DeviceClassSpecBuilder> | undefined): DeviceClassBuilder;
@@ -31,7 +31,7 @@ const DeviceClass$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: DeviceClassSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -63,7 +63,7 @@ export interface ResourceClaimBuilder
   extends $.ResourceBuilder<ResourceClaimBuilder, ResourceClaimApplyConfig, ResourceClaim, ResourceClaimApplyConfig<$.AnyText>>,
     $.MetadataSetters<ResourceClaimBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaim
    */
   withSpec(value: $.Input<ResourceClaimSpecApplyConfig<$.AnyText>> | $.Edit<ResourceClaimSpecBuilder> | undefined): ResourceClaimBuilder;
@@ -80,7 +80,7 @@ export interface ResourceClaimStatusSubresourceBuilder
   extends $.ResourceBuilder<ResourceClaimStatusSubresourceBuilder, ResourceClaimStatusSubresourceApplyConfig, ResourceClaim, ResourceClaimStatusSubresourceApplyConfig<$.AnyText>>,
     $.MetadataSetters<ResourceClaimStatusSubresourceBuilder> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaim
    */
   withStatus(value: $.Input<ResourceClaimStatusApplyConfig<$.AnyText>> | $.Edit<ResourceClaimStatusBuilder> | undefined): ResourceClaimStatusSubresourceBuilder;
@@ -92,7 +92,7 @@ const ResourceClaim$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: ResourceClaimSpec$,
   status: ResourceClaimStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -125,7 +125,7 @@ export interface ResourceClaimTemplateBuilder
   extends $.ResourceBuilder<ResourceClaimTemplateBuilder, ResourceClaimTemplateApplyConfig, ResourceClaimTemplate, ResourceClaimTemplateApplyConfig<$.AnyText>>,
     $.MetadataSetters<ResourceClaimTemplateBuilder> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaimTemplate
    */
   withSpec(value: $.Input<ResourceClaimTemplateSpecApplyConfig<$.AnyText>> | $.Edit<ResourceClaimTemplateSpecBuilder> | undefined): ResourceClaimTemplateBuilder;
@@ -136,7 +136,7 @@ const ResourceClaimTemplate$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: ResourceClaimTemplateSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -167,7 +167,7 @@ export interface ResourceSliceBuilder
   extends $.ResourceBuilder<ResourceSliceBuilder, ResourceSliceApplyConfig, ResourceSlice, ResourceSliceApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<ResourceSliceBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceSlice
    */
   withSpec(value: $.Input<ResourceSliceSpecApplyConfig<$.AnyText>> | $.Edit<ResourceSliceSpecBuilder> | undefined): ResourceSliceBuilder;
@@ -178,7 +178,7 @@ const ResourceSlice$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: ResourceSliceSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -243,7 +243,7 @@ export interface AllocatedDeviceStatusBuilder
    */
   withDriver(value: string | undefined): AllocatedDeviceStatusBuilder;
   /**
-   * Sets `networkData`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `networkData`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#AllocatedDeviceStatus
    */
   withNetworkData(value: $.Input<NetworkDeviceDataApplyConfig> | $.Edit<NetworkDeviceDataBuilder> | undefined): AllocatedDeviceStatusBuilder;
@@ -267,7 +267,7 @@ const AllocatedDeviceStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   networkData: NetworkDeviceData$,
   pool: $.string,
   shareID: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const AllocatedDeviceStatus: $.NestedConstructor<AllocatedDeviceStatusBuilder, AllocatedDeviceStatusApplyConfig> = /*@__PURE__*/ $.nested(AllocatedDeviceStatus$);
@@ -299,7 +299,7 @@ export interface AllocationResultBuilder
    */
   withAllocationTimestamp(value: $.DateTime | undefined): AllocationResultBuilder;
   /**
-   * Sets `devices`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `devices`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#AllocationResult
    */
   withDevices(value: $.Input<DeviceAllocationResultApplyConfig<$.AnyText>> | $.Edit<DeviceAllocationResultBuilder> | undefined): AllocationResultBuilder;
@@ -314,7 +314,7 @@ const AllocationResult$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   allocationTimestamp: $.time,
   devices: DeviceAllocationResult$,
   nodeSelector: coreV1.NodeSelector$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const AllocationResult: $.NestedConstructor<AllocationResultBuilder, AllocationResultApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(AllocationResult$);
@@ -425,7 +425,7 @@ const BasicDevice$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.objec
   nodeName: $.string,
   nodeSelector: coreV1.NodeSelector$,
   taints: $.list(DeviceTaint$),
-})), ["allNodes", "nodeName", "nodeSelector"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["allNodes", "nodeName", "nodeSelector"]);
 
 /** Starts a builder: empty, or from a config. */
 export const BasicDevice: $.NestedConstructor<BasicDeviceBuilder, BasicDeviceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(BasicDevice$);
@@ -455,7 +455,7 @@ export interface CELDeviceSelectorBuilder extends $.Builder<CELDeviceSelectorBui
 
 const CELDeviceSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   expression: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CELDeviceSelector: $.NestedConstructor<CELDeviceSelectorBuilder, CELDeviceSelectorApplyConfig> = /*@__PURE__*/ $.nested(CELDeviceSelector$);
@@ -487,7 +487,7 @@ export interface CapacityRequestPolicyBuilder
    */
   withDefault(value: number | string | undefined): CapacityRequestPolicyBuilder;
   /**
-   * Sets `validRange`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `validRange`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#CapacityRequestPolicy
    */
   withValidRange(value: $.Input<CapacityRequestPolicyRangeApplyConfig> | $.Edit<CapacityRequestPolicyRangeBuilder> | undefined): CapacityRequestPolicyBuilder;
@@ -502,7 +502,7 @@ const CapacityRequestPolicy$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__
   default: $.quantity,
   validRange: CapacityRequestPolicyRange$,
   validValues: $.list($.quantity),
-})), ["validRange", "validValues"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["validRange", "validValues"]);
 
 /** Starts a builder: empty, or from a config. */
 export const CapacityRequestPolicy: $.NestedConstructor<CapacityRequestPolicyBuilder, CapacityRequestPolicyApplyConfig> = /*@__PURE__*/ $.nested(CapacityRequestPolicy$);
@@ -549,7 +549,7 @@ const CapacityRequestPolicyRange$: $.ObjectSchema = /*@__PURE__*/ $.object(() =>
   max: $.quantity,
   min: $.quantity,
   step: $.quantity,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CapacityRequestPolicyRange: $.NestedConstructor<CapacityRequestPolicyRangeBuilder, CapacityRequestPolicyRangeApplyConfig> = /*@__PURE__*/ $.nested(CapacityRequestPolicyRange$);
@@ -580,7 +580,7 @@ export interface CapacityRequirementsBuilder
 
 const CapacityRequirements$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   requests: $.map($.quantity),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CapacityRequirements: $.NestedConstructor<CapacityRequirementsBuilder, CapacityRequirementsApplyConfig> = /*@__PURE__*/ $.nested(CapacityRequirements$);
@@ -610,7 +610,7 @@ export interface CounterBuilder extends $.Builder<CounterBuilder, CounterApplyCo
 
 const Counter$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   value: $.quantity,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Counter: $.NestedConstructor<CounterBuilder, CounterApplyConfig> = /*@__PURE__*/ $.nested(Counter$);
@@ -648,7 +648,7 @@ export interface CounterSetBuilder extends $.Builder<CounterSetBuilder, CounterS
 const CounterSet$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   counters: $.map(Counter$),
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CounterSet: $.NestedConstructor<CounterSetBuilder, CounterSetApplyConfig> = /*@__PURE__*/ $.nested(CounterSet$);
@@ -673,7 +673,7 @@ export interface DeviceApplyConfig<$Text = never> {
 export interface DeviceBuilder
   extends $.Builder<DeviceBuilder, DeviceApplyConfig, never, DeviceApplyConfig<$.AnyText>> {
   /**
-   * Sets `basic`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `basic`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#Device
    */
   withBasic(value: $.Input<BasicDeviceApplyConfig<$.AnyText>> | $.Edit<BasicDeviceBuilder> | undefined): DeviceBuilder;
@@ -687,7 +687,7 @@ export interface DeviceBuilder
 const Device$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   basic: BasicDevice$,
   name: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const Device: $.NestedConstructor<DeviceBuilder, DeviceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(Device$);
@@ -714,7 +714,7 @@ export interface DeviceAllocationConfigurationApplyConfig {
 export interface DeviceAllocationConfigurationBuilder
   extends $.Builder<DeviceAllocationConfigurationBuilder, DeviceAllocationConfigurationApplyConfig> {
   /**
-   * Sets `opaque`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `opaque`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceAllocationConfiguration
    */
   withOpaque(value: $.Input<OpaqueDeviceConfigurationApplyConfig> | $.Edit<OpaqueDeviceConfigurationBuilder> | undefined): DeviceAllocationConfigurationBuilder;
@@ -734,7 +734,7 @@ const DeviceAllocationConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   opaque: OpaqueDeviceConfiguration$,
   requests: $.list($.string),
   source: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceAllocationConfiguration: $.NestedConstructor<DeviceAllocationConfigurationBuilder, DeviceAllocationConfigurationApplyConfig> = /*@__PURE__*/ $.nested(DeviceAllocationConfiguration$);
@@ -773,7 +773,7 @@ export interface DeviceAllocationResultBuilder
 const DeviceAllocationResult$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   config: $.list(DeviceAllocationConfiguration$),
   results: $.list(DeviceRequestAllocationResult$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceAllocationResult: $.NestedConstructor<DeviceAllocationResultBuilder, DeviceAllocationResultApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceAllocationResult$);
@@ -827,7 +827,7 @@ const DeviceAttribute$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.o
   int: $.integer,
   string: $.string,
   version: $.string,
-})), ["bool", "int", "string", "version"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["bool", "int", "string", "version"]);
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceAttribute: $.NestedConstructor<DeviceAttributeBuilder, DeviceAttributeApplyConfig> = /*@__PURE__*/ $.nested(DeviceAttribute$);
@@ -851,7 +851,7 @@ export interface DeviceCapacityApplyConfig {
 /** Builds a sparse {@link DeviceCapacity}. */
 export interface DeviceCapacityBuilder extends $.Builder<DeviceCapacityBuilder, DeviceCapacityApplyConfig> {
   /**
-   * Sets `requestPolicy`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `requestPolicy`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceCapacity
    */
   withRequestPolicy(value: $.Input<CapacityRequestPolicyApplyConfig> | $.Edit<CapacityRequestPolicyBuilder> | undefined): DeviceCapacityBuilder;
@@ -865,7 +865,7 @@ export interface DeviceCapacityBuilder extends $.Builder<DeviceCapacityBuilder, 
 const DeviceCapacity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   requestPolicy: CapacityRequestPolicy$,
   value: $.quantity,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceCapacity: $.NestedConstructor<DeviceCapacityBuilder, DeviceCapacityApplyConfig> = /*@__PURE__*/ $.nested(DeviceCapacity$);
@@ -912,7 +912,7 @@ const DeviceClaim$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   config: $.list(DeviceClaimConfiguration$),
   constraints: $.list(DeviceConstraint$),
   requests: $.list(DeviceRequest$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceClaim: $.NestedConstructor<DeviceClaimBuilder, DeviceClaimApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceClaim$);
@@ -937,7 +937,7 @@ export interface DeviceClaimConfigurationApplyConfig {
 export interface DeviceClaimConfigurationBuilder
   extends $.Builder<DeviceClaimConfigurationBuilder, DeviceClaimConfigurationApplyConfig> {
   /**
-   * Sets `opaque`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `opaque`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceClaimConfiguration
    */
   withOpaque(value: $.Input<OpaqueDeviceConfigurationApplyConfig> | $.Edit<OpaqueDeviceConfigurationBuilder> | undefined): DeviceClaimConfigurationBuilder;
@@ -951,7 +951,7 @@ export interface DeviceClaimConfigurationBuilder
 const DeviceClaimConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   opaque: OpaqueDeviceConfiguration$,
   requests: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceClaimConfiguration: $.NestedConstructor<DeviceClaimConfigurationBuilder, DeviceClaimConfigurationApplyConfig> = /*@__PURE__*/ $.nested(DeviceClaimConfiguration$);
@@ -974,7 +974,7 @@ export interface DeviceClassConfigurationApplyConfig {
 export interface DeviceClassConfigurationBuilder
   extends $.Builder<DeviceClassConfigurationBuilder, DeviceClassConfigurationApplyConfig> {
   /**
-   * Sets `opaque`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `opaque`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceClassConfiguration
    */
   withOpaque(value: $.Input<OpaqueDeviceConfigurationApplyConfig> | $.Edit<OpaqueDeviceConfigurationBuilder> | undefined): DeviceClassConfigurationBuilder;
@@ -982,7 +982,7 @@ export interface DeviceClassConfigurationBuilder
 
 const DeviceClassConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   opaque: OpaqueDeviceConfiguration$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceClassConfiguration: $.NestedConstructor<DeviceClassConfigurationBuilder, DeviceClassConfigurationApplyConfig> = /*@__PURE__*/ $.nested(DeviceClassConfiguration$);
@@ -1028,7 +1028,7 @@ const DeviceClassSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   config: $.list(DeviceClassConfiguration$),
   extendedResourceName: $.string,
   selectors: $.list(DeviceSelector$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceClassSpec: $.NestedConstructor<DeviceClassSpecBuilder, DeviceClassSpecApplyConfig> = /*@__PURE__*/ $.nested(DeviceClassSpec$);
@@ -1074,7 +1074,7 @@ const DeviceConstraint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   distinctAttribute: $.string,
   matchAttribute: $.string,
   requests: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceConstraint: $.NestedConstructor<DeviceConstraintBuilder, DeviceConstraintApplyConfig> = /*@__PURE__*/ $.nested(DeviceConstraint$);
@@ -1113,7 +1113,7 @@ export interface DeviceCounterConsumptionBuilder
 const DeviceCounterConsumption$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   counterSet: $.string,
   counters: $.map(Counter$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceCounterConsumption: $.NestedConstructor<DeviceCounterConsumptionBuilder, DeviceCounterConsumptionApplyConfig> = /*@__PURE__*/ $.nested(DeviceCounterConsumption$);
@@ -1162,7 +1162,7 @@ export interface DeviceRequestBuilder
    */
   withAllocationMode(value: string | undefined): DeviceRequestBuilder;
   /**
-   * Sets `capacity`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `capacity`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceRequest
    */
   withCapacity(value: $.Input<CapacityRequirementsApplyConfig> | $.Edit<CapacityRequirementsBuilder> | undefined): DeviceRequestBuilder;
@@ -1208,7 +1208,7 @@ const DeviceRequest$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.obj
   name: $.string,
   selectors: $.list(DeviceSelector$),
   tolerations: $.list(DeviceToleration$),
-})), ["deviceClassName", "firstAvailable"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["deviceClassName", "firstAvailable"]);
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceRequest: $.NestedConstructor<DeviceRequestBuilder, DeviceRequestApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceRequest$);
@@ -1311,7 +1311,7 @@ const DeviceRequestAllocationResult$: $.ObjectSchema = /*@__PURE__*/ $.object(()
   request: $.string,
   shareID: $.string,
   tolerations: $.list(DeviceToleration$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceRequestAllocationResult: $.NestedConstructor<DeviceRequestAllocationResultBuilder, DeviceRequestAllocationResultApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceRequestAllocationResult$);
@@ -1333,7 +1333,7 @@ export interface DeviceSelectorApplyConfig {
 /** Builds a sparse {@link DeviceSelector}. */
 export interface DeviceSelectorBuilder extends $.Builder<DeviceSelectorBuilder, DeviceSelectorApplyConfig> {
   /**
-   * Sets `cel`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `cel`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceSelector
    */
   withCel(value: $.Input<CELDeviceSelectorApplyConfig> | $.Edit<CELDeviceSelectorBuilder> | undefined): DeviceSelectorBuilder;
@@ -1341,7 +1341,7 @@ export interface DeviceSelectorBuilder extends $.Builder<DeviceSelectorBuilder, 
 
 const DeviceSelector$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   cel: CELDeviceSelector$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceSelector: $.NestedConstructor<DeviceSelectorBuilder, DeviceSelectorApplyConfig> = /*@__PURE__*/ $.nested(DeviceSelector$);
@@ -1381,7 +1381,7 @@ export interface DeviceSubRequestBuilder
    */
   withAllocationMode(value: string | undefined): DeviceSubRequestBuilder;
   /**
-   * Sets `capacity`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `capacity`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#DeviceSubRequest
    */
   withCapacity(value: $.Input<CapacityRequirementsApplyConfig> | $.Edit<CapacityRequirementsBuilder> | undefined): DeviceSubRequestBuilder;
@@ -1420,7 +1420,7 @@ const DeviceSubRequest$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   selectors: $.list(DeviceSelector$),
   tolerations: $.list(DeviceToleration$),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceSubRequest: $.NestedConstructor<DeviceSubRequestBuilder, DeviceSubRequestApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceSubRequest$);
@@ -1475,7 +1475,7 @@ const DeviceTaint$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   key: $.string,
   timeAdded: $.time,
   value: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceTaint: $.NestedConstructor<DeviceTaintBuilder, DeviceTaintApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceTaint$);
@@ -1538,7 +1538,7 @@ const DeviceToleration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   operator: $.defaulted($.string, "Equal"),
   tolerationSeconds: $.integer,
   value: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const DeviceToleration: $.NestedConstructor<DeviceTolerationBuilder, DeviceTolerationApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(DeviceToleration$);
@@ -1584,7 +1584,7 @@ const NetworkDeviceData$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   hardwareAddress: $.string,
   interfaceName: $.string,
   ips: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const NetworkDeviceData: $.NestedConstructor<NetworkDeviceDataBuilder, NetworkDeviceDataApplyConfig> = /*@__PURE__*/ $.nested(NetworkDeviceData$);
@@ -1623,7 +1623,7 @@ export interface OpaqueDeviceConfigurationBuilder
 const OpaqueDeviceConfiguration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   driver: $.string,
   parameters: $.atomic($.jsonValue),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const OpaqueDeviceConfiguration: $.NestedConstructor<OpaqueDeviceConfigurationBuilder, OpaqueDeviceConfigurationApplyConfig> = /*@__PURE__*/ $.nested(OpaqueDeviceConfiguration$);
@@ -1678,7 +1678,7 @@ const ResourceClaimConsumerReference$: $.ObjectSchema = /*@__PURE__*/ $.object((
   name: $.string,
   resource: $.string,
   uid: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceClaimConsumerReference: $.NestedConstructor<ResourceClaimConsumerReferenceBuilder, ResourceClaimConsumerReferenceApplyConfig> = /*@__PURE__*/ $.nested(ResourceClaimConsumerReference$);
@@ -1701,7 +1701,7 @@ export interface ResourceClaimSpecApplyConfig<$Text = never> {
 export interface ResourceClaimSpecBuilder
   extends $.Builder<ResourceClaimSpecBuilder, ResourceClaimSpecApplyConfig, never, ResourceClaimSpecApplyConfig<$.AnyText>> {
   /**
-   * Sets `devices`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `devices`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaimSpec
    */
   withDevices(value: $.Input<DeviceClaimApplyConfig<$.AnyText>> | $.Edit<DeviceClaimBuilder> | undefined): ResourceClaimSpecBuilder;
@@ -1709,7 +1709,7 @@ export interface ResourceClaimSpecBuilder
 
 const ResourceClaimSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   devices: DeviceClaim$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceClaimSpec: $.NestedConstructor<ResourceClaimSpecBuilder, ResourceClaimSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ResourceClaimSpec$);
@@ -1736,7 +1736,7 @@ export interface ResourceClaimStatusApplyConfig<$Text = never> {
 export interface ResourceClaimStatusBuilder
   extends $.Builder<ResourceClaimStatusBuilder, ResourceClaimStatusApplyConfig, never, ResourceClaimStatusApplyConfig<$.AnyText>> {
   /**
-   * Sets `allocation`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `allocation`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaimStatus
    */
   withAllocation(value: $.Input<AllocationResultApplyConfig<$.AnyText>> | $.Edit<AllocationResultBuilder> | undefined): ResourceClaimStatusBuilder;
@@ -1756,7 +1756,7 @@ const ResourceClaimStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   allocation: AllocationResult$,
   devices: $.keyed(AllocatedDeviceStatus$, "driver", "device", "pool", "shareID"),
   reservedFor: $.keyed(ResourceClaimConsumerReference$, "uid"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceClaimStatus: $.NestedConstructor<ResourceClaimStatusBuilder, ResourceClaimStatusApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ResourceClaimStatus$);
@@ -1782,12 +1782,12 @@ export interface ResourceClaimTemplateSpecBuilder
   extends $.Builder<ResourceClaimTemplateSpecBuilder, ResourceClaimTemplateSpecApplyConfig, $.MetadataField, ResourceClaimTemplateSpecApplyConfig<$.AnyText>>,
     $.MetadataSetters<ResourceClaimTemplateSpecBuilder> {
   /**
-   * Sets `metadata`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `metadata`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaimTemplateSpec
    */
   withMetadata(value: $.Input<$.ObjectMetaApplyConfig> | $.Edit<$.ObjectMetaBuilder> | undefined): ResourceClaimTemplateSpecBuilder;
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceClaimTemplateSpec
    */
   withSpec(value: $.Input<ResourceClaimSpecApplyConfig<$.AnyText>> | $.Edit<ResourceClaimSpecBuilder> | undefined): ResourceClaimTemplateSpecBuilder;
@@ -1796,7 +1796,7 @@ export interface ResourceClaimTemplateSpecBuilder
 const ResourceClaimTemplateSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: ResourceClaimSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceClaimTemplateSpec: $.NestedConstructor<ResourceClaimTemplateSpecBuilder, ResourceClaimTemplateSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ResourceClaimTemplateSpec$);
@@ -1842,7 +1842,7 @@ const ResourcePool$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   generation: $.integer,
   name: $.string,
   resourceSliceCount: $.integer,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const ResourcePool: $.NestedConstructor<ResourcePoolBuilder, ResourcePoolApplyConfig> = /*@__PURE__*/ $.nested(ResourcePool$);
@@ -1909,7 +1909,7 @@ export interface ResourceSliceSpecBuilder
    */
   withPerDeviceNodeSelection(value: boolean | undefined): ResourceSliceSpecBuilder;
   /**
-   * Sets `pool`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `pool`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/resource/v1beta1#ResourceSliceSpec
    */
   withPool(value: $.Input<ResourcePoolApplyConfig> | $.Edit<ResourcePoolBuilder> | undefined): ResourceSliceSpecBuilder;
@@ -1929,7 +1929,7 @@ const ResourceSliceSpec$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $
   perDeviceNodeSelection: $.boolean,
   pool: ResourcePool$,
   sharedCounters: $.list(CounterSet$),
-})), ["allNodes", "nodeName", "nodeSelector", "perDeviceNodeSelection"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["allNodes", "nodeName", "nodeSelector", "perDeviceNodeSelection"]);
 
 /** Starts a builder: empty, or from a config. */
 export const ResourceSliceSpec: $.NestedConstructor<ResourceSliceSpecBuilder, ResourceSliceSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(ResourceSliceSpec$);

@@ -54,7 +54,7 @@ const PriorityClass$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   globalDefault: $.boolean,
   preemptionPolicy: $.string,
   value: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.

@@ -20,7 +20,7 @@ export interface CSIDriverBuilder
   extends $.ResourceBuilder<CSIDriverBuilder, CSIDriverApplyConfig, CSIDriver>,
     $.Except<$.MetadataSetters<CSIDriverBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#CSIDriver
    */
   withSpec(value: $.Input<CSIDriverSpecApplyConfig> | $.Edit<CSIDriverSpecBuilder> | undefined): CSIDriverBuilder;
@@ -31,7 +31,7 @@ const CSIDriver$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: CSIDriverSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -61,7 +61,7 @@ export interface CSINodeBuilder
   extends $.ResourceBuilder<CSINodeBuilder, CSINodeApplyConfig, CSINode>,
     $.Except<$.MetadataSetters<CSINodeBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#CSINode
    */
   withSpec(value: $.Input<CSINodeSpecApplyConfig> | $.Edit<CSINodeSpecBuilder> | undefined): CSINodeBuilder;
@@ -72,7 +72,7 @@ const CSINode$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   kind: $.string,
   metadata: $.objectMeta,
   spec: CSINodeSpec$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -137,7 +137,7 @@ const CSIStorageCapacity$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   maximumVolumeSize: $.quantity,
   nodeTopology: metaV1.LabelSelector$,
   storageClassName: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -226,7 +226,7 @@ const StorageClass$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   provisioner: $.string,
   reclaimPolicy: $.string,
   volumeBindingMode: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -258,7 +258,7 @@ export interface VolumeAttachmentBuilder
   extends $.ResourceBuilder<VolumeAttachmentBuilder, VolumeAttachmentApplyConfig, VolumeAttachment, VolumeAttachmentApplyConfig<$.AnyText>>,
     $.Except<$.MetadataSetters<VolumeAttachmentBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#VolumeAttachment
    */
   withSpec(value: $.Input<VolumeAttachmentSpecApplyConfig<$.AnyText>> | $.Edit<VolumeAttachmentSpecBuilder> | undefined): VolumeAttachmentBuilder;
@@ -275,7 +275,7 @@ export interface VolumeAttachmentStatusSubresourceBuilder
   extends $.ResourceBuilder<VolumeAttachmentStatusSubresourceBuilder, VolumeAttachmentStatusSubresourceApplyConfig, VolumeAttachment>,
     $.Except<$.MetadataSetters<VolumeAttachmentStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#VolumeAttachment
    */
   withStatus(value: $.Input<VolumeAttachmentStatusApplyConfig> | $.Edit<VolumeAttachmentStatusBuilder> | undefined): VolumeAttachmentStatusSubresourceBuilder;
@@ -287,7 +287,7 @@ const VolumeAttachment$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: VolumeAttachmentSpec$,
   status: VolumeAttachmentStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -339,7 +339,7 @@ const VolumeAttributesClass$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   driverName: $.string,
   parameters: $.map($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -443,7 +443,7 @@ const CSIDriverSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   storageCapacity: $.boolean,
   tokenRequests: $.list(TokenRequest$),
   volumeLifecycleModes: $.set($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CSIDriverSpec: $.NestedConstructor<CSIDriverSpecBuilder, CSIDriverSpecApplyConfig> = /*@__PURE__*/ $.nested(CSIDriverSpec$);
@@ -471,7 +471,7 @@ export interface CSINodeDriverApplyConfig {
 /** Builds a sparse {@link CSINodeDriver}. */
 export interface CSINodeDriverBuilder extends $.Builder<CSINodeDriverBuilder, CSINodeDriverApplyConfig> {
   /**
-   * Sets `allocatable`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `allocatable`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#CSINodeDriver
    */
   withAllocatable(value: $.Input<VolumeNodeResourcesApplyConfig> | $.Edit<VolumeNodeResourcesBuilder> | undefined): CSINodeDriverBuilder;
@@ -497,7 +497,7 @@ const CSINodeDriver$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   name: $.string,
   nodeID: $.string,
   topologyKeys: $.list($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CSINodeDriver: $.NestedConstructor<CSINodeDriverBuilder, CSINodeDriverApplyConfig> = /*@__PURE__*/ $.nested(CSINodeDriver$);
@@ -527,7 +527,7 @@ export interface CSINodeSpecBuilder extends $.Builder<CSINodeSpecBuilder, CSINod
 
 const CSINodeSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   drivers: $.keyed(CSINodeDriver$, "name"),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const CSINodeSpec: $.NestedConstructor<CSINodeSpecBuilder, CSINodeSpecApplyConfig> = /*@__PURE__*/ $.nested(CSINodeSpec$);
@@ -565,7 +565,7 @@ export interface TokenRequestBuilder extends $.Builder<TokenRequestBuilder, Toke
 const TokenRequest$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   audience: $.string,
   expirationSeconds: $.integer,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const TokenRequest: $.NestedConstructor<TokenRequestBuilder, TokenRequestApplyConfig> = /*@__PURE__*/ $.nested(TokenRequest$);
@@ -590,7 +590,7 @@ export interface VolumeAttachmentSourceApplyConfig<$Text = never> {
 export interface VolumeAttachmentSourceBuilder
   extends $.Builder<VolumeAttachmentSourceBuilder, VolumeAttachmentSourceApplyConfig, never, VolumeAttachmentSourceApplyConfig<$.AnyText>> {
   /**
-   * Sets `inlineVolumeSpec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `inlineVolumeSpec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#VolumeAttachmentSource
    */
   withInlineVolumeSpec(value: $.Input<coreV1.PersistentVolumeSpecApplyConfig<$.AnyText>> | $.Edit<coreV1.PersistentVolumeSpecBuilder> | undefined): VolumeAttachmentSourceBuilder;
@@ -604,7 +604,7 @@ export interface VolumeAttachmentSourceBuilder
 const VolumeAttachmentSource$: $.ObjectSchema = /*@__PURE__*/ $.oneOf(/*@__PURE__*/ $.object(() => ({
   inlineVolumeSpec: coreV1.PersistentVolumeSpec$,
   persistentVolumeName: $.string,
-})), ["inlineVolumeSpec", "persistentVolumeName"]);
+}), { builtIn: true, generatedFrom: "1.34" }), ["inlineVolumeSpec", "persistentVolumeName"]);
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeAttachmentSource: $.NestedConstructor<VolumeAttachmentSourceBuilder, VolumeAttachmentSourceApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(VolumeAttachmentSource$);
@@ -641,7 +641,7 @@ export interface VolumeAttachmentSpecBuilder
    */
   withNodeName(value: string | undefined): VolumeAttachmentSpecBuilder;
   /**
-   * Sets `source`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `source`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#VolumeAttachmentSpec
    */
   withSource(value: $.Input<VolumeAttachmentSourceApplyConfig<$.AnyText>> | $.Edit<VolumeAttachmentSourceBuilder> | undefined): VolumeAttachmentSpecBuilder;
@@ -651,7 +651,7 @@ const VolumeAttachmentSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   attacher: $.string,
   nodeName: $.string,
   source: VolumeAttachmentSource$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeAttachmentSpec: $.NestedConstructor<VolumeAttachmentSpecBuilder, VolumeAttachmentSpecApplyConfig<$.AnyText>> = /*@__PURE__*/ $.nested(VolumeAttachmentSpec$);
@@ -680,7 +680,7 @@ export interface VolumeAttachmentStatusApplyConfig {
 export interface VolumeAttachmentStatusBuilder
   extends $.Builder<VolumeAttachmentStatusBuilder, VolumeAttachmentStatusApplyConfig> {
   /**
-   * Sets `attachError`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `attachError`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#VolumeAttachmentStatus
    */
   withAttachError(value: $.Input<VolumeErrorApplyConfig> | $.Edit<VolumeErrorBuilder> | undefined): VolumeAttachmentStatusBuilder;
@@ -695,7 +695,7 @@ export interface VolumeAttachmentStatusBuilder
    */
   withAttachmentMetadata(entries: $.Entries<string> | undefined): VolumeAttachmentStatusBuilder;
   /**
-   * Sets `detachError`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `detachError`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storage/v1#VolumeAttachmentStatus
    */
   withDetachError(value: $.Input<VolumeErrorApplyConfig> | $.Edit<VolumeErrorBuilder> | undefined): VolumeAttachmentStatusBuilder;
@@ -706,7 +706,7 @@ const VolumeAttachmentStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   attached: $.boolean,
   attachmentMetadata: $.map($.string),
   detachError: VolumeError$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeAttachmentStatus: $.NestedConstructor<VolumeAttachmentStatusBuilder, VolumeAttachmentStatusApplyConfig> = /*@__PURE__*/ $.nested(VolumeAttachmentStatus$);
@@ -752,7 +752,7 @@ const VolumeError$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   errorCode: $.int32,
   message: $.string,
   time: $.time,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeError: $.NestedConstructor<VolumeErrorBuilder, VolumeErrorApplyConfig> = /*@__PURE__*/ $.nested(VolumeError$);
@@ -783,7 +783,7 @@ export interface VolumeNodeResourcesBuilder
 
 const VolumeNodeResources$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   count: $.int32,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const VolumeNodeResources: $.NestedConstructor<VolumeNodeResourcesBuilder, VolumeNodeResourcesApplyConfig> = /*@__PURE__*/ $.nested(VolumeNodeResources$);

@@ -38,7 +38,7 @@ const VolumeAttributesClass$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   driverName: $.string,
   parameters: $.map($.string),
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.

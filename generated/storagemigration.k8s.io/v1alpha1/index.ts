@@ -21,7 +21,7 @@ export interface StorageVersionMigrationBuilder
   extends $.ResourceBuilder<StorageVersionMigrationBuilder, StorageVersionMigrationApplyConfig, StorageVersionMigration>,
     $.Except<$.MetadataSetters<StorageVersionMigrationBuilder>, "withNamespace"> {
   /**
-   * Sets `spec`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `spec`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storagemigration/v1alpha1#StorageVersionMigration
    */
   withSpec(value: $.Input<StorageVersionMigrationSpecApplyConfig> | $.Edit<StorageVersionMigrationSpecBuilder> | undefined): StorageVersionMigrationBuilder;
@@ -38,7 +38,7 @@ export interface StorageVersionMigrationStatusSubresourceBuilder
   extends $.ResourceBuilder<StorageVersionMigrationStatusSubresourceBuilder, StorageVersionMigrationStatusSubresourceApplyConfig, StorageVersionMigration>,
     $.Except<$.MetadataSetters<StorageVersionMigrationStatusSubresourceBuilder>, "withNamespace"> {
   /**
-   * Sets `status`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `status`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storagemigration/v1alpha1#StorageVersionMigration
    */
   withStatus(value: $.Input<StorageVersionMigrationStatusApplyConfig> | $.Edit<StorageVersionMigrationStatusBuilder> | undefined): StorageVersionMigrationStatusSubresourceBuilder;
@@ -50,7 +50,7 @@ const StorageVersionMigration$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   metadata: $.objectMeta,
   spec: StorageVersionMigrationSpec$,
   status: StorageVersionMigrationStatus$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /**
  * Starts an apply, which holds only the fields that you set.
@@ -109,7 +109,7 @@ const GroupVersionResource$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   group: $.string,
   resource: $.string,
   version: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const GroupVersionResource: $.NestedConstructor<GroupVersionResourceBuilder, GroupVersionResourceApplyConfig> = /*@__PURE__*/ $.nested(GroupVersionResource$);
@@ -171,7 +171,7 @@ const MigrationCondition$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   reason: $.string,
   status: $.string,
   type: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const MigrationCondition: $.NestedConstructor<MigrationConditionBuilder, MigrationConditionApplyConfig> = /*@__PURE__*/ $.nested(MigrationCondition$);
@@ -201,7 +201,7 @@ export interface StorageVersionMigrationSpecBuilder
    */
   withContinueToken(value: string | undefined): StorageVersionMigrationSpecBuilder;
   /**
-   * Sets `resource`. Object: owned field by field. A config replaces it; a callback edits it.
+   * Sets `resource`. Object: owned field by field. A config merges into it; a callback edits it.
    * @see https://pkg.go.dev/k8s.io/api/storagemigration/v1alpha1#StorageVersionMigrationSpec
    */
   withResource(value: $.Input<GroupVersionResourceApplyConfig> | $.Edit<GroupVersionResourceBuilder> | undefined): StorageVersionMigrationSpecBuilder;
@@ -210,7 +210,7 @@ export interface StorageVersionMigrationSpecBuilder
 const StorageVersionMigrationSpec$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   continueToken: $.string,
   resource: GroupVersionResource$,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StorageVersionMigrationSpec: $.NestedConstructor<StorageVersionMigrationSpecBuilder, StorageVersionMigrationSpecApplyConfig> = /*@__PURE__*/ $.nested(StorageVersionMigrationSpec$);
@@ -249,7 +249,7 @@ export interface StorageVersionMigrationStatusBuilder
 const StorageVersionMigrationStatus$: $.ObjectSchema = /*@__PURE__*/ $.object(() => ({
   conditions: $.keyed(MigrationCondition$, "type"),
   resourceVersion: $.string,
-}));
+}), { builtIn: true, generatedFrom: "1.34" });
 
 /** Starts a builder: empty, or from a config. */
 export const StorageVersionMigrationStatus: $.NestedConstructor<StorageVersionMigrationStatusBuilder, StorageVersionMigrationStatusApplyConfig> = /*@__PURE__*/ $.nested(StorageVersionMigrationStatus$);

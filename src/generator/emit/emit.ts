@@ -1,8 +1,10 @@
+import { createRequire } from "node:module";
+import type * as TsMorph from "ts-morph";
 import { indexModules } from "../model/index-modules.js";
 import { kindModule } from "../model/kind-module.js";
 import { META_MODULE } from "../model/module-paths.js";
 import type { IndexedKind, IndexModule, KindNames, SourceKind, TypeModule } from "../model/type-model.js";
-import { compile } from "./compile.js";
+import { checkInstalled } from "../optional-package.js";
 import { Declarations } from "./declarations.js";
 import { declareKind } from "./kind-declarations.js";
 import { ModuleContext, type EmitOptions } from "./module-context.js";
@@ -71,4 +73,21 @@ function filesOf(path: string, sections: readonly string[], { emit }: EmitOption
     [`${path}.js`, header + js],
     [`${path}.d.ts`, header + declarations],
   ];
+}
+
+/** Compiles one module by itself, which works because every export has its type spelled out. */
+function compile(source: string, format: "js" | "cjs"): { js: string; declarations: string } {
+  checkInstalled("ts-morph", "Writing JavaScript");
+  // Loaded on first use, and with `require`, since `import` would also scan its source for exports.
+  const { ts } = createRequire(import.meta.url)("ts-morph") as typeof TsMorph;
+  const compilerOptions = {
+    target: ts.ScriptTarget.ES2022,
+    module: format === "js" ? ts.ModuleKind.ESNext : ts.ModuleKind.CommonJS,
+    newLine: ts.NewLineKind.LineFeed,
+    verbatimModuleSyntax: format === "js",
+  };
+  return {
+    js: ts.transpileModule(source, { compilerOptions }).outputText,
+    declarations: ts.transpileDeclaration(source, { compilerOptions }).outputText,
+  };
 }

@@ -106,7 +106,10 @@ function statusMembers(root: SourceObject, members: readonly Member[]): Member[]
   const declared = members.filter((member) => !isOwn(member) || member.name === "status");
   if (root.fields().has("status") || !root.open) return declared;
   const schema: SourceObject = { type: "object", open: true, fields: () => new Map() };
-  return [...declared, { name: "status", schema, description: undefined, brief: "", fitsNumber: false }];
+  return [
+    ...declared,
+    { name: "status", schema, description: undefined, brief: "", filledIn: false, fitsNumber: false },
+  ];
 }
 
 function deprecation({ deprecated, apiVersion, kind }: SourceKind): string | undefined {

@@ -1,8 +1,9 @@
+import { member } from "../../base/json.js";
 import { setterPlan, type SetterPlan } from "../../builder/setter-plan.js";
 import { hasObjectMeta, objectMetaSchema } from "../../schema/object-meta.js";
-import type { SourceObject } from "../model/type-model.js";
+import { innermost } from "../model/nested-objects.js";
+import type { SourceObject, SourceSchema } from "../model/type-model.js";
 import { docComment, summary } from "./comments.js";
-import { fitsNumber } from "./integers.js";
 import { memberName, quote } from "./literals.js";
 import type { ModuleContext } from "./module-context.js";
 import { code, fieldFacts, referenceLink } from "./setter-docs.js";
@@ -10,8 +11,8 @@ import {
   acceptedConfig,
   ANY_TEXT,
   configType,
-  OTHER_TEXT,
   orUndefined,
+  OTHER_TEXT,
   returnedType,
   setterSignatures,
   type Field,
@@ -21,6 +22,8 @@ import {
 export interface Member extends Field {
   readonly description: string | undefined;
   readonly brief: string;
+  /** Every reply has it, from its default. */
+  readonly filledIn: boolean;
 }
 
 const INDENT = "  ";
@@ -37,6 +40,7 @@ export function membersOf(object: SourceObject, instances: readonly SourceObject
       schema,
       description,
       brief,
+      filledIn: schema.default !== undefined && instances.every((each) => context.isFilledIn(each.fields().get(name))),
       fitsNumber: context.readsInt64AsNumber || fitsNumber(name, schema, instances),
     };
   });
@@ -45,7 +49,7 @@ export function membersOf(object: SourceObject, instances: readonly SourceObject
 export function returnedMembers(object: SourceObject, members: readonly Member[], context: ModuleContext): string {
   const lines = members.map((member) => {
     const { name, schema, brief } = member;
-    const present = object.required?.includes(name) || (context.showsDefaults && schema.default !== undefined);
+    const present = object.required?.includes(name) || member.filledIn;
     return `${brief}  ${memberName(name)}${present ? "" : "?"}: ${returnedType(schema, member, context)};\n`;
   });
   return lines.join("") + indexSignature(object);
@@ -114,4 +118,19 @@ export function mixins(object: SourceObject, plan: SetterPlan, builder: string, 
 
 export function except(type: string, methods: readonly string[]): string {
   return methods.length > 0 ? `$.Except<${type}, ${methods.map(quote).join(" | ")}>` : type;
+}
+
+/** What goes up by one at a time, as in `observedGeneration` or `readyReplicas`, never outgrows a `number`. */
+const COUNTER = /^(?:generation|count|replicas)$|[a-z0-9](?:Generation|Count|Replicas)$/;
+
+/** Whether a field holds 64-bit integers that a `number` always holds exactly, in each of the objects that share a type. */
+function fitsNumber(field: string, schema: SourceSchema, instances: readonly SourceObject[]): boolean {
+  const inner = innermost(schema);
+  if (inner.type !== "integer" || !inner.int64) return false;
+  return COUNTER.test(field) || instances.every((object) => isBounded(object.fields().get(field) ?? schema));
+}
+
+function isBounded(schema: SourceSchema): boolean {
+  const bounds = ["minimum", "maximum"].map((keyword) => member(innermost(schema).node, keyword));
+  return bounds.every((bound) => typeof bound === "number" && Math.abs(bound) <= Number.MAX_SAFE_INTEGER);
 }

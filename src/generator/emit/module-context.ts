@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { pascalCase } from "../../schema/setter-names.js";
 import { namesAt } from "../model/kind-module.js";
-import type { NestedType, SourceObject, TypeModule, TypeNames } from "../model/type-model.js";
+import { storedDefaults } from "../model/stored-defaults.js";
+import type { NestedType, SourceObject, SourceSchema, TypeModule, TypeNames } from "../model/type-model.js";
 import { prose } from "./comments.js";
 import { quote } from "./literals.js";
 
@@ -12,9 +13,9 @@ export interface EmitOptions {
   /** How relative imports end. */
   readonly importExtension: "js" | "ts" | "none";
   /** The type of a 64-bit integer in a reply. Default: `number-or-bigint`. */
-  readonly int64?: "number" | "number-or-bigint";
+  readonly int64?: "number" | "number-or-bigint" | undefined;
   /** Whether a CRD's defaulted field is optional in the type of a reply. Default: `optional`. */
-  readonly defaults?: "optional" | "present";
+  readonly defaults?: "optional" | "present" | undefined;
 }
 
 /** What the writers of one module share: its options, and the other modules that it has referred to. */
@@ -22,6 +23,7 @@ export class ModuleContext {
   readonly #module: TypeModule;
   readonly #options: EmitOptions;
   readonly #aliases = new Map<string, string>();
+  #storedDefaults: ReadonlySet<SourceSchema>[] | undefined;
 
   constructor(module: TypeModule, options: EmitOptions) {
     this.#module = module;
@@ -44,9 +46,11 @@ export class ModuleContext {
     return !this.#module.custom;
   }
 
-  /** Whether a reply's type has a field that the server fills in. A built-in default depends on more than the schema. */
-  get showsDefaults(): boolean {
-    return this.#module.custom && this.#options.defaults === "present";
+  /** Whether a reply's type counts on the server to fill in a field. A built-in default depends on more than the schema. */
+  isFilledIn(field: SourceSchema | undefined): boolean {
+    if (field?.default === undefined || !this.#module.custom || this.#options.defaults !== "present") return false;
+    this.#storedDefaults ??= this.#module.kinds.map(({ kind }) => storedDefaults(kind));
+    return this.#storedDefaults.some((fields) => fields.has(field));
   }
 
   get readsInt64AsNumber(): boolean {

@@ -1,3 +1,4 @@
+import { brief } from "../../base/printable.js";
 import { splitDefinitionName } from "../model/module-paths.js";
 import type { SourceObject, SourceSchema } from "../model/type-model.js";
 import { canonicalJson } from "../../base/json.js";
@@ -9,9 +10,7 @@ const LONGEST_DEFAULT = 200;
 export function fieldFacts(schema: SourceSchema): string {
   const rule = mergeRule(schema);
   if (schema.default === undefined) return rule;
-  const value = canonicalJson(schema.default);
-  const shown = value.length > LONGEST_DEFAULT ? `${value.slice(0, LONGEST_DEFAULT)}…` : value;
-  return `${rule}${rule && " "}Default: ${code(shown)}.`;
+  return `${rule}${rule && " "}Default: ${code(brief(canonicalJson(schema.default), LONGEST_DEFAULT))}.`;
 }
 
 function mergeRule(schema: SourceSchema): string {
@@ -22,7 +21,9 @@ function mergeRule(schema: SourceSchema): string {
     case "map":
       return schema.atomic ? "Atomic map: replaced and owned whole." : "Map: entries merge, each owned on its own.";
     case "object":
-      return `${schema.atomic ? "Atomic object: owned whole" : "Object: owned field by field"}. A config replaces it; a callback edits it.`;
+      return schema.atomic
+        ? "Atomic object: owned whole. A config replaces it; a callback edits it."
+        : "Object: owned field by field. A config merges into it; a callback edits it.";
     case "any":
       return schema.atomic ? "Atomic: replaced and owned whole." : "";
     default:

@@ -1,5 +1,7 @@
+import { isEmpty, type JsonObject } from "../../base/json.js";
 import { builtInOneOfs } from "../../schema/built-in-one-ofs.js";
 import { fieldOfChoice, type OneOf } from "../../schema/one-of.js";
+import { anySchema, isGranularCollection } from "../../schema/schema.js";
 import { runtimeType } from "../model/nested-objects.js";
 import type { SourceObject, SourceSchema } from "../model/type-model.js";
 import type { Block } from "./declarations.js";
@@ -10,16 +12,27 @@ const RUNTIME_TABLES = { ObjectMeta: "$.objectMeta", OwnerReference: "$.ownerRef
 
 /** The constant that describes an object type to the runtime. `declaration` is its `const` and name. */
 export function tableOf(declaration: string, schema: SourceObject, atomic: boolean, context: ModuleContext): Block {
-  const traits = { ...(schema.open && { open: true }), ...(atomic && { atomic }) };
+  const traits = traitsOf(schema, atomic);
   const rows = Array.from(schema.fields(), ([name, field]) => `${objectKey(name)}: ${entry(field, context)}`);
   const before = "/*@__PURE__*/ $.object(() => (";
-  const after = `)${schema.open || atomic ? `, ${literal(traits)}` : ""})`;
+  const after = `)${isEmpty(traits) ? "" : `, ${literal(traits)}`})`;
   const oneOfs = oneOfsOf(schema);
   if (oneOfs.length === 0) return { before: `${declaration}: $.ObjectSchema = ${before}`, rows, after: `${after};` };
   return {
     before: `${declaration}: $.ObjectSchema = /*@__PURE__*/ $.oneOf(${before}`,
     rows,
     after: `${after}, ${oneOfs.map(literal).join(", ")});`,
+  };
+}
+
+function traitsOf({ open, builtIn, release, required = [], fields }: SourceObject, atomic: boolean): JsonObject {
+  const neverLeftOut = required.filter((name) => !builtIn && isGranularCollection(fields().get(name) ?? anySchema));
+  return {
+    ...(open && { open }),
+    ...(atomic && { atomic }),
+    ...(builtIn && { builtIn }),
+    ...(release !== undefined && { generatedFrom: release }),
+    ...(neverLeftOut.length > 0 && { required: neverLeftOut.toSorted() }),
   };
 }
 

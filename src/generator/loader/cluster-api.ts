@@ -1,5 +1,6 @@
 import { member, type Json, type JsonObject } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
+import { CRDS } from "../../cluster/crds.js";
 import { Objects } from "../../cluster/objects.js";
 import { servedVersions, type ServedVersion } from "../../cluster/served-resources.js";
 import { Api } from "../../http/api.js";
@@ -13,11 +14,6 @@ export interface ClusterAccess {
   readonly context?: string | undefined;
 }
 
-const CRDS = {
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  plural: "customresourcedefinitions",
-};
 /** This user may not read it, or this server is too old to have it. */
 const OUT_OF_REACH = [403, 404];
 

@@ -16,9 +16,8 @@ const REQUESTS_AT_ONCE = 8;
  * because OpenAPI lacks their deprecation and replica paths.
  */
 export async function clusterSources(
-  access: ClusterAccess,
+  { signal, onWarning, ...access }: ClusterAccess & FetchOptions,
   filter: KindFilter,
-  { signal, onWarning }: FetchOptions,
   problems: Problem[],
 ): Promise<Source[]> {
   const api = new ClusterApi(access, signal);
@@ -34,7 +33,7 @@ export async function clusterSources(
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
         const pattern = apiVersion.includes("/") ? apiVersion : `core/${apiVersion}`;
-        const message = `${apiVersion} cannot be read: ${error.problems[0]?.message} To do without it, add --exclude ${pattern}`;
+        const message = `${apiVersion} cannot be read: ${error.problems[0]?.message} To skip it, add --exclude ${pattern}`;
         problems.push({ file: "cluster", message });
       }
     });

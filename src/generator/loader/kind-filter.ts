@@ -1,8 +1,6 @@
+import { firstFew } from "../../base/messages.js";
 import { splitApiVersion } from "../../schema/kind.js";
 import { InputError, type Problem } from "../../reader/input-error.js";
-import { wildcards } from "./wildcards.js";
-
-export const ALL_EXCLUDED = "--exclude leaves nothing: every kind is left out.";
 
 interface Pattern {
   readonly text: string;
@@ -35,10 +33,16 @@ export class KindFilter {
     return this.#include.length === 0 || this.#include.some((pattern) => matches(pattern, names));
   }
 
-  /** The patterns that matched nothing. */
-  unused(option: "include" | "exclude"): Problem[] {
-    const groups = [...this.#groups].sort();
-    const found = `${groups.slice(0, 12).join(", ")}${groups.length > 12 ? ` and ${groups.length - 12} more` : ""}`;
+  /** Throws an `InputError` for an `include` that matched nothing, or if nothing is left. Warns of such an `exclude`. */
+  finish(anyLeft: boolean, onWarning: ((message: string) => void) | undefined): void {
+    const unmatched = this.#unused("include");
+    if (unmatched.length > 0) throw new InputError(unmatched);
+    if (!anyLeft) throw new InputError("--exclude leaves nothing: every kind is left out.");
+    for (const { message } of this.#unused("exclude")) onWarning?.(message);
+  }
+
+  #unused(option: "include" | "exclude"): Problem[] {
+    const found = firstFew([...this.#groups].sort(), 12).join(", ");
     const hint = `A pattern is group, group/version or group/version/Kind.${found && ` The groups are ${found}.`}`;
     return (option === "include" ? this.#include : this.#exclude)
       .filter(({ used }) => !used)
@@ -70,4 +74,9 @@ function mark(patterns: readonly Pattern[], names: readonly string[]): boolean {
   const matching = patterns.filter((pattern) => matches(pattern, names));
   for (const pattern of matching) pattern.used = true;
   return matching.length > 0;
+}
+
+/** The source of a regular expression in which `*` matches any text, and all else only itself. */
+export function wildcards(pattern: string): string {
+  return pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*");
 }

@@ -1,26 +1,21 @@
 import { setImmediate } from "node:timers/promises";
+import { firstFew } from "../../base/messages.js";
+import { documentsOf, type Document, type DocumentRef } from "../../reader/document.js";
 import type { ClusterAccess } from "./cluster-api.js";
-import { splitDocuments, type Document } from "../../reader/document.js";
 import { displaySource, findSources, type FindOptions } from "../../reader/find-sources.js";
 import { collect, InputError, type Problem } from "../../reader/input-error.js";
-import { ALL_EXCLUDED, KindFilter } from "./kind-filter.js";
-import { KindRegistry } from "./kind-registry.js";
-import { textOf, type Source, type SourceSpec } from "../../reader/source.js";
+import { KindFilter } from "./kind-filter.js";
+import { KindRegistry, type KindIdentity } from "./kind-registry.js";
+import type { Source, SourceSpec } from "../../reader/source.js";
 
 const GIVE_WAY_EVERY = 100;
 
-export interface LoadOptions extends FindOptions {
+export interface LoadOptions extends FindOptions, ClusterAccess {
   readonly sources?: readonly SourceSpec[] | undefined;
-  readonly cluster?: ClusterAccess | undefined;
+  readonly cluster?: boolean | undefined;
   readonly include?: readonly string[] | undefined;
   readonly exclude?: readonly string[] | undefined;
   readonly onProgress?: ((done: number, total: number, source: string) => void) | undefined;
-}
-
-export interface OpenedSource {
-  readonly source: Source;
-  readonly bytes: Buffer;
-  documents(): AsyncGenerator<Document>;
 }
 
 /** One pass over the sources, a document at a time. Faults gather in `problems`, and `finish` throws them all. */
@@ -46,24 +41,35 @@ export class Load {
     this.registry = new KindRegistry(this.selects);
   }
 
-  async *documents(): AsyncGenerator<Document> {
-    for await (const opened of this.sources()) yield* opened.documents();
-  }
-
-  /** For a caller that can tell by a source's bytes that it need not look inside. */
-  async *sources(): AsyncGenerator<OpenedSource> {
-    const { signal, onProgress } = this.#options;
+  /** `advance` takes the part of the source that is done, from 0 to 1. */
+  async *sources(): AsyncGenerator<{ source: Source; advance: (part: number) => Promise<void> }> {
     const sources = await this.#findSources();
     for (const [index, source] of sources.entries()) {
-      const advance = async (part: number): Promise<void> => {
-        await this.#giveWay();
-        signal?.throwIfAborted();
-        onProgress?.(index + part, sources.length, source.name);
-      };
-      await advance(0);
-      const bytes = await collect(this.problems, () => source.read());
-      if (bytes) yield { source, bytes, documents: () => this.#documentsIn(source, bytes, advance) };
+      await this.#advance(index, sources.length, source);
+      yield { source, advance: (part) => this.#advance(index + part, sources.length, source) };
     }
+  }
+
+  async *documents(): AsyncGenerator<Document> {
+    for await (const { source, advance } of this.sources()) {
+      const documents = (await collect(this.problems, () => documentsOf(source))) ?? [];
+      const count = documents.length;
+      // Each document is let go once it is read, since it keeps its positions.
+      for (let document = documents.reverse().pop(); document; document = documents.pop()) {
+        if (document.ref.index > 0) await advance(document.ref.index / count);
+        yield document;
+      }
+    }
+  }
+
+  /** What `visit` throws as an `InputError` joins the problems. */
+  async forEach(visit: (document: Document) => void | Promise<void>): Promise<void> {
+    for await (const document of this.documents()) await collect(this.problems, () => visit(document));
+  }
+
+  /** False for a kind that was defined before. If the two differ, that joins the problems. */
+  async isFirst(kind: KindIdentity, ref: DocumentRef): Promise<boolean> {
+    return (await collect(this.problems, () => this.registry.add(kind, ref))) === true;
   }
 
   async #findSources(): Promise<Source[]> {
@@ -72,31 +78,18 @@ export class Load {
     if (!cluster) return sources;
     this.#offered = true;
     const { clusterSources } = await import("./cluster-sources.js");
-    const live = await collect(this.problems, () =>
-      clusterSources(cluster, this.#filter, this.#options, this.problems),
-    );
+    const live = await collect(this.problems, () => clusterSources(this.#options, this.#filter, this.problems));
     return [...sources, ...(live ?? [])];
   }
 
-  async *#documentsIn(
-    source: Source,
-    bytes: Buffer,
-    advance: (part: number) => Promise<void>,
-  ): AsyncGenerator<Document> {
-    const documents = (await collect(this.problems, () => splitDocuments(source, textOf(bytes, source.name)))) ?? [];
-    const count = documents.length;
-    // Each document is let go once it is read, since it keeps its positions.
-    for (let document = documents.reverse().pop(); document; document = documents.pop()) {
-      if (document.ref.index > 0) await advance(document.ref.index / count);
-      yield document;
+  async #advance(done: number, total: number, { name }: Source): Promise<void> {
+    // Reading files never waits, and signals and timers need a turn now and then.
+    if (performance.now() - this.#gaveWayAt >= GIVE_WAY_EVERY) {
+      await setImmediate();
+      this.#gaveWayAt = performance.now();
     }
-  }
-
-  /** Reading files never waits, and signals and timers need a turn now and then. */
-  async #giveWay(): Promise<void> {
-    if (performance.now() - this.#gaveWayAt < GIVE_WAY_EVERY) return;
-    await setImmediate();
-    this.#gaveWayAt = performance.now();
+    this.#options.signal?.throwIfAborted();
+    this.#options.onProgress?.(done, total, name);
   }
 
   /** Throws an `InputError` with every problem, or if there was no kind to load. */
@@ -104,15 +97,11 @@ export class Load {
     const { sources = [], onWarning } = this.#options;
     if (this.problems.length > 0) throw new InputError(this.problems);
     if (!this.#offered) {
-      const where = sources.map(displaySource);
       throw new InputError(
-        `No schema found in ${where.slice(0, 5).join(", ")}${where.length > 5 ? " and the rest" : ""}. ` +
+        `No schema found in ${firstFew(sources.map(displaySource), 5).join(", ")}. ` +
           "Expected a CustomResourceDefinition with a served version, a Crossplane XRD, or a Kubernetes OpenAPI document.",
       );
     }
-    const unmatched = this.#filter.unused("include");
-    if (unmatched.length > 0) throw new InputError(unmatched);
-    if (!this.#selected) throw new InputError(ALL_EXCLUDED);
-    for (const { message } of this.#filter.unused("exclude")) onWarning?.(message);
+    this.#filter.finish(this.#selected, onWarning);
   }
 }

@@ -1,6 +1,6 @@
 import type { SourceKind, SourceObject } from "../../openapi/source-schema.js";
 import { pascalCase } from "../../schema/setter-names.js";
-import { groupBy } from "./group-by.js";
+import { groupBy } from "../../base/group-by.js";
 import { indexModulePath, kindModulePath, packageModulePath, splitDefinitionName } from "./module-paths.js";
 import { compareText, Scope } from "./names.js";
 import { innermost, nestedObjects, textChoices } from "./nested-objects.js";
@@ -92,17 +92,13 @@ function findTypes(kinds: readonly SourceKind[]): Map<unknown, Found> {
 
 /** Tells which of the objects hold an enum of strings, at any depth. Types may be recursive, so it works upwards. */
 function enumHolders(objects: readonly SourceObject[]): (schema: SourceObject) => boolean {
-  const holders = new Set<unknown>();
-  const parents = new Map<unknown, unknown[]>();
-  for (const object of objects) {
-    for (const field of object.fields().values()) if (textChoices(innermost(field))) holders.add(identity(object));
-    for (const [, held] of nestedObjects(object)) {
-      if (!parents.has(identity(held))) parents.set(identity(held), []);
-      parents.get(identity(held))?.push(identity(object));
-    }
-  }
+  const hasEnum = ({ fields }: SourceObject): boolean =>
+    [...fields().values()].some((field) => textChoices(innermost(field)));
+  const holders = new Set(objects.filter(hasEnum).map(identity));
+  const links = objects.flatMap((parent) => nestedObjects(parent).map(([, held]) => ({ parent, held })));
+  const parents = groupBy(links, ({ held }) => identity(held));
   // A set's iterator also visits what is added on the way.
-  for (const holder of holders) for (const parent of parents.get(holder) ?? []) holders.add(parent);
+  for (const holder of holders) for (const { parent } of parents.get(holder) ?? []) holders.add(identity(parent));
   return (schema) => holders.has(identity(schema));
 }
 

@@ -1,9 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { displayPath } from "../../reader/find-sources.js";
+import { ancestors, displayPath } from "../../reader/find-sources.js";
 import { InputError } from "../../reader/input-error.js";
 import { checkInstalled } from "../optional-package.js";
-import { ancestors } from "./ancestors.js";
 
 export interface Formatter {
   /** All that the formatting depends on, for the cache. */
@@ -24,7 +23,7 @@ export async function findFormatter(out: string, wanted: boolean | undefined): P
     step().catch((error: unknown) => {
       const reason = (error as Error).message.split("\n", 2).join(" ");
       throw new InputError(
-        `prettier cannot format ${displayPath(out)}: ${reason} Mend its config, or pass --no-format.`,
+        `prettier cannot format ${displayPath(out)}: ${reason} Fix its config, or pass --no-format.`,
       );
     });
   // A watch outlives edits to the config.
@@ -48,11 +47,8 @@ export async function findFormatter(out: string, wanted: boolean | undefined): P
     format: (path, text) =>
       guard(async () => {
         const filepath = join(out, path);
-        if (
-          (await prettier.getFileInfo(filepath, { ignorePath, resolveConfig: false, withNodeModules: wanted === true }))
-            .ignored
-        )
-          return text;
+        const rules = { ignorePath, resolveConfig: false, withNodeModules: wanted === true };
+        if ((await prettier.getFileInfo(filepath, rules)).ignored) return text;
         return prettier.format(text, { ...(await optionsOf(path)), filepath });
       }),
   };

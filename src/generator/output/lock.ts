@@ -14,7 +14,6 @@ const RENEW_EVERY = 2000;
 const LIFETIME = { processExists: 600_000, cannotTell: 20_000 };
 
 interface LockOptions {
-  /** A check writes nothing, so it only waits for the run that is writing. */
   readonly check?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
   readonly onWarning?: ((message: string) => void) | undefined;
@@ -36,6 +35,7 @@ export class FolderLock {
     this.#folders = folders;
   }
 
+  /** A check writes nothing, so it only waits for the run that is writing. */
   async acquire({ check, signal, onWarning }: LockOptions): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       const placed = check === true || this.#folders.every((folder) => this.#place(folder));

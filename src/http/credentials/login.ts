@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import type { Clock } from "../../base/clock.js";
 import { credentialsFailed, errorCode } from "../no-reply.js";
 
 /** What one way of logging in gives: a token, or a certificate and its key. */
@@ -6,8 +7,10 @@ export interface Login {
   readonly token?: string | undefined;
   readonly cert?: string | undefined;
   readonly key?: string | undefined;
-  /** As `Date.now()` counts. */
+  /** In milliseconds since 1970. */
   readonly renewAt: number;
+  /** Given where renewing may be slow. Until then the credential serves while it is being renewed. */
+  readonly expiresAt?: number | undefined;
 }
 
 /** Files are read again this often, as by kubectl. A 401 does not wait for it. */
@@ -18,20 +21,19 @@ export const EXPIRY_MARGIN = 10_000;
 const SHORTEST_LIFE = 1000;
 
 /** When to renew a credential. With no expiry (NaN), it lasts until the server refuses it. */
-export function renewalTime(expiresAt: number): number {
-  const life = expiresAt - Date.now();
-  return Number.isNaN(life) ? Infinity : Date.now() + Math.max(life - EXPIRY_MARGIN, life / 2, SHORTEST_LIFE);
+export function renewalTime(expiresAt: number, clock: Clock): number {
+  const now = clock.date().getTime();
+  const life = expiresAt - now;
+  return Number.isNaN(life) ? Infinity : now + Math.max(life - EXPIRY_MARGIN, life / 2, SHORTEST_LIFE);
 }
 
 /** A certificate or key that a kubeconfig holds as base64, or names the file of. */
 export function readPem(what: string, data: string | undefined, file: string | undefined): string | undefined {
-  if (data) return checkedPem(Buffer.from(data, "base64").toString(), `The ${what}-data is not base64 of PEM text.`);
-  return file ? checkedPem(readSecretFile(what, file), `The ${what} ${file} is not PEM text.`) : undefined;
-}
-
-function checkedPem(text: string, problem: string): string {
-  if (!text.includes("-----BEGIN ")) throw credentialsFailed(problem);
-  return text;
+  const text = data ? Buffer.from(data, "base64").toString() : file ? readSecretFile(what, file) : undefined;
+  if (text === undefined || text.includes("-----BEGIN ")) return text;
+  throw credentialsFailed(
+    data ? `The ${what}-data is not base64 of PEM text.` : `The ${what} ${file} is not PEM text.`,
+  );
 }
 
 export function readSecretFile(what: string, file: string): string {
@@ -43,14 +45,5 @@ export function readSecretFile(what: string, file: string): string {
     return readFileSync(file, "utf8");
   } catch (error) {
     throw credentialsFailed(`Cannot read the ${what} ${file} (${errorCode(error)}).`);
-  }
-}
-
-/** Undefined for text that is not JSON. The parser's error would quote it, secrets included. */
-export function parseSecretJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

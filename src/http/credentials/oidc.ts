@@ -2,15 +2,18 @@ import { once } from "node:events";
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
+import { withDeadline, type Clock } from "../../base/clock.js";
 import { isObject, member, type JsonObject } from "../../base/json.js";
+import { tryParseJson } from "../../base/json-text.js";
 import type { User } from "../kubeconfig/context.js";
 import { textAt } from "../kubeconfig/entries.js";
-import { createAgent, tlsOptions } from "../network/agent.js";
+import { createAgent } from "../network/agent.js";
 import { basicAuthorization, routeTo } from "../network/route.js";
 import { credentialsFailed, errorCode } from "../no-reply.js";
-import { EXPIRY_MARGIN, FILE_LIFETIME, parseSecretJson, readPem, renewalTime, type Login } from "./login.js";
+import { EXPIRY_MARGIN, FILE_LIFETIME, readPem, renewalTime, type Login } from "./login.js";
 
 type Tokens = Readonly<Record<"id-token" | "refresh-token", string>>;
+type Fields = Record<string, string>;
 
 interface Answer {
   readonly status: number;
@@ -24,53 +27,55 @@ const ISSUER_TIMEOUT = 30_000;
 const refreshing = new Map<string, Promise<Tokens>>();
 
 /** The `oidc` auth-provider: the stored ID token, refreshed and stored again when it expires. */
-export async function oidcLogin(user: User): Promise<Login> {
+export async function oidcLogin(user: User, clock: Clock): Promise<Login> {
   const config = member(user.authProvider, "config");
   if (!isObject(config)) throw credentialsFailed(`${PROVIDER} has no config.`);
-  takeNewerTokens(config, user);
+  // kubectl, or a new login, may have renewed the tokens since the file was read.
+  const stored = user.authProviderStore?.read();
+  if (expiryOf(stored) > expiryOf(config)) Object.assign(config, stored);
   const refreshToken = textAt(config, "refresh-token");
-  if (refreshToken && expiryOf(config) - EXPIRY_MARGIN < Date.now()) {
-    const refresh = refreshing.get(refreshToken) ?? refreshAndStore(config, refreshToken, user);
+  const now = clock.date().getTime();
+  if (refreshToken && expiryOf(config) - EXPIRY_MARGIN < now) {
+    const refresh = refreshing.get(refreshToken) ?? refreshAndStore(config, refreshToken, user, clock);
     refreshing.set(refreshToken, refresh);
     Object.assign(config, await refresh.finally(() => refreshing.delete(refreshToken)));
-  } else if (expiryOf(config) < Date.now()) {
+  } else if (expiryOf(config) < now) {
     throw credentialsFailed(`${PROVIDER} has no id-token that is valid, and no refresh-token. Log in again.`);
   }
-  const renewAt = Math.min(renewalTime(expiryOf(config)), Date.now() + FILE_LIFETIME);
+  const renewAt = Math.min(renewalTime(expiryOf(config), clock), now + FILE_LIFETIME);
   return { token: textAt(config, "id-token"), renewAt };
 }
 
-/** kubectl, or a new login, may have renewed them since the file was read. */
-function takeNewerTokens(config: JsonObject, user: User): void {
-  const stored = user.authProviderStore?.read();
-  if (expiryOf(stored) > expiryOf(config)) Object.assign(config, stored);
-}
-
-/** When the ID token expires, as `Date.now()` counts. 0 if there is none, or it does not say. */
+/** When the ID token expires, in milliseconds since 1970. 0 if there is none, or it does not say. */
 function expiryOf(config: unknown): number {
   const [, payload = ""] = textAt(config, "id-token")?.split(".") ?? [];
-  const expiry = member(parseSecretJson(Buffer.from(payload, "base64url").toString()), "exp");
-  return typeof expiry === "number" ? expiry * 1000 : 0;
+  const expiry = member(tryParseJson(Buffer.from(payload, "base64url").toString()), "exp");
+  return Number(expiry) * 1000 || 0;
 }
 
 /** It takes no signal: a refresh that is abandoned half way would lose the only valid refresh token. */
-async function refreshAndStore(config: JsonObject, refreshToken: string, user: User): Promise<Tokens> {
-  const tokens = await refresh(config, refreshToken);
-  await user.authProviderStore?.update(tokens).catch((error: unknown) => {
+async function refreshAndStore(config: JsonObject, refreshToken: string, user: User, clock: Clock): Promise<Tokens> {
+  const tokens = await refresh(config, refreshToken, clock);
+  await user.authProviderStore?.update(tokens, clock).catch((error: unknown) => {
     const problem = `The refreshed OIDC tokens could not be saved in the kubeconfig (${errorCode(error)}).`;
     process.emitWarning(`${problem} Other programs may need a new login.`);
   });
   return tokens;
 }
 
-async function refresh(config: JsonObject, refreshToken: string): Promise<Tokens> {
+async function refresh(config: JsonObject, refreshToken: string, clock: Clock): Promise<Tokens> {
   const issuer = textAt(config, "idp-issuer-url");
   const clientId = textAt(config, "client-id");
   if (!issuer || !clientId) throw credentialsFailed(`${PROVIDER} needs idp-issuer-url and client-id to refresh.`);
   const caKey = "idp-certificate-authority";
   const ca = readPem(caKey, textAt(config, `${caKey}-data`), textAt(config, caKey));
 
-  const discovery = await askIssuer(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`, ca);
+  const ask = (address: string, form?: Fields, headers?: Fields): Promise<Answer> =>
+    withDeadline(clock, ISSUER_TIMEOUT, undefined, (signal) =>
+      askIssuer(address, { ca, clock, signal }, form, headers),
+    );
+
+  const discovery = await ask(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`);
   const endpoint = textAt(discovery.body, "token_endpoint");
   if (!endpoint) throw credentialsFailed(`${PROVIDER} found no token_endpoint at its issuer (${discovery.status}).`);
 
@@ -78,9 +83,9 @@ async function refresh(config: JsonObject, refreshToken: string): Promise<Tokens
   const grant = { grant_type: "refresh_token", refresh_token: refreshToken };
   const secret = textAt(config, "client-secret") ?? "";
   const authorization = basicAuthorization(encodeURIComponent(clientId), encodeURIComponent(secret));
-  let answer = await askIssuer(endpoint, ca, grant, { authorization });
+  let answer = await ask(endpoint, grant, { authorization });
   if (answer.status !== 200) {
-    answer = await askIssuer(endpoint, ca, { ...grant, client_id: clientId, ...(secret && { client_secret: secret }) });
+    answer = await ask(endpoint, { ...grant, client_id: clientId, ...(secret && { client_secret: secret }) });
   }
   const idToken = textAt(answer.body, "id_token");
   if (idToken) return { "id-token": idToken, "refresh-token": textAt(answer.body, "refresh_token") ?? refreshToken };
@@ -94,23 +99,23 @@ async function refresh(config: JsonObject, refreshToken: string): Promise<Tokens
 /** `fetch` would not do: it can be given neither a CA nor a proxy. */
 async function askIssuer(
   address: string,
-  ca: string | undefined,
-  form?: Record<string, string>,
-  headers: Record<string, string> = {},
+  { ca, clock, signal }: { ca: string | undefined; clock: Clock; signal: AbortSignal },
+  form?: Fields,
+  headers?: Fields,
 ): Promise<Answer> {
   const route = routeTo("The OIDC issuer's address", address, { proxyFromEnvironment: true });
-  const agent = createAgent(route, tlsOptions(route, { ca }));
+  const agent = createAgent(route, clock, { ca });
   try {
     const request = (route.secure ? httpsRequest : httpRequest)(route.url, {
       agent,
       method: form ? "POST" : "GET",
       headers: { ...headers, ...(form && { "content-type": "application/x-www-form-urlencoded" }) },
-      signal: AbortSignal.timeout(ISSUER_TIMEOUT),
+      signal,
     });
     request.end(form && new URLSearchParams(form).toString());
     const [response] = (await once(request, "response")) as [IncomingMessage];
     request.on("error", (error) => response.destroy(error));
-    return { status: response.statusCode ?? 0, body: parseSecretJson(await text(response)) };
+    return { status: response.statusCode ?? 0, body: tryParseJson(await text(response)) };
   } catch (error) {
     const advice = "Check idp-issuer-url and idp-certificate-authority.";
     throw credentialsFailed(`${PROVIDER} could not reach ${route.url.origin} (${errorCode(error)}). ${advice}`);

@@ -1,5 +1,6 @@
+import type { Clock } from "../../base/clock.js";
 import type { Json } from "../../base/json.js";
-import type { KubeConfigCluster, KubeConfigLike, KubeConfigUser } from "./kube-config-like.js";
+import type { KubeConfigCluster, KubeConfigLike, KubeConfigUser } from "../kube-config-like.js";
 
 /** A kubeconfig context with its cluster and user looked up, wherever it came from. */
 export interface Context {
@@ -31,5 +32,5 @@ export interface User extends KubeConfigUser {
 export interface AuthProviderStore {
   read(): Json | undefined;
   /** Gives new values to keys that it has. */
-  update(values: Readonly<Record<string, string>>): Promise<void>;
+  update(values: Readonly<Record<string, string>>, clock: Clock): Promise<void>;
 }

@@ -2,10 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
+import type { KubeConfigLike } from "../kube-config-like.js";
 import { routeTo, type Route } from "../network/route.js";
 import { badKubeConfig } from "../no-reply.js";
+import type { ApiOptions } from "../options.js";
 import type { Context } from "./context.js";
-import type { KubeConfigLike } from "./kube-config-like.js";
 
 /** A context, with its addresses parsed. */
 export interface Target extends Context, Route {
@@ -15,11 +16,7 @@ export interface Target extends Context, Route {
 }
 
 /** Which configuration to use. With none of these, it is the one that kubectl would use. */
-export interface TargetChoice {
-  readonly kubeConfig?: KubeConfigLike | undefined;
-  readonly kubeConfigFile?: string | undefined;
-  readonly context?: string | undefined;
-}
+export type TargetChoice = Pick<ApiOptions, "kubeConfig" | "kubeConfigFile" | "context">;
 
 const NO_CONFIGURATION = "No Kubernetes configuration was found";
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -60,7 +57,7 @@ async function findContext({ kubeConfigFile, context: name }: TargetChoice): Pro
   const pod = podContext();
   if (files.length > 0) {
     // A pod has no use for the YAML parser.
-    const { contextFromFiles } = await import("./merge-files.js");
+    const { contextFromFiles } = await import("./files.js");
     const paths = files.map((file) => resolve(file));
     const context = contextFromFiles(paths, name);
     if (context) return { ...context, namespace: context.namespace ?? pod?.namespace };

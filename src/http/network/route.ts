@@ -20,6 +20,12 @@ export interface ProxyChoice {
   readonly proxyFromEnvironment?: boolean | undefined;
 }
 
+/**
+ * Node gives up on each but the last of a host's addresses after 250 ms, which a distant server cannot meet
+ * (nodejs/node#54359). This also allows for one lost packet.
+ */
+export const DIALING = { autoSelectFamilyAttemptTimeout: 2000 };
+
 const DEFAULT_PORTS: Readonly<Record<string, number>> = { "http:": 80, "https:": 443 };
 const SOCKS_PORT = 1080;
 const PROXY_SCHEMES = ["http", "https", "socks5", "socks5h"];

@@ -4,30 +4,34 @@ import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { connect, isIPv4, isIPv6, type Socket } from "node:net";
 import { unescape } from "node:querystring";
+import type { ConnectionOptions } from "node:tls";
+import type { Cancel, Clock } from "../../base/clock.js";
 import { PROXY_REFUSED } from "../no-reply.js";
-import { addressOf, basicAuthorization, type Address } from "./route.js";
+import { addressOf, basicAuthorization, DIALING, type Address } from "./route.js";
 
 /** Cancelling a request does not reach a tunnel that is still being opened, so the tunnel needs a limit of its own. */
 const TUNNEL_TIMEOUT = 15_000;
 
 /** A connection to the server through a proxy. As with kubectl, the proxy resolves the server's name. */
-export function openTunnel(proxy: URL, server: Address, authorities: string[] | undefined): Promise<Socket> {
-  return proxy.protocol.startsWith("socks") ? socksTunnel(proxy, server) : httpTunnel(proxy, server, authorities);
+export function openTunnel(proxy: URL, server: Address, tls: ConnectionOptions, clock: Clock): Promise<Socket> {
+  return proxy.protocol.startsWith("socks") ? socksTunnel(proxy, server, clock) : httpTunnel(proxy, server, tls, clock);
 }
 
-async function httpTunnel(proxy: URL, server: Address, ca: string[] | undefined): Promise<Socket> {
+/** Returns the way to cancel it. */
+function destroyIfSlow(clock: Clock, opening: { destroy(error: Error): void }): Cancel {
+  return clock.after(TUNNEL_TIMEOUT, () => opening.destroy(failure("ETIMEDOUT", "the proxy did not answer")));
+}
+
+async function httpTunnel(proxy: URL, server: Address, tls: ConnectionOptions, clock: Clock): Promise<Socket> {
   const { secure, host, port } = addressOf(proxy);
   const path = `${isIPv6(server.host) ? `[${server.host}]` : server.host}:${server.port}`;
   const headers: Record<string, string> = { host: path };
   if (proxy.username || proxy.password) {
     headers["proxy-authorization"] = basicAuthorization(unescape(proxy.username), unescape(proxy.password));
   }
-  // Node would take the name to check from the Host header, which is the server's.
-  const servername = isIPv4(host) || isIPv6(host) ? "" : host;
-  const options = { method: "CONNECT", host, port, path, headers, ca, servername, agent: false };
+  const options = { ...DIALING, ...tls, method: "CONNECT", host, port, path, headers, agent: false };
   const request = (secure ? httpsRequest : httpRequest)(options).end();
-  const timer = setTimeout(() => request.destroy(failure("ETIMEDOUT", "the proxy did not answer")), TUNNEL_TIMEOUT);
-  const answer = once(request, "connect").finally(() => clearTimeout(timer));
+  const answer = once(request, "connect").finally(destroyIfSlow(clock, request));
   const [{ statusCode = 0 }, socket] = (await answer) as [IncomingMessage, Socket];
   if (statusCode >= 200 && statusCode < 300) return socket;
   socket.destroy();
@@ -39,10 +43,10 @@ const SOCKS = { version: 5, loginVersion: 1, connect: 1, succeeded: 0, notAllowe
 const METHOD = { none: 0, login: 2 };
 const ADDRESS = { ipv4: 1, name: 3, ipv6: 4 };
 
-async function socksTunnel(proxy: URL, server: Address): Promise<Socket> {
+async function socksTunnel(proxy: URL, server: Address, clock: Clock): Promise<Socket> {
   const { host, port } = addressOf(proxy);
-  const socket = connect({ host, port });
-  const timer = setTimeout(() => socket.destroy(failure("ETIMEDOUT", "the proxy did not answer")), TUNNEL_TIMEOUT);
+  const socket = connect({ ...DIALING, host, port });
+  const cancelTimer = destroyIfSlow(clock, socket);
   const hungUp = (): void => void socket.destroy(failure("ECONNRESET", "the proxy closed the connection"));
   socket.once("end", hungUp);
   try {
@@ -53,7 +57,7 @@ async function socksTunnel(proxy: URL, server: Address): Promise<Socket> {
     socket.destroy();
     throw error;
   } finally {
-    clearTimeout(timer);
+    cancelTimer();
   }
 }
 
@@ -62,7 +66,7 @@ async function logIn(socket: Socket, username: string, password: string): Promis
   socket.write(Buffer.of(SOCKS.version, methods.length, ...methods));
   const [version, method = -1] = await read(socket, 2);
   if (version !== SOCKS.version) throw failure(PROXY_REFUSED, "it does not speak SOCKS5");
-  if (!methods.includes(method)) throw failure(PROXY_REFUSED, "it wants another way of logging in");
+  if (!methods.includes(method)) throw failure(PROXY_REFUSED, "it requires another authentication method");
   if (method === METHOD.none) return;
   socket.write(Buffer.of(SOCKS.loginVersion, ...withLength(username), ...withLength(password)));
   const [, status] = await read(socket, 2);

@@ -5,8 +5,11 @@ import { isComposite, isEmpty, isList, type Json } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
 import { anySchema } from "../../schema/schema.js";
 import { escapeForYaml, LONG_KEY } from "../../cluster/apply-body.js";
+import { InvalidConfigError } from "../../base/invalid-config-error.js";
+import { ONLY_IN_GROUPS, stagingOf } from "../intent/after.js";
 
 function dataOf(config: unknown): Json {
+  if (stagingOf(config)) throw new InvalidConfigError("config", `a manifest has no stages. ${ONLY_IN_GROUPS}`);
   return validate(anySchema, config, [], { ...asArgument, limitSize: false });
 }
 

@@ -1,12 +1,13 @@
 import { isRecord, oneOf, refuseArgument, text } from "../../base/arguments.js";
-import type { Applicable } from "../../builder/resource-types.js";
-import { stateOf } from "../../builder/state.js";
+import { systemClock } from "../../base/clock.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import { listMember, member, type Json, type JsonObject } from "../../base/json.js";
-import { isAtomic, memberSchema } from "../../schema/schema.js";
+import type { Applicable } from "../../builder/resource-types.js";
+import { stateOf } from "../../builder/state.js";
 import { metaText } from "../../cluster/identity.js";
-import { readLiveAs, type LiveObject } from "../intent/live-object.js";
+import { isAtomic, memberSchema } from "../../schema/schema.js";
 import { readIntent } from "../intent/intent.js";
+import { readLiveAs, type LiveObject } from "../intent/live-object.js";
 
 /** A status condition, less what `setCondition` fills in. */
 export interface ConditionInput {
@@ -60,7 +61,9 @@ export function setCondition<Config extends Applicable<unknown>>(
     // A CRD mostly requires a message, whereas a built-in kind would not store an empty one.
     ...(has("message") && (!kind || kind.custom) && { message: "" }),
     ...(has("observedGeneration") && { observedGeneration: member(object.metadata, "generation") }),
-    ...(has("lastTransitionTime") && { lastTransitionTime: since ?? new Date().toISOString().replace(/\.\d+/, "") }),
+    ...(has("lastTransitionTime") && {
+      lastTransitionTime: since ?? systemClock.date().toISOString().replace(/\.\d+/, ""),
+    }),
     ...Object.fromEntries(Object.entries(condition).filter(([, given]) => given !== undefined && given !== null)),
     status: value,
   };

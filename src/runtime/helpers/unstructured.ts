@@ -1,12 +1,11 @@
+import { InvalidConfigError } from "../../base/invalid-config-error.js";
+import { member } from "../../base/json.js";
 import type { FreeForm, OpenSetter } from "../../builder/builder-types.js";
 import { builderFromManifest } from "../../builder/kind-constructor.js";
 import type { MetadataSetters } from "../../builder/metadata-types.js";
 import type { ClusterObject, ResourceBuilder, ResourceConfig } from "../../builder/resource-types.js";
 import { stateOf } from "../../builder/state.js";
-import { InvalidConfigError } from "../../base/invalid-config-error.js";
-import { member } from "../../base/json.js";
-import { resourceFields } from "../../schema/object-meta.js";
-import { objectSchema } from "../../schema/schema.js";
+import { untypedSchema } from "../../schema/object-meta.js";
 
 /** An object of a kind that has no generated types. */
 export type UnstructuredObject = ClusterObject & FreeForm;
@@ -18,13 +17,14 @@ export interface UnstructuredBuilder
     MetadataSetters<UnstructuredBuilder>,
     OpenSetter<UnstructuredBuilder> {}
 
-const schema = /*@__PURE__*/ objectSchema(resourceFields, { open: true });
-
 /** Makes a manifest of any kind applicable, with no generated code. For checks and offline plans, use `applier.kind`. */
 export function unstructured(manifest: unknown): UnstructuredBuilder {
   for (const field of ["apiVersion", "kind"]) {
     const value = member(stateOf(manifest)?.value ?? manifest, field);
     if (typeof value !== "string" || value === "") throw new InvalidConfigError(field, "a manifest needs this.");
   }
-  return builderFromManifest({ schema, value: {}, path: [], target: {} }, manifest) as UnstructuredBuilder;
+  return builderFromManifest(
+    { schema: untypedSchema, value: {}, path: [], target: {} },
+    manifest,
+  ) as UnstructuredBuilder;
 }

@@ -26,7 +26,10 @@ export function nameDigest(name: string): string {
  * The name under which a manager holds fields apart from its applies. These names are stored on objects, so the rule
  * must never change.
  */
-export function sideManager(manager: string, role: "finalizers" | "released" | "repair"): string {
+export function sideManager(
+  manager: string,
+  role: "conditions" | "finalizers" | "released" | "repair" | "shared",
+): string {
   const name = `${manager}/${role}`;
   return Buffer.byteLength(name) <= MAX_BYTES
     ? name

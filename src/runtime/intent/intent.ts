@@ -1,16 +1,19 @@
+import { isPromise } from "../../base/arguments.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
-import { isObject, member, withMember, type JsonObject } from "../../base/json.js";
+import { member, withMember, type JsonObject } from "../../base/json.js";
 import { READ_FROM_SERVER } from "../../builder/manifest.js";
-import { stateOf } from "../../builder/state.js";
+import { stateOf, type State, type Target } from "../../builder/state.js";
 import { metaText, type Identity } from "../../cluster/identity.js";
 import type { Preconditions } from "../../cluster/objects.js";
+import { understoodEntries } from "../../merge/managed-fields.js";
 import type { Kind, Subresource } from "../../schema/kind.js";
 import type { ObjectSchema } from "../../schema/schema.js";
-import { blanksOf, contestedBlanks, withBlanks, withoutBlanks, type Blank } from "../quirks/blank-values.js";
+import { blanksToSend, withBlanks, withoutBlanks, type Blank } from "../quirks/blank-values.js";
 import { withoutPlaceholders } from "../quirks/placeholders.js";
 import { respellMembers } from "../quirks/respelling.js";
 import { withAccountTwin } from "../quirks/service-account-twin.js";
 import { withoutStringData } from "../quirks/string-data.js";
+import { ONLY_IN_GROUPS, stagingOf } from "./after.js";
 
 /** A builder, read for sending. Applying, planning and skipping all start from this. */
 export interface Intent {
@@ -30,8 +33,7 @@ export interface Intent {
 }
 
 export function readIntent(config: unknown, fillAtomicDefaults: boolean, path = ""): Intent {
-  const state = stateOf(config);
-  if (!state?.target) throw new InvalidConfigError(path, whyNotApplicable(config));
+  const state = applicableState(config, path);
   const { schema, value, target } = state;
   const { kind, subresource } = target;
   if (subresource === "scale" && typeof member(value.spec, "replicas") !== "number") {
@@ -39,50 +41,70 @@ export function readIntent(config: unknown, fillAtomicDefaults: boolean, path = 
   }
   const preconditions = { uid: metaText(value, "uid"), resourceVersion: metaText(value, "resourceVersion") };
   const respelled = respellMembers(schema, withoutPreconditions(value), fillAtomicDefaults && kind?.custom === true);
-  const body = withAccountTwin(withoutPlaceholders(withoutStringData(respelled)));
-  const blanks = blanksOf(body);
+  const whole = withAccountTwin(withoutPlaceholders(withoutStringData(respelled)));
+  const { body, blanks } = withoutBlanks(whole, subresource);
   return {
-    identity: {
-      apiVersion: kind?.apiVersion ?? (value.apiVersion as string),
-      kind: kind?.kind ?? (value.kind as string),
-      name: metaText(value, "name") ?? "",
-      namespace: metaText(value, "namespace"),
-    },
+    identity: identityIn(state),
     kind,
     subresource,
     schema,
-    body: withoutBlanks(body, blanks),
+    body,
     preconditions,
     blanks,
-    extractedEmpty: target.blind === true,
+    extractedEmpty: target.extractedEmpty === true,
+  };
+}
+
+/** What a config is for, without the work of reading all of it. */
+export function namedBy(config: unknown, path = ""): Pick<Intent, "identity" | "subresource"> {
+  const state = applicableState(config, path);
+  return { identity: identityIn(state), subresource: state.target.subresource };
+}
+
+function applicableState(config: unknown, path: string): State & { readonly target: Target } {
+  const state = stateOf(config);
+  if (!state?.target) throw new InvalidConfigError(path, whyNotApplicable(config));
+  return state as State & { readonly target: Target };
+}
+
+function identityIn({ value, target }: State): Identity {
+  return {
+    apiVersion: target?.kind?.apiVersion ?? (value.apiVersion as string),
+    kind: target?.kind?.kind ?? (value.kind as string),
+    name: metaText(value, "name") ?? "",
+    namespace: metaText(value, "namespace"),
   };
 }
 
 function whyNotApplicable(config: unknown): string {
+  if (stagingOf(config)) return `Expected a builder. ${ONLY_IN_GROUPS}`;
   if (stateOf(config)) return "This builds a part of an object. Pass the builder of a kind.";
-  if (Array.isArray(config)) return "Expected one builder, got an array. Pass several to applyAll, in one flat list.";
+  if (isPromise(config)) return "Expected a builder, got a Promise, which must be awaited first.";
+  if (Array.isArray(config))
+    return "Expected one builder, got an array. Pass several to applyAll or applyChildren, in one flat list.";
   if (member(member(config, "metadata"), "creationTimestamp")) return `Expected a builder: ${READ_FROM_SERVER}`;
   return "Expected a builder. Turn a manifest into one with Kind.from(manifest) or unstructured(manifest).";
 }
 
-/** The intent as it must be sent to this object: with the blanks that displace other managers' values. */
+/** The intent as it must be sent to this object: with the blanks that displace a value, or are ours already. */
 export function intentFor(intent: Intent, stored: JsonObject | undefined, manager: string): Intent {
-  const contested = stored && intent.blanks.length > 0 ? contestedBlanks(intent.blanks, stored, manager) : [];
-  if (contested.length === 0) return intent;
-  const blanks = intent.blanks.filter((blank) => !contested.includes(blank));
-  return { ...intent, body: withBlanks(intent.body, contested), blanks };
+  if (!stored || intent.blanks.length === 0) return intent;
+  const owner = { manager, operation: "Apply", subresource: intent.subresource } as const;
+  const needed = blanksToSend(intent.blanks, { object: stored, entries: understoodEntries(stored) ?? [] }, owner);
+  if (needed.length === 0) return intent;
+  const blanks = intent.blanks.filter((blank) => !needed.includes(blank));
+  return { ...intent, body: withBlanks(intent.body, needed), blanks };
 }
 
 /** Published manifests often give a cluster-scoped object a namespace. A server drops it, so no copy would ever match. */
 export function intentAt(intent: Intent, { namespace }: Identity): Intent {
-  if (namespace !== undefined || intent.identity.namespace === undefined) return intent;
-  const metadata = withMember(intent.body.metadata as JsonObject, "namespace", undefined);
-  return { ...intent, identity: { ...intent.identity, namespace }, body: { ...intent.body, metadata } };
+  return namespace === undefined ? intentIn(intent, undefined) : intent;
 }
 
-export function withLabel(intent: Intent, key: string, value: string): Intent {
-  const labels = member(intent.body.metadata, "labels");
-  return { ...intent, body: withMetadata(intent.body, { labels: { ...(isObject(labels) && labels), [key]: value } }) };
+export function intentIn(intent: Intent, namespace: string | undefined): Intent {
+  if (intent.identity.namespace === namespace) return intent;
+  const metadata = withMember(intent.body.metadata as JsonObject, "namespace", namespace);
+  return { ...intent, identity: { ...intent.identity, namespace }, body: { ...intent.body, metadata } };
 }
 
 export function withMetadata(object: JsonObject, fields: JsonObject): JsonObject {

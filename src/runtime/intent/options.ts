@@ -1,5 +1,6 @@
 import type { ConnectionOptions } from "../../http/options.js";
 import type { LiveObject } from "./live-object.js";
+import type { ReadinessRule } from "./readiness-rule.js";
 
 /** What `createApplier` takes. */
 export interface ApplierOptions extends ConnectionOptions {
@@ -17,6 +18,8 @@ export interface ApplierOptions extends ConnectionOptions {
   readonly fillAtomicDefaults?: boolean | undefined;
   /** Managers whose fields `apply` adopts, as `migrate` does, whenever it meets them on an object. */
   readonly migrateFrom?: readonly string[] | undefined;
+  /** Judges objects in every wait, after the call's own `readiness` and before the built-in rules. */
+  readonly readiness?: ReadinessRule | undefined;
   /** Bounds on what is remembered in order to skip applies. */
   readonly memory?: MemoryOptions | undefined;
 }
@@ -63,10 +66,16 @@ export interface WriteSettings extends CallOptions {
   readonly dryRun?: boolean | undefined;
 }
 
-/** The options of an applier and of its calls. One object often serves several, so a function may be given any. */
-export const SHARED_OPTIONS: readonly string[] = [
+/** One object of options often serves several calls, so a call ignores those of these that it has no use for. */
+export const CALL_OPTIONS: readonly string[] = [
   ...["fieldManager", "force", "dryRun", "signal", "live", "createOnly", "recreate", "from", "next", "labelSelector"],
   ...["fieldSelector", "uid", "resourceVersion", "propagationPolicy", "prune", "concurrency", "wait", "onProgress"],
-  ...["until", "namespace", "strategy", "lastAppliedAnnotation", "fillAtomicDefaults", "migrateFrom", "memory"],
-  ...["kubeConfig", "transport", "timeout", "retry", "onWarning", "onEvent"],
+  ...["until", "readiness", "memory", "onWarning", "onEvent"],
+];
+
+/** A function that needs no applier ignores an applier's options too. */
+export const SHARED_OPTIONS: readonly string[] = [
+  ...CALL_OPTIONS,
+  ...["namespace", "strategy", "lastAppliedAnnotation", "fillAtomicDefaults", "migrateFrom"],
+  ...["kubeConfig", "transport", "timeout", "retry"],
 ];

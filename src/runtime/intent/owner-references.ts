@@ -62,7 +62,7 @@ export function checkController(child: Identity, body: JsonObject, stored: JsonO
 
 /** A server takes any reference. The garbage collector then deletes a child in another namespace, and never one in none. */
 export async function checkOwnerScope(
-  { discovery, warn }: { readonly discovery: Discovery; readonly warn: (message: string) => void },
+  { discovery }: { readonly discovery: Discovery },
   child: Identity,
   owner: OwnerReference,
   signal: AbortSignal | undefined,
@@ -79,10 +79,7 @@ export async function checkOwnerScope(
   if (namespace !== undefined || child.namespace !== undefined || !owner.apiVersion) return;
   const resource = await discovery.find(owner, signal);
   if (resource?.namespaced) refuse("namespaced");
-  if (!resource) {
-    const doubt = `${describeObject(child)} is cluster-scoped, and the kind of its owner ${describeObject(owner)} is not served`;
-    warn(`${doubt}. If that kind is namespaced, the child will never be collected.`);
-  }
+  if (!resource) refuse("of a kind that is not served, and may be namespaced");
 }
 
 function pathOf({ uid }: OwnerReference): string {

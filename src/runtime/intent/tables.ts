@@ -1,14 +1,11 @@
+import type { Clock } from "../../base/clock.js";
+import { printable } from "../../base/printable.js";
 import { groupKindOf, type TypeMeta } from "../../cluster/identity.js";
 import type { Schemas } from "../../cluster/schemas.js";
-import { printable } from "../../base/printable.js";
 import { ApiError } from "../../http/api-error.js";
 import type { Kind } from "../../schema/kind.js";
-import { resourceFields } from "../../schema/object-meta.js";
-import { objectSchema } from "../../schema/schema.js";
+import { untypedSchema } from "../../schema/object-meta.js";
 import type { Intent } from "./intent.js";
-
-/** Of an object of which nothing is known but its metadata. */
-export const untypedSchema = /*@__PURE__*/ objectSchema(resourceFields, { open: true });
 
 /** OpenAPI trails a change of a CRD by about a second. */
 const PUBLISH_LAG = 10_000;
@@ -17,14 +14,16 @@ const RETRY_READING_AFTER = 60_000;
 /** Which schema to merge by: the generated table until that is known to be stale, else the cluster's. */
 export class Tables {
   readonly #schemas: Schemas;
+  readonly #clock: Clock;
   readonly #warn: (message: string) => void;
   /** By group and kind, as are the others. */
   readonly #revisions = new Map<string, number>();
   readonly #warned = new Set<string>();
   readonly #unusableUntil = new Map<string, number>();
 
-  constructor(schemas: Schemas, warn: (message: string) => void) {
+  constructor(schemas: Schemas, clock: Clock, warn: (message: string) => void) {
     this.#schemas = schemas;
+    this.#clock = clock;
     this.#warn = warn;
   }
 
@@ -52,14 +51,14 @@ export class Tables {
     const { kind, identity } = this.trusted(intent);
     if (kind) return kind;
     const groupKind = groupKindOf(identity);
-    if (performance.now() < (this.#unusableUntil.get(groupKind) ?? 0)) return undefined;
+    if (this.#clock.now() < (this.#unusableUntil.get(groupKind) ?? 0)) return undefined;
     if (this.#unusableUntil.delete(groupKind)) this.#schemas.forget(identity);
     try {
       return await this.#schemas.find(identity, signal);
     } catch (error) {
       signal?.throwIfAborted();
       if (error instanceof ApiError && error.reason === "Closed") throw error;
-      this.#unusableUntil.set(groupKind, performance.now() + RETRY_READING_AFTER);
+      this.#unusableUntil.set(groupKind, this.#clock.now() + RETRY_READING_AFTER);
       return undefined;
     }
   }
@@ -67,7 +66,7 @@ export class Tables {
   /** Notes that a kind's schema has only just changed, or may have. */
   changed(type: TypeMeta): void {
     this.#revise(type);
-    this.#unusableUntil.set(groupKindOf(type), performance.now() + PUBLISH_LAG);
+    this.#unusableUntil.set(groupKindOf(type), this.#clock.now() + PUBLISH_LAG);
   }
 
   /** Notes that generated code differs from the cluster, and says so once. */
@@ -76,7 +75,8 @@ export class Tables {
     this.#warned.add(groupKindOf(type));
     this.#revise(type);
     const fault = `The generated code for ${type.kind} in ${type.apiVersion} is stale. ${difference}`;
-    this.#warn(printable(`${fault} Generate it again. Until then, applies are skipped only by the cluster's schema.`));
+    const cure = "Generate it again, or update the CRD if that is the older one.";
+    this.#warn(printable(`${fault} ${cure} Until then, applies are skipped only by the cluster's schema.`));
   }
 
   #revise(type: TypeMeta): void {

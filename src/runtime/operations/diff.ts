@@ -7,8 +7,8 @@ import type { ApplyOptions } from "../intent/options.js";
 import { ApplyConflictError, type Conflict } from "../ownership/conflicts.js";
 import { changesBetween } from "../plan/changes.js";
 import { planResult, type Plan } from "../plan/plan-result.js";
-import { readStored } from "../strategy/preconditions.js";
-import { retryRaces } from "../writer/races.js";
+import { readStored } from "../strategy/read-stored.js";
+import { guarded } from "../writer/guard.js";
 import type { Turn } from "../writer/turn.js";
 import { applyInTurn, type ApplyParts, type ApplyResult, type ApplySettings } from "./apply.js";
 
@@ -20,33 +20,26 @@ export interface Rehearsal extends ApplyResult<JsonObject> {
   readonly plan: Plan;
 }
 
-/** Compares an object with the reply to a dry run. `applyOne` is how a set applies its member. */
-export function diff<Used extends ApplyParts>(
-  parts: Used,
-  intent: Intent,
-  given: ApplySettings,
-  applyOne: (
-    parts: Used,
-    turn: Turn,
-    intent: Intent,
-    settings: ApplySettings,
-  ) => Promise<ApplyResult<JsonObject>> = applyInTurn,
-): Promise<Rehearsal> {
+/** Compares an object with the reply to a dry run. */
+export function diff(parts: ApplyParts, intent: Intent, given: ApplySettings): Promise<Rehearsal> {
   const settings = { ...given, dryRun: true };
-  let raced = false;
-  const attempt = async (turn: Turn): Promise<Rehearsal> => {
-    raced = false;
-    const stored = await readStored(turn, intent);
-    const dryRun = (force: boolean): Promise<ApplyResult<JsonObject>> =>
-      applyOne(parts, turn, intent, { ...settings, force, live: stored });
+  const rehearse = async (turn: Turn, stored: JsonObject | undefined): Promise<Rehearsal> => {
+    const dryRun = (own: ApplySettings): Promise<ApplyResult<JsonObject>> =>
+      applyInTurn(parts, turn, intent, { ...own, live: stored ?? null });
     let conflicts: readonly Conflict[] = [];
-    const result = await dryRun(settings.force).catch((error: unknown) => {
+    const result = await dryRun(settings).catch((error: unknown) => {
       if (!(error instanceof ApplyConflictError)) throw error;
       conflicts = error.conflicts;
-      return dryRun(true);
+      const { claim } = settings;
+      return dryRun({
+        ...settings,
+        force: true,
+        claim: claim && (async (it) => ({ ...(await claim(it)), force: true })),
+      });
     });
     // A dry run returns the version that it started from. If that is not the one we read, a foreign write would show as ours.
-    raced = stored !== undefined && metaText(stored, "resourceVersion") !== metaText(result.object, "resourceVersion");
+    const raced =
+      stored !== undefined && metaText(stored, "resourceVersion") !== metaText(result.object, "resourceVersion");
     if (raced) throw changedSince(turn.ref, "resourceVersion");
 
     const { schema } = intent.subresource === "scale" ? intent : await parts.tables.require(intent, turn.signal);
@@ -56,10 +49,6 @@ export function diff<Used extends ApplyParts>(
     return { ...result, plan: planResult(turn.ref, findings) };
   };
   return parts.writer.inTurn(intent.identity, intent.kind, settings, (turn) =>
-    retryRaces(
-      turn.signal,
-      () => attempt(turn),
-      () => raced,
-    ),
+    guarded(turn, { read: () => readStored(turn, intent) }, (stored) => rehearse(turn, stored)),
   );
 }

@@ -1,7 +1,7 @@
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import type { Json, JsonObject } from "../../base/json.js";
 import { metaText } from "../../cluster/identity.js";
-import { hasStatus, isAbsent, isStale } from "../../cluster/refusals.js";
+import { hasStatus, isAbsent } from "../../cluster/refusals.js";
 import { at, under } from "../../fieldpath/field-set.js";
 import { fieldStep, valueStep, type Path } from "../../fieldpath/path.js";
 import type { Entry } from "../../merge/managed-fields.js";
@@ -9,9 +9,10 @@ import { metaList } from "../../merge/metadata.js";
 import { sideManager } from "../intent/field-manager.js";
 import { identityOf } from "../intent/live-object.js";
 import type { WriteSettings } from "../intent/options.js";
+import { keepEntriesCurrent, managersOf } from "../migration/move-entries.js";
+import { rewriteEntries, startTracking } from "../migration/rewrite-entries.js";
 import { needsTracking } from "../ownership/adoption.js";
-import { rewriteEntries, startTracking } from "../strategy/rewrite-entries.js";
-import { isRace, retryRaces } from "../writer/races.js";
+import { guarded, guardedUpdate } from "../writer/guard.js";
 import type { Turn } from "../writer/turn.js";
 import type { Parts } from "./parts.js";
 
@@ -19,78 +20,63 @@ const POINTER = "/metadata/finalizers";
 
 /** The finalizer belongs to a manager of its own, so the controller's ordinary applies leave it alone. */
 export function addFinalizer(
-  { writer, strategy }: Parts<"writer" | "strategy">,
+  parts: Parts<"writer" | "strategy" | "done" | "warn">,
   known: JsonObject,
   name: string,
   settings: WriteSettings,
 ): Promise<JsonObject> {
-  const { fieldManager, migrateFrom } = settings;
-  return inKeepersTurn(writer, known, settings, async (turn) => {
-    const current = await turn.refreshed(known);
-    if (needsTracking(current, migrateFrom)) await strategy.requireOwnership("migrateFrom", turn.signal);
-    const copy = await startTracking(turn, current, migrateFrom);
-    const object = await patchFinalizers(turn, copy, (stored) => additionOf(name, stored));
+  const { writer, strategy } = parts;
+  return asFinalizerManager(writer, known, settings, async (turn) => {
+    // First, since a patch of an object whose entries block applies discards them all.
+    const current = await keepEntriesCurrent(parts, turn, await turn.refreshed(known), managersOf(settings));
+    if (needsTracking(current, turn.formerManagers)) await strategy.require("migrateFrom", turn.signal);
+    const copy = await startTracking(turn, current, turn.formerManagers);
+    const add = (finalizers: readonly Json[]): readonly Json[] =>
+      finalizers.includes(name) ? finalizers : [...finalizers, name];
+    const object = await guardedUpdate(turn, copy, { isRace: failedTest }, (stored) =>
+      patchFinalizers(turn, stored, add, stored === copy),
+    );
     if (strategy.entriesOf(object).length === 0) return object;
     const path = [fieldStep("metadata"), fieldStep("finalizers"), valueStep(name)];
-    const rewrite = (entries: Entry[]): Entry[] => protect(entries, path, [fieldManager, ...migrateFrom], turn.manager);
-    return (await rewriteEntries(turn, object, rewrite)).object;
+    const exposed = [settings.fieldManager, ...turn.formerManagers];
+    return (await rewriteEntries(turn, object, (entries) => protect(entries, path, exposed, turn.manager))).object;
   });
 }
 
-function additionOf(name: string, stored: JsonObject): JsonObject[] {
-  const finalizers = finalizersOf(stored);
-  if (finalizers.includes(name)) return [];
-  // No test can tell that a field is absent, so the version stands in for one.
-  const unchanged =
-    finalizers.length > 0
-      ? { op: "test", path: POINTER, value: finalizers }
-      : { op: "replace", path: "/metadata/resourceVersion", value: metaText(stored, "resourceVersion") ?? "" };
-  return [unchanged, { op: "add", path: POINTER, value: [...finalizers, name] }];
-}
-
 /** A finalizer that the controller itself added earlier, by an apply or an update, would go with its next apply. */
-function protect(entries: Entry[], path: Path, exposed: readonly string[], keeper: string): Entry[] {
+function protect(entries: Entry[], path: Path, exposed: readonly string[], manager: string): Entry[] {
   const owners = entries.filter((entry) => at(entry.fields, path).member);
   const [first] = owners;
   if (!first || owners.some((entry) => !exposed.includes(entry.manager))) return entries;
-  return [...entries, { ...first, manager: keeper, operation: "Update", fields: under(path) }];
+  return [...entries, { ...first, manager, operation: "Update", fields: under(path) }];
 }
 
+/** Resolves with undefined if the object is gone. */
 export function removeFinalizer(
-  { writer }: Parts<"writer">,
+  parts: Parts<"writer" | "done" | "warn">,
   known: JsonObject,
   name: string,
   settings: WriteSettings,
 ): Promise<JsonObject | undefined> {
-  return inKeepersTurn(writer, known, settings, async (turn) => {
-    try {
-      // A copy that lacks the finalizer may only be old, and trusting it would leave the object stuck for ever.
-      const copy = finalizersOf(known).includes(name) ? turn.saw(known) : await turn.reread(known);
-      const object = await patchFinalizers(turn, copy, (stored) => removalOf(name, stored));
-      const mayBeGone = metaText(object, "deletionTimestamp") && finalizersOf(object).every((it) => it === name);
-      return mayBeGone ? await turn.read() : object;
-    } catch (error) {
-      const replaced = isStale(error) && !isRace(error);
-      if (isAbsent(error) || replaced) return undefined;
-      throw error;
-    }
-  });
+  const remove = (finalizers: readonly Json[]): Json[] => finalizers.filter((finalizer) => finalizer !== name);
+  const guard = {
+    // A copy that lacks the finalizer may only be old, and trusting it would leave the object stuck for ever.
+    known: metaList(known, "finalizers").includes(name) ? known : undefined,
+    isRace: (error: unknown) => failedTest(error) || isAbsent(error),
+  };
+  return asFinalizerManager(parts.writer, known, settings, (turn) =>
+    guarded(turn, guard, async (stored) => {
+      if (!stored || metaText(stored, "uid") !== metaText(known, "uid")) return undefined;
+      const goesNow = metaText(stored, "deletionTimestamp") && remove(metaList(stored, "finalizers")).length === 0;
+      const current = goesNow ? stored : await keepEntriesCurrent(parts, turn, stored, managersOf(settings));
+      const object = await patchFinalizers(turn, current, remove, stored === known);
+      const mayBeGone = metaText(object, "deletionTimestamp") && remove(metaList(object, "finalizers")).length === 0;
+      return mayBeGone ? turn.read() : object;
+    }),
+  );
 }
 
-/** From the last to the first, so that each index still holds. */
-function removalOf(name: string, stored: JsonObject): JsonObject[] {
-  const paths = finalizersOf(stored).flatMap((finalizer, index) => (finalizer === name ? [`${POINTER}/${index}`] : []));
-  return paths.reverse().flatMap((path) => [
-    { op: "test", path, value: name },
-    { op: "remove", path },
-  ]);
-}
-
-function finalizersOf(object: JsonObject): readonly Json[] {
-  return metaList(object, "finalizers");
-}
-
-function inKeepersTurn<Result>(
+function asFinalizerManager<Result>(
   writer: Parts["writer"],
   known: JsonObject,
   settings: WriteSettings,
@@ -103,19 +89,29 @@ function inKeepersTurn<Result>(
   return writer.inTurn(identityOf(known), undefined, { ...settings, fieldManager }, task);
 }
 
-/** A patch cannot create an object, and its tests keep it from a namesake and from a list that has changed. */
-function patchFinalizers(
+/**
+ * A patch cannot create an object, and its tests keep it from a new object of the same name and from a list that has
+ * changed. The first try names the version too, which tells observers that the reply holds nobody else's change.
+ */
+async function patchFinalizers(
   turn: Turn,
-  known: JsonObject,
-  operationsFor: (stored: JsonObject) => JsonObject[],
+  stored: JsonObject,
+  edit: (finalizers: readonly Json[]) => readonly Json[],
+  isFirstTry: boolean,
 ): Promise<JsonObject> {
-  const attempt = async (first: boolean): Promise<JsonObject> => {
-    const stored = first ? known : await turn.reread(known);
-    const operations = operationsFor(stored);
-    if (operations.length === 0) return stored;
-    const sameObject = { op: "test", path: "/metadata/uid", value: metaText(known, "uid") ?? "" };
-    return (await turn.jsonPatch([sameObject, ...operations])).object;
-  };
-  const testFailed = (error: unknown): boolean => hasStatus(error, 422) && error.causes.length === 0;
-  return retryRaces(turn.signal, attempt, (error) => isRace(error) || testFailed(error));
+  const finalizers = metaList(stored, "finalizers");
+  const wanted = edit(finalizers);
+  if (wanted.length === finalizers.length) return stored;
+  // No test can tell that a field is absent, so the version stands in for one.
+  const version = isFirstTry || finalizers.length === 0 ? metaText(stored, "resourceVersion") : undefined;
+  const operations = [
+    { op: "test", path: "/metadata/uid", value: metaText(stored, "uid") ?? "" },
+    ...(finalizers.length > 0 ? [{ op: "test", path: POINTER, value: finalizers }] : []),
+    { op: "add", path: POINTER, value: wanted },
+  ];
+  return (await turn.jsonPatch(version, operations)).object;
+}
+
+function failedTest(error: unknown): boolean {
+  return hasStatus(error, 422) && error.causes.length === 0;
 }

@@ -7,8 +7,9 @@ import type { Kind } from "../../schema/kind.js";
 import type { Intent } from "../intent/intent.js";
 import { identityOf } from "../intent/live-object.js";
 import type { ManagerOptions, WriteSettings } from "../intent/options.js";
-import { planIntent } from "../plan/plan.js";
-import { adoptFields } from "../strategy/adopt-fields.js";
+import { adoptFields } from "../migration/adopt-fields.js";
+import { keepEntriesCurrent, managersOf, movesOf } from "../migration/move-entries.js";
+import { removalsOf } from "../plan/plan.js";
 import type { Parts } from "./parts.js";
 
 /** What `migrate` takes. */
@@ -45,7 +46,7 @@ export async function migrate(
   // A `next` that cannot be planned is refused before anything is written.
   if (next) removalsBy(next, kind, known, fieldManager);
   const { before, object, changed } = await parts.writer.inTurn(identityOf(known), kind, settings, async (turn) => {
-    await parts.strategy.requireOwnership("migrate", turn.signal);
+    await parts.strategy.require("migrate", turn.signal);
     return adoptFields(parts, turn, await turn.refreshed(known), { kind, from });
   });
 
@@ -65,8 +66,18 @@ export async function migrate(
   };
 }
 
+/** Moves the manager's entries to the version of this copy. It sends nothing if they are there. */
+export async function migrateVersions(
+  parts: Parts<"writer" | "done" | "warn">,
+  known: JsonObject,
+  settings: WriteSettings,
+): Promise<JsonObject> {
+  const identity = identityOf(known);
+  if (movesOf(known, identity.apiVersion, managersOf(settings)).length === 0) return known;
+  return parts.writer.inTurn(identity, undefined, settings, (turn) => keepEntriesCurrent(parts, turn, known));
+}
+
 function removalsBy(next: Intent, kind: Kind, object: JsonObject, manager: string): string[] {
   // The migration itself moves the version on, and it knows the kind of an unstructured config.
-  const { changes } = planIntent({ ...next, kind, preconditions: {} }, object, manager, true);
-  return changes.filter(({ type }) => type === "remove").map(({ path }) => path);
+  return removalsOf({ ...next, kind, preconditions: {} }, object, manager);
 }

@@ -1,10 +1,10 @@
 import type { Discovery } from "../../cluster/discovery.js";
-import type { Locator } from "../../cluster/locator.js";
+import type { ExpiringCache } from "../../cluster/expiring-cache.js";
 import type { Objects } from "../../cluster/objects.js";
 import type { Schemas } from "../../cluster/schemas.js";
+import type { ServerSupport } from "../../cluster/server-support.js";
 import type { Api } from "../../http/api.js";
 import type { Tables } from "../intent/tables.js";
-import type { ServerSupport } from "../strategy/server-support.js";
 import type { Strategy } from "../strategy/strategy.js";
 import type { Writer } from "../writer/writer.js";
 
@@ -16,11 +16,12 @@ interface AllParts {
   readonly writer: Writer;
   readonly strategy: Strategy;
   readonly discovery: Discovery;
-  readonly locator: Locator;
   readonly schemas: Schemas;
   readonly tables: Tables;
   readonly support: ServerSupport;
   readonly counts: { sent: number; skipped: number };
+  /** Steps that cost requests and need not be repeated, such as moving an entry to another version. */
+  readonly done: ExpiringCache<true>;
   /** Gives the user each distinct message once. */
   readonly warn: (message: string) => void;
 }

@@ -1,73 +1,80 @@
 import type { JsonObject } from "../../base/json.js";
-import { describeObject, groupKindOf, metaText } from "../../cluster/identity.js";
+import { describeObject, metaText } from "../../cluster/identity.js";
 import type { Written } from "../../cluster/objects.js";
 import { hasStatus, isDenial, withAdvice } from "../../cluster/refusals.js";
 import { ApiError } from "../../http/api-error.js";
-import { UNOWNED_METADATA } from "../../merge/metadata.js";
-import type { Kind } from "../../schema/kind.js";
-import { checkController } from "../intent/owner-references.js";
+import { objectionToDeleting } from "../ownership/deletion.js";
 import { withEntries } from "../ownership/entries.js";
 import { refusesNull } from "../quirks/emptied-containers.js";
-import { saysImmutable } from "../quirks/immutable-fields.js";
-import { mergeOnClient } from "../strategy/merge-on-client.js";
-import { readChecked } from "../strategy/preconditions.js";
+import { readChecked } from "../strategy/read-stored.js";
+import { mergeOnClient } from "../strategy/server-side/repair.js";
 import type { ApplyRequest } from "../strategy/strategy.js";
+import { preconditionsOf } from "../writer/guard.js";
 import type { Turn } from "../writer/turn.js";
+import { deleteRest, dependantsWithData, handOver, type DependantParts } from "./dependants.js";
+import { mutabilityOf } from "./immutability.js";
 import type { Parts } from "./parts.js";
-import { waitForAll } from "./wait.js";
+import { waitForOne } from "./wait.js";
 
-/** Deleting one of these destroys more than a config can bring back. */
-const NEVER_RECREATED = [
-  "Namespace",
-  "CustomResourceDefinition.apiextensions.k8s.io",
-  "PersistentVolume",
-  "PersistentVolumeClaim",
-];
+export type RecreateParts = Parts<"strategy" | "tables" | "schemas"> & DependantParts;
 
 /** Replaces an object whose apply was refused, if only an immutable field was in the way. Otherwise the refusal stands. */
 export async function recreate(
-  { strategy, tables, api }: Parts<"strategy" | "tables" | "api">,
+  parts: RecreateParts,
   turn: Turn,
   request: ApplyRequest,
   refusal: unknown,
 ): Promise<Written & { readonly recreated?: true }> {
   const { intent } = request;
-  if (!hasStatus(refusal, 422) || intent.subresource || refusal.causes.some(refusesNull)) throw refusal;
+  const { strategy, tables, api } = parts;
+  if (!mayBeOverImmutable(refusal) || intent.subresource || refusal.causes.some(refusesNull)) throw refusal;
   const stored = await readChecked(turn, intent);
-  if (!stored) throw refusal;
-  checkController(turn.ref, intent.body, stored);
-  const schema = (): Promise<Kind> => tables.require(intent, turn.signal);
-  // Admission may refuse every update, as during a freeze, and deleting is no answer to that.
-  const mayBeRule = !isDenial(refusal);
-  const isImmutable =
-    saysImmutable(refusal) || (mayBeRule && (await breaksTransitionRule(turn, request, stored, await schema())));
-  if (!isImmutable) throw refusal;
+  // A deletion that was under way, such as that of an interrupted run, has ended since the refusal.
+  if (!stored) return strategy.apply(turn, { ...request, live: undefined });
+  const kind = await tables.require(intent, turn.signal);
   const name = describeObject(turn.ref);
-  if (NEVER_RECREATED.includes(groupKindOf(turn.ref))) {
-    throw withAdvice(refusal, `A ${turn.ref.kind} is never recreated, as its content would be lost.`);
+  const mutability = await mutabilityOf(parts, kind, refusal, turn.signal);
+  if (mutability === undefined && !isDenial(refusal)) throw refusal;
+  if (mutability !== "never") {
+    throw withAdvice(
+      refusal,
+      `${name} was not recreated, since the refusal does not show that the field can never change.`,
+    );
   }
+  const objection = await objectionToDeleting(stored, {
+    managers: [turn.manager, ...turn.formerManagers],
+    shared: request.shared === true,
+    dataMayGo: false,
+    findContent: () => Promise.resolve("its content"),
+  });
+  if (objection) throw withAdvice(refusal, `${name} is never recreated. ${objection.reason}`);
   const fault = await faultOfNew(turn, intent.body);
   if (fault) throw withAdvice(fault, `${name} was not deleted, since its replacement would be refused.`);
   try {
     // The refusal may have come from a CRD's earlier schema, or from an object that another process has since replaced.
     return await strategy.apply(turn, { ...request, live: stored });
   } catch (error) {
-    if (!hasStatus(error, 422)) throw error;
+    if (!mayBeOverImmutable(error) || (await mutabilityOf(parts, kind, error, turn.signal)) !== "never") throw error;
   }
+  const dependants = await dependantsWithData(parts, turn, stored, kind.custom === true);
   if (turn.dryRun) {
-    const { object, entries } = mergeOnClient(await schema(), stored, intent, turn.manager);
+    const { object, entries } = mergeOnClient(kind, stored, intent, turn.manager);
     return { object: withEntries(object, entries), created: true, recreated: true };
   }
 
   const uid = metaText(stored, "uid");
-  await turn.delete({ uid });
+  // Orphaning is one request, so neither a crash nor a controller that rewrites its references can cost a claim. A
+  // second deletion would call off the orphaning that an interrupted run has begun.
+  const propagationPolicy = dependants ? "Orphan" : "Background";
+  if (!metaText(stored, "deletionTimestamp")) await turn.delete({ uid, propagationPolicy });
   try {
     if (metaText(await turn.read(), "uid") === uid) {
-      const failures = await waitForAll(api, [{ ref: turn.ref, until: "deleted", uid }], { signal: turn.signal });
-      for (const failure of failures.values()) throw failure;
+      await waitForOne(api, { ref: turn.ref, until: "deleted", uid }, { signal: turn.signal });
     }
-    const replacement = { ...intent, preconditions: {}, extractedEmpty: false };
+    if (dependants) await deleteRest(parts, turn, dependants);
+    const replacement = { ...intent, preconditions: preconditionsOf(undefined), extractedEmpty: false };
     const { object } = await strategy.apply(turn, { ...request, intent: replacement, live: undefined });
+    if (dependants) await handOver(parts, turn, dependants, uid, metaText(object, "uid") ?? "");
     return { object, created: true, recreated: true };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
@@ -75,18 +82,8 @@ export async function recreate(
   }
 }
 
-/** A CRD's rule can word immutability in any way. It shows in that the very same object would be valid if it were new. */
-async function breaksTransitionRule(
-  turn: Turn,
-  { intent }: ApplyRequest,
-  stored: JsonObject,
-  kind: Kind,
-): Promise<boolean> {
-  if (!kind.custom) return false;
-  const merged = mergeOnClient(kind, stored, intent, turn.manager).object;
-  const owned = Object.entries(merged.metadata as JsonObject).filter(([field]) => !UNOWNED_METADATA.includes(field));
-  const metadata = { ...(intent.body.metadata as JsonObject), ...Object.fromEntries(owned) };
-  return (await faultOfNew(turn, { ...merged, metadata })) === undefined;
+function mayBeOverImmutable(error: unknown): error is ApiError {
+  return hasStatus(error, 422) || (error instanceof ApiError && [400, 403].includes(error.status) && isDenial(error));
 }
 
 /** A server validates and admits a new object before it looks whether the name is taken. */

@@ -6,8 +6,10 @@ import type { Kind } from "../../schema/kind.js";
 import { sideManager } from "../intent/field-manager.js";
 import { identityOf } from "../intent/live-object.js";
 import type { WriteSettings } from "../intent/options.js";
+import { keepEntriesCurrent } from "../migration/move-entries.js";
+import { rewriteEntries, startTracking } from "../migration/rewrite-entries.js";
 import { isOfObjectOrStatus } from "../ownership/adoption.js";
-import { rewriteEntries, startTracking } from "../strategy/rewrite-entries.js";
+import type { Turn } from "../writer/turn.js";
 import type { Parts } from "./parts.js";
 
 /**
@@ -15,25 +17,25 @@ import type { Parts } from "./parts.js";
  * them until another manager changes them.
  */
 export function release(
-  { writer, strategy }: Parts<"writer" | "strategy">,
+  parts: Parts<"writer" | "strategy" | "done" | "warn">,
   kind: Kind,
   known: JsonObject,
   paths: readonly string[],
   settings: WriteSettings,
 ): Promise<JsonObject> {
-  const { fieldManager, migrateFrom } = settings;
   const released = paths.map((text) => ownablePath(kind.schema, text));
-  // What a later migration would adopt is released too, or the apply after it would remove that.
-  const ours = [fieldManager, ...migrateFrom];
-  const handOver = (entry: Entry): Entry[] => {
-    if (!ours.includes(entry.manager) || !isOfObjectOrStatus(entry)) return [entry];
+  const handOver = ({ manager, formerManagers }: Turn, entry: Entry): Entry[] => {
+    // What a later migration would adopt is released too, or the apply after it would remove that.
+    if (![manager, ...formerManagers].includes(entry.manager) || !isOfObjectOrStatus(entry)) return [entry];
     const fields = unionOf(released.map((path) => under(path, at(entry.fields, path))));
-    const holder: Entry = { ...entry, manager: sideManager(fieldManager, "released"), operation: "Apply", fields };
+    const holder: Entry = { ...entry, manager: sideManager(manager, "released"), operation: "Apply", fields };
     return [{ ...entry, fields: difference(entry.fields, fields) }, holder];
   };
-  return writer.inTurn(identityOf(known), kind, settings, async (turn) => {
-    await strategy.requireOwnership("release", turn.signal);
-    const copy = await startTracking(turn, await turn.refreshed(known), migrateFrom);
-    return (await rewriteEntries(turn, copy, (entries) => entries.flatMap(handOver))).object;
+  return parts.writer.inTurn(identityOf(known), kind, settings, async (turn) => {
+    await parts.strategy.require("release", turn.signal);
+    // The paths are those of this version.
+    const current = await keepEntriesCurrent(parts, turn, await turn.refreshed(known));
+    const copy = await startTracking(turn, current, turn.formerManagers);
+    return (await rewriteEntries(turn, copy, (entries) => entries.flatMap((entry) => handOver(turn, entry)))).object;
   });
 }

@@ -34,6 +34,8 @@ export async function verify(
       all.push({ kind: kind.kind, path: formatPath(path), message: printable(message) });
     }
   }
+  // The cluster's schemas are large, and the tables serve in their place.
+  for (const kind of kinds) parts.schemas.forget(kind);
   return all;
 }
 

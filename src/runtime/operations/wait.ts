@@ -1,14 +1,18 @@
+import { withDeadline } from "../../base/clock.js";
 import { inParallel } from "../../base/in-parallel.js";
+import { InvalidConfigError } from "../../base/invalid-config-error.js";
 import type { JsonObject } from "../../base/json.js";
-import { describeObject, metaText } from "../../cluster/identity.js";
+import { describeObject, groupKindOf, metaText } from "../../cluster/identity.js";
 import { nameSelector, type ObjectRef } from "../../cluster/objects.js";
 import { hasStatus } from "../../cluster/refusals.js";
 import { watchObjects, type WatchApi } from "../../cluster/watch.js";
-import { onAbort } from "../../http/abort.js";
 import { ApiError } from "../../http/api-error.js";
 import { collectionPath } from "../../http/resource-path.js";
+import type { Readiness, ReadinessRule } from "../intent/readiness-rule.js";
 import { NotReadyError } from "../readiness/not-ready-error.js";
 import { readinessOf } from "../readiness/readiness.js";
+import { finishedJob, hasTtl } from "../readiness/workloads.js";
+import { lastState } from "./wait-job.js";
 import { podProblem } from "./wait-pods.js";
 
 /** One object, and what it is to become. */
@@ -17,13 +21,19 @@ export interface WaitTarget {
   readonly until: "ready" | "deleted" | ((object: JsonObject) => unknown);
   /** For "deleted": an object with another uid is a successor, so the one that is meant is gone. */
   readonly uid?: string | undefined;
-  /** For "ready": an object with no status is waiting for its controller. See `declaresConditions`. */
+  /** For "ready": an object with no conditions is waiting for its controller. See `declaresConditions`. */
   readonly expectsStatus?: boolean | undefined;
+  /** For "ready": the user's own rule. */
+  readonly readiness?: ReadinessRule | undefined;
+  /** For "ready": the version that we last wrote, and the object then if it is known. A Job may have ended since. */
+  readonly written?: { readonly resourceVersion: string | undefined; readonly object?: JsonObject | undefined };
 }
 
 export interface WaitForAllOptions<Target> {
   /** In milliseconds, for all of them together. */
   readonly timeout?: number | undefined;
+  /** When that time began. Default: now. */
+  readonly since?: number | undefined;
   readonly signal?: AbortSignal | undefined;
   /** What all of them match. Without it, each watch brings the other objects of its kind and namespace too. */
   readonly labelSelector?: string | undefined;
@@ -31,7 +41,7 @@ export interface WaitForAllOptions<Target> {
   readonly onDone?: ((target: Target, object: JsonObject | undefined) => void) | undefined;
 }
 
-export type WaitFailure = NotReadyError | ApiError;
+export type WaitFailure = NotReadyError | ApiError | InvalidConfigError;
 
 export const DEFAULT_TIMEOUT = 300_000;
 /** For all the look-ups together: they only add to a message, and the caller's time is up. */
@@ -58,40 +68,35 @@ export async function waitForOne(
 export async function waitForAll<Target extends WaitTarget>(
   api: WatchApi,
   targets: readonly Target[],
-  { timeout = DEFAULT_TIMEOUT, signal, labelSelector, onDone }: WaitForAllOptions<Target>,
+  { timeout = DEFAULT_TIMEOUT, since, signal, labelSelector, onDone }: WaitForAllOptions<Target>,
 ): Promise<Map<Target, WaitFailure>> {
   signal?.throwIfAborted();
   const failures = new Map<Target, WaitFailure>();
-  const groups = new Map<string, Group<Target>>();
+  const groups = new Map<string, CollectionWait<Target>>();
   for (const target of targets) {
     const path = collectionPath(target.ref);
-    const group = groups.get(path) ?? new Group<Target>(target.ref, failures, onDone);
+    const group = groups.get(path) ?? new CollectionWait<Target>(target.ref, failures, onDone);
     groups.set(path, group);
     group.add(target);
   }
 
-  const ending = new AbortController();
-  const timer = setTimeout(() => ending.abort(), timeout);
-  const stopListening = onAbort(signal, () => ending.abort());
-  try {
-    await Promise.all([...groups.values()].map((group) => group.watch(api, labelSelector, ending.signal)));
-  } finally {
-    ending.abort();
-    clearTimeout(timer);
-    stopListening();
-  }
+  const left = since === undefined ? timeout : Math.max(since + timeout - api.clock.now(), 1);
+  await withDeadline(api.clock, left, signal, (ending) =>
+    Promise.all([...groups.values()].map((group) => group.watch(api, labelSelector, ending))),
+  );
   signal?.throwIfAborted();
   for (const group of groups.values()) group.timeOut(timeout);
-  await addPodProblems(api, failures);
+  if (failures.size > 0) {
+    await withDeadline(api.clock, POD_LOOKUP_TIMEOUT, signal, (ending) => addPodProblems(api, failures, ending));
+  }
   return failures;
 }
 
 async function addPodProblems<Target extends WaitTarget>(
   api: WatchApi,
   failures: Map<Target, WaitFailure>,
+  signal: AbortSignal,
 ): Promise<void> {
-  if (failures.size === 0) return;
-  const signal = AbortSignal.timeout(POD_LOOKUP_TIMEOUT);
   await inParallel([...failures], POD_LOOKUPS_AT_ONCE, async ([target, error]) => {
     if (!(error instanceof NotReadyError) || !error.object) return;
     const problem = await podProblem(api, target.ref, error.object, signal);
@@ -100,13 +105,15 @@ async function addPodProblems<Target extends WaitTarget>(
 }
 
 /** The targets that one watch serves. */
-class Group<Target extends WaitTarget> {
+class CollectionWait<Target extends WaitTarget> {
   readonly #collection: ObjectRef;
   readonly #failures: Map<Target, WaitFailure>;
   readonly #onDone: WaitForAllOptions<Target>["onDone"];
   /** Both are by name. */
   readonly #waiting = new Map<string, Target[]>();
   readonly #lastSeen = new Map<string, JsonObject>();
+  /** Jobs that we wrote, and that the last event showed to be gone. */
+  readonly #absentJobs: Target[] = [];
   #synced = false;
 
   constructor(collection: ObjectRef, failures: Map<Target, WaitFailure>, onDone: WaitForAllOptions<Target>["onDone"]) {
@@ -134,10 +141,35 @@ class Group<Target extends WaitTarget> {
         if (!event) return;
         if (event.type === "synced") this.#markSynced();
         else this.#observe(metaText(event.object, "name") ?? "", event.type === "deleted" ? undefined : event.object);
+        for (const target of this.#absentJobs.splice(0)) await this.#searchHistory(api, target, signal);
       }
     } finally {
       await events.return();
     }
+  }
+
+  /** Settles a Job that its TTL has removed. One that went otherwise is waited for, as any absent object is. */
+  async #searchHistory(api: WatchApi, target: Target, signal: AbortSignal): Promise<void> {
+    const { ref, written } = target;
+    if (!written?.resourceVersion) return;
+    try {
+      const last = await lastState(api, ref, written.resourceVersion, signal);
+      if (last) {
+        if (!hasTtl(last) || !finishedJob(last.status) || !this.#settle(target, last)) return;
+      } else {
+        if (!hasTtl(written.object)) return;
+        api.warn(
+          `${describeObject(ref)} is gone, and counts as done. The server no longer tells whether it succeeded: raise its ttlSecondsAfterFinished.`,
+        );
+        this.#onDone?.(target, written.object);
+      }
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!(error instanceof ApiError)) throw error;
+      if (!hasTtl(written.object)) return;
+      this.#failures.set(target, error);
+    }
+    this.#keep(ref.name, (each) => each !== target);
   }
 
   timeOut(timeout: number): void {
@@ -159,23 +191,36 @@ class Group<Target extends WaitTarget> {
   }
 
   #observe(name: string, object: JsonObject | undefined): void {
-    const left = this.#waiting.get(name)?.filter((target) => !this.#settle(target, object)) ?? [];
-    if (left.length > 0) this.#waiting.set(name, left);
-    else this.#waiting.delete(name);
+    const left = this.#keep(name, (target) => !this.#settle(target, object));
     if (object && left.length > 0) this.#lastSeen.set(name, object);
     else this.#lastSeen.delete(name);
+    if (!object && groupKindOf(this.#collection) === "Job.batch") {
+      this.#absentJobs.push(...left.filter(({ until }) => until === "ready"));
+    }
+  }
+
+  /** Gives the targets of that name that are still waiting. */
+  #keep(name: string, stays: (target: Target) => boolean): Target[] {
+    const left = this.#waiting.get(name)?.filter(stays) ?? [];
+    if (left.length > 0) this.#waiting.set(name, left);
+    else this.#waiting.delete(name);
+    return left;
   }
 
   /** Whether the wait for a target is over, for better or worse. */
   #settle(target: Target, object: JsonObject | undefined): boolean {
-    const { until, uid, ref, expectsStatus = false } = target;
+    const { until, uid, ref } = target;
     if (until === "deleted") {
       const gone = !object || (uid !== undefined && metaText(object, "uid") !== uid);
       if (gone) this.#onDone?.(target, undefined);
       return gone;
     }
     if (!object) return false;
-    const state = until === "ready" ? readinessOf(object, expectsStatus) : undefined;
+    const state = until === "ready" ? verdictOn(target, object) : undefined;
+    if (state instanceof InvalidConfigError) {
+      this.#failures.set(target, state);
+      return true;
+    }
     if (state?.status === "failed") {
       const message = `${describeObject(ref)} has failed. ${state.message}`;
       this.#failures.set(target, new NotReadyError(message, "Failed", object));
@@ -205,8 +250,21 @@ function notYet({ until }: WaitTarget): string {
   return until === "deleted" ? "is not gone" : "has not met the condition";
 }
 
-function whatIsMissing({ until, expectsStatus = false }: WaitTarget, object: JsonObject): string {
-  const { status, message } = readinessOf(object, expectsStatus);
+/** How ready a target's object is, or the fault of the user's rule, which fails that target alone. */
+export function verdictOn(target: WaitTarget, object: JsonObject): Readiness | InvalidConfigError {
+  try {
+    return readinessOf(object, target.expectsStatus ?? false, target.until === "ready" ? target.readiness : undefined);
+  } catch (error) {
+    if (error instanceof InvalidConfigError) return error;
+    throw error;
+  }
+}
+
+function whatIsMissing(target: WaitTarget, object: JsonObject): string {
+  const { until } = target;
+  const verdict = verdictOn(target, object);
+  if (verdict instanceof InvalidConfigError) return verdict.message;
+  const { status, message } = verdict;
   if (until === "ready" || status === "terminating") return message;
   return until === "deleted" ? "Nothing has asked for its deletion." : `It is ${status}: ${message}`;
 }

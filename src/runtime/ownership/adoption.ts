@@ -8,6 +8,8 @@ import { metaList } from "../../merge/metadata.js";
 export interface Adoption {
   readonly fieldManager: string;
   readonly from: readonly string[];
+  /** An apply adopts only the part that it writes: nothing else tells what is wanted of the other. Default: both. */
+  readonly only?: "main" | "status" | undefined;
 }
 
 interface Writer {
@@ -32,7 +34,10 @@ export function hasFieldsToAdopt(object: JsonObject, adoption: Adoption): boolea
   return metaList(object, "managedFields").some((entry) => {
     const manager = textMember(entry, "manager");
     const operation = textMember(entry, "operation");
-    return isAdopted({ manager, operation, subresource: textMember(entry, "subresource") }, adoption);
+    const subresource = textMember(entry, "subresource");
+    if (!isAdopted({ manager, operation, subresource }, adoption)) return false;
+    if (adoption.only !== "status") return !adoption.only || !subresource;
+    return subresource === "status" || member(member(entry, "fieldsV1"), "f:status") !== undefined;
   });
 }
 
@@ -43,10 +48,9 @@ export function needsTracking(object: JsonObject, from: readonly string[]): bool
 
 const STATUS = [fieldStep("status")];
 
-/** A former manager's entry as the manager's own, still at its version. Older servers kept status in the main entry. */
-export function adopt(entry: Entry, manager: string, splitStatus: boolean): Entry[] {
-  const adopted: Entry = { ...entry, manager, operation: "Apply" };
-  if (entry.subresource || !splitStatus) return [adopted];
-  const status = { ...adopted, subresource: "status", fields: under(STATUS, at(entry.fields, STATUS)) };
-  return [{ ...adopted, fields: cut(entry.fields, STATUS) }, status];
+/** An entry as a main and a status entry. Older servers kept status in the main entry. */
+export function splitAtStatus(entry: Entry): Entry[] {
+  if (entry.subresource) return [entry];
+  const status = { ...entry, subresource: "status", fields: under(STATUS, at(entry.fields, STATUS)) };
+  return [{ ...entry, fields: cut(entry.fields, STATUS) }, status];
 }

@@ -1,14 +1,15 @@
-import { pathsOf } from "../../fieldpath/field-set.js";
-import type { Applied } from "../../merge/ownership.js";
-import { parseBracketed } from "../../fieldpath/parse-path.js";
-import { fieldStep, formatPath, type Path } from "../../fieldpath/path.js";
-import { ApiError, type ApiErrorCause } from "../../http/api-error.js";
-import type { Owner } from "../../merge/managed-fields.js";
 import { brandError } from "../../base/error-brand.js";
 import { isList, isObject, type Json, type JsonObject } from "../../base/json.js";
-import { splitApiVersion } from "../../schema/kind.js";
+import { firstFew } from "../../base/messages.js";
 import { printable } from "../../base/printable.js";
 import { describeObject, type Identity } from "../../cluster/identity.js";
+import { pathsOf } from "../../fieldpath/field-set.js";
+import { parseBracketed } from "../../fieldpath/parse-path.js";
+import { fieldStep, formatPath, type Path } from "../../fieldpath/path.js";
+import { ApiError, type ApiErrorCause, type ApiErrorData } from "../../http/api-error.js";
+import type { Owner } from "../../merge/managed-fields.js";
+import type { Applied } from "../../merge/ownership.js";
+import { splitApiVersion } from "../../schema/kind.js";
 
 /** A field that another manager owns, and that an apply would change. */
 export interface Conflict extends Owner {
@@ -23,7 +24,12 @@ export class ApplyConflictError extends ApiError {
   /** One for each manager and field. */
   readonly conflicts: readonly Conflict[];
 
-  constructor(identity: Identity, conflicts: readonly Conflict[], refusal: ApiError) {
+  constructor(
+    identity: Identity,
+    conflicts: readonly Conflict[],
+    refusal: ApiErrorData = asRefusal(conflicts),
+    cure = "Leave them out of the config, or take them with force: true.",
+  ) {
     const { kind, name, namespace } = identity;
     // Alone, a CRD's kind may be taken for another group's.
     const { group } = splitApiVersion(identity.apiVersion);
@@ -32,7 +38,7 @@ export class ApplyConflictError extends ApiError {
     const message = [
       `Applying ${describeObject(identity)} would change fields that other managers own:`,
       ...conflictLines(conflicts),
-      "Leave them out of the config, or take them with force: true.",
+      cure,
       `To see who owns what: ${printable(command)}`,
     ];
     super(message.join("\n"), { ...refusal });
@@ -44,6 +50,16 @@ export class ApplyConflictError extends ApiError {
   }
 }
 
+/** As a server would word it. A 409 without causes would pass for a race. */
+function asRefusal(conflicts: readonly Conflict[]): ApiErrorData {
+  const causes = conflicts.map(({ manager, path }) => ({
+    reason: "FieldManagerConflict",
+    message: `conflict with ${JSON.stringify(manager)}`,
+    field: `.${path}`,
+  }));
+  return { status: 409, reason: "Conflict", causes };
+}
+
 /** The conflicts of an apply that was worked out on the client. */
 export function conflictsOf({ conflicts }: Applied): Conflict[] {
   return conflicts.flatMap(({ manager, operation, subresource, fields }) =>
@@ -52,8 +68,8 @@ export function conflictsOf({ conflicts }: Applied): Conflict[] {
 }
 
 export function conflictLines(conflicts: readonly Conflict[]): string[] {
-  const lines = conflicts.slice(0, SHOWN).map((conflict) => `  ${conflict.path}: ${describeOwner(conflict)}`);
-  return conflicts.length > SHOWN ? [...lines, `  and ${conflicts.length - SHOWN} more`] : lines;
+  const lines = conflicts.map((conflict) => `${conflict.path}: ${describeOwner(conflict)}`);
+  return firstFew(lines, SHOWN).map((line) => `  ${line}`);
 }
 
 /** As in `"hpa" (Update, scale)`. */

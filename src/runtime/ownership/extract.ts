@@ -81,6 +81,6 @@ export function extract(constructor: unknown, live: LiveObject, options: Extract
   return createBuilder({
     ...blank,
     value: withoutAccountTwin({ ...blank.value, ...owned, metadata }),
-    target: { ...blank.target, blind: entry === undefined },
+    target: { ...blank.target, extractedEmpty: entry === undefined },
   });
 }

@@ -3,12 +3,10 @@ import { UNOWNED_METADATA } from "../../merge/metadata.js";
 import type { Owned } from "../../merge/ownership.js";
 import { groupParts, partsOf, type Part } from "../../merge/parts.js";
 import { jsonEqual, type Json, type JsonObject } from "../../base/json.js";
+import { MASK } from "../../base/printable.js";
 import type { Schema } from "../../schema/schema.js";
 import { isSecret } from "../../cluster/identity.js";
 import { ownershipChanges, type OwnershipChange } from "./ownership-changes.js";
-
-/** What stands for a Secret's value. */
-export const MASK = "***";
 
 /** One thing that an apply does. */
 export type Change = ValueChange | OwnershipChange;

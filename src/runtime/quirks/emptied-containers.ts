@@ -1,9 +1,9 @@
 // Symptom: going from `g: { a: 1 }` to `g: {}` gets 422 on a custom resource, or leaves `g` null or absent. The server
 // puts `null` in place of a container that loses its last field. All versions. kubernetes/kubernetes#117447.
-import { isComposite, isEmpty, isList, isObject, member, type Json } from "../../base/json.js";
-import { itemStep } from "../../fieldpath/path.js";
+import { holdsEmpty, isComposite, isEmpty, isList, isObject, member, type Json } from "../../base/json.js";
 import type { ApiErrorCause } from "../../http/api-error.js";
 import { anySchema, isAtomic, memberSchema, type Schema } from "../../schema/schema.js";
+import { storedItems } from "./stored-items.js";
 
 export function refusesEmptiedContainer({ message }: ApiErrorCause): boolean {
   return /in body must be of type (object|array): "null"$/.test(message);
@@ -37,19 +37,11 @@ export function hasLostEmpty(schema: Schema, sent: Json, stored: Json | undefine
         hasLostEmpty(memberSchema(schema, key) ?? anySchema, sent[key], member(stored, key), isLost),
     );
   }
-  if (schema.type !== "list" || !schema.keys || !isList(stored) || !holdsEmpty(sent)) return false;
-  const items = new Map(stored.map((item) => [itemStep(schema, item), item]));
-  return sent.some((item) => hasLostEmpty(schema.items, item, items.get(itemStep(schema, item)), isLost));
+  if (!isList(stored) || !holdsEmpty(sent)) return false;
+  return storedItems(schema, sent, stored).some((item) => hasLostEmpty(item.schema, item.sent, item.stored, isLost));
 }
 
-/** Whether there is an empty container at any depth; with `matches`, one of that sort. */
-export function holdsEmpty(value: Json, matches: (container: Json) => boolean = () => true): boolean {
-  if (!isComposite(value)) return false;
-  const children = Object.values(value);
-  return children.length === 0 ? matches(value) : children.some((child) => holdsEmpty(child, matches));
-}
-
-/** The same question of JSON text, which is much quicker. It errs only towards true, where a string holds brackets. */
+/** `holdsEmpty` for JSON text, which is much quicker. It errs only towards true, where a string holds brackets. */
 export function mayHoldEmpty(json: string): boolean {
   return json.includes("{}") || json.includes("[]");
 }

@@ -20,6 +20,7 @@ export function podSpecPath({ apiVersion, kind }: JsonObject): Path | undefined 
   const place = POD_SPECS.get(kind);
   if (!place) return undefined;
   const [prefix, path] = place;
-  const builtIn = prefix === "v1" ? apiVersion === "v1" : (apiVersion as string).startsWith(prefix);
+  const builtIn =
+    prefix === "v1" ? apiVersion === "v1" : typeof apiVersion === "string" && apiVersion.startsWith(prefix);
   return builtIn ? path : undefined;
 }

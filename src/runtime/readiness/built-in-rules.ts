@@ -94,7 +94,7 @@ function autoscaler({ status }: Observed): Readiness {
   const unable = conditionIf(status, "AbleToScale", "False");
   if (unable) return progressing(describeCondition(unable));
   const inactive = conditionIf(status, "ScalingActive", "False");
-  return ready(inactive ? describeCondition(inactive) : "It reports no fault.");
+  return ready(inactive ? describeCondition(inactive) : "It reports no problem.");
 }
 
 function crd({ status }: Observed): Readiness {
@@ -104,7 +104,7 @@ function crd({ status }: Observed): Readiness {
 
 function flowSchema({ status }: Observed): Readiness {
   const dangling = conditionIf(status, "Dangling", "True");
-  return dangling ? progressing(describeCondition(dangling)) : ready("It reports no fault.");
+  return dangling ? progressing(describeCondition(dangling)) : ready("It reports no problem.");
 }
 
 function signingRequest({ spec, status }: Observed): Readiness {

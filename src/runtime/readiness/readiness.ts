@@ -1,17 +1,19 @@
 import { isRecord, refuseArgument } from "../../base/arguments.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
-import { isEmpty, listMember, member, textMember, type Json } from "../../base/json.js";
-import { printable } from "../../base/printable.js";
+import { listMember, member, textMember, type Json, type JsonObject } from "../../base/json.js";
+import { brief, printable } from "../../base/printable.js";
 import { stateOf } from "../../builder/state.js";
 import { groupKindOf } from "../../cluster/identity.js";
 import type { Kind } from "../../schema/kind.js";
 import { memberSchema } from "../../schema/schema.js";
 import type { LiveObject } from "../intent/live-object.js";
+import type { ReadinessRule } from "../intent/readiness-rule.js";
 import { BUILT_IN_RULES } from "./built-in-rules.js";
-import { byCondition, condition, conditionIf, describeCondition, failedBy, NOT_SEEN } from "./status.js";
-import { progressing, ready, type Readiness } from "./status.js";
-
-export type { Readiness };
+import { byConventions } from "./conventions.js";
+import { GATEWAY_API_RULES } from "./gateway-api.js";
+import { askRule } from "./own-rules.js";
+import { behind, describeCondition, progressing, type Readiness } from "./status.js";
+import { finishedJob, hasTtl } from "./workloads.js";
 
 const LONGEST_MESSAGE = 1000;
 
@@ -28,11 +30,13 @@ export function readiness(object: LiveObject | undefined): Readiness {
   return readinessOf(object, false);
 }
 
-/** With `expectsStatus`, an object that has no status is taken to be waiting for its controller. */
-export function readinessOf(object: object, expectsStatus: boolean): Readiness {
-  const { status, message } = judge(object, expectsStatus);
-  const line = message.replace(/\s+/g, " ");
-  return { status, message: printable(line.length > LONGEST_MESSAGE ? `${line.slice(0, LONGEST_MESSAGE)}…` : line) };
+/**
+ * With `expectsStatus`, an object that has no conditions is taken to be waiting for its controller. The user's `rule`
+ * goes first, and only a fault of that makes this throw.
+ */
+export function readinessOf(object: object, expectsStatus: boolean, rule?: ReadinessRule): Readiness {
+  const { status, message } = (rule && askRule(rule, object as JsonObject)) ?? judge(object, expectsStatus);
+  return { status, message: printable(brief(message.replace(/\s+/g, " "), LONGEST_MESSAGE)) };
 }
 
 /** Whether a kind is a custom resource whose schema says that a controller reports on it in conditions. */
@@ -44,21 +48,17 @@ export function declaresConditions({ custom, schema }: Pick<Kind, "custom" | "sc
 function judge(object: object, expectsStatus: boolean): Readiness {
   const metadata = member(object, "metadata");
   const status = member(object, "status") ?? undefined;
-  if (member(metadata, "deletionTimestamp")) return terminating(metadata, status);
+  if (member(metadata, "deletionTimestamp")) {
+    // Deletion is how a Job with a TTL ends.
+    return (hasTtl(object) ? finishedJob(status) : undefined) ?? terminating(metadata, status);
+  }
+  const stale = behind(metadata, status);
+  if (stale) return stale;
 
-  const behind = staleStatus(member(metadata, "generation"), status);
-  if (behind) return behind;
-  const stalled = failedBy(status, "Stalled");
-  if (stalled) return stalled;
-  const reconciling = conditionIf(status, "Reconciling", "True");
-  if (reconciling) return progressing(describeCondition(reconciling));
-
-  const type = { apiVersion: textMember(object, "apiVersion"), kind: textMember(object, "kind") };
-  const rule = BUILT_IN_RULES.get(groupKindOf(type));
-  if (rule) return rule({ spec: member(object, "spec"), status });
-  if (condition(status, "Ready")) return byCondition(status, "Ready");
-  if (expectsStatus && (status === undefined || isEmpty(status))) return progressing(NOT_SEEN);
-  return ready("It reports nothing to wait for.");
+  const groupKind = groupKindOf({ apiVersion: textMember(object, "apiVersion"), kind: textMember(object, "kind") });
+  const rule = BUILT_IN_RULES.get(groupKind) ?? GATEWAY_API_RULES.get(groupKind);
+  const observed = { metadata, spec: member(object, "spec"), status };
+  return rule ? rule(observed) : byConventions(observed, expectsStatus);
 }
 
 function terminating(metadata: Json | undefined, status: Json | undefined): Readiness {
@@ -72,26 +72,4 @@ function terminating(metadata: Json | undefined, status: Json | undefined): Read
     status: "terminating",
     message: [`It is being deleted${held}.`, ...obstacles.map(describeCondition)].join(" "),
   };
-}
-
-/** Progressing, if the status tells of an earlier generation than the object's. */
-function staleStatus(generation: Json | undefined, status: Json | undefined): Readiness | undefined {
-  // Where there is a Ready condition, one that nobody updates any more must not hold the object up for ever.
-  const conditions = condition(status, "Ready")
-    ? ["Ready", "Stalled", "Reconciling"].map((type) => condition(status, type))
-    : listMember(status, "conditions");
-  // Some controllers write 0 in a condition for "not recorded".
-  const inConditions = conditions.map((each) => member(each, "observedGeneration")).filter((value) => value !== 0);
-  const wanted = wholeNumber(generation);
-  const seen = [member(status, "observedGeneration"), ...inConditions]
-    .map(wholeNumber)
-    .find((value) => value !== undefined && value !== wanted);
-  if (wanted === undefined || seen === undefined) return undefined;
-  return progressing(`Its controller has not caught up: the status is of generation ${seen}, not ${wanted}.`);
-}
-
-/** As text, since some controllers write a generation as a string. */
-function wholeNumber(value: Json | undefined): string | undefined {
-  const text = typeof value === "object" ? "" : String(value);
-  return /^-?\d+$/.test(text) ? text : undefined;
 }

@@ -1,14 +1,11 @@
 import { listMember, member, textMember, type Json } from "../../base/json.js";
+import type { Readiness } from "../intent/readiness-rule.js";
 
-/** How far an object has come. */
-export interface Readiness {
-  readonly status: "ready" | "progressing" | "failed" | "terminating";
-  /** What it has reached, is waiting for, or failed at. */
-  readonly message: string;
-}
+export type { Readiness };
 
 /** The parts of an object that a rule reads. Any of them may hold anything. */
 export interface Observed {
+  readonly metadata: Json | undefined;
   readonly spec: Json | undefined;
   readonly status: Json | undefined;
 }
@@ -21,6 +18,9 @@ export const progressing = (message: string): Readiness => ({ status: "progressi
 export const failed = (message: string): Readiness => ({ status: "failed", message });
 
 export const NOT_SEEN = "Its controller has not reported on it yet.";
+/** For a custom resource, whose controller may never write the conditions that its schema declares. */
+export const NO_REPORT =
+  "Its controller has not reported on it in conditions yet. If it never does, say when it is ready with the `readiness` option.";
 
 export function condition(status: unknown, type: string): Json | undefined {
   return listMember(status, "conditions").find((each) => member(each, "type") === type);
@@ -55,6 +55,27 @@ export function byCondition(status: unknown, type: string): Readiness {
 export function failedBy(status: unknown, ...types: string[]): Readiness | undefined {
   const found = types.map((type) => conditionIf(status, type, "True")).find(Boolean);
   return found ? failed(describeCondition(found)) : undefined;
+}
+
+/** Progressing, if one of the conditions tells of another generation than the object's. */
+export function lagging(metadata: Json | undefined, conditions: readonly (Json | undefined)[]): Readiness | undefined {
+  // Some controllers write 0 in a condition for "not recorded".
+  const recorded = conditions.filter((each) => member(each, "observedGeneration") !== 0);
+  return recorded.map((each) => behind(metadata, each)).find(Boolean);
+}
+
+/** Progressing, if a status or a condition tells of another generation than the object's. */
+export function behind(metadata: Json | undefined, report: Json | undefined): Readiness | undefined {
+  const wanted = wholeNumber(member(metadata, "generation"));
+  const seen = wholeNumber(member(report, "observedGeneration"));
+  if (wanted === undefined || seen === undefined || seen === wanted) return undefined;
+  return progressing(`Its controller has not caught up: the status is of generation ${seen}, not ${wanted}.`);
+}
+
+/** As text, since some controllers write a generation as a string. */
+function wholeNumber(value: Json | undefined): string | undefined {
+  const text = typeof value === "object" ? "" : String(value);
+  return /^-?\d+$/.test(text) ? text : undefined;
 }
 
 /** A server leaves out a count that is zero. */

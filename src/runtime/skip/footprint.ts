@@ -1,27 +1,22 @@
 import { hash } from "node:crypto";
-import { itemStep, keyValue } from "../../fieldpath/path.js";
-import { canonicalJson, isEmpty, isList, isObject, member, type Json, type JsonObject } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
-import { anySchema, isAtomic, memberSchema, type ListSchema, type Schema } from "../../schema/schema.js";
+import { canonicalJson, isEmpty, isList, isObject, member, type Json, type JsonObject } from "../../base/json.js";
 import { metaText } from "../../cluster/identity.js";
+import { itemStep, keyValue } from "../../fieldpath/path.js";
+import { anySchema, isAtomic, memberSchema, type ListSchema, type Schema } from "../../schema/schema.js";
 import type { Intent } from "../intent/intent.js";
 
-/** Recognises an intent. */
-export interface IntentDigest {
-  /** Quick to work out, and nearly always enough. */
-  readonly asWritten: string;
-  /** The same for intents that differ only in the order of their keys. */
-  readonly canonical: string;
+/** One byte a character is the shortest form. These are only compared. */
+const digest = (text: string): string => hash("sha256", text, "binary");
+
+/** Recognises an intent, whatever the order of its keys. */
+export function digestOf({ body }: Intent): string {
+  return digest(canonicalJson(body));
 }
 
-const digest = (text: string): string => hash("sha256", text, "base64");
-
-export function digestOf({ body }: Intent): IntentDigest {
-  return { asWritten: digest(stringifyJson(body)), canonical: digest(canonicalJson(body)) };
-}
-
-export function isSameIntent({ body }: Intent, known: IntentDigest): boolean {
-  return digest(stringifyJson(body)) === known.asWritten || digest(canonicalJson(body)) === known.canonical;
+/** Recognises a manager's intent for one version of an object. It is much quicker, since it goes by the order of the keys. */
+export function digestAt({ body, subresource }: Intent, manager: string, resourceVersion: string): string {
+  return digest(stringifyJson([resourceVersion, manager, subresource ?? null, body]));
 }
 
 /**
@@ -75,12 +70,11 @@ function project(tokens: Json[], schema: Schema, intent: Json, stored: Json | un
       const ownedBelow = owned === undefined || isAtomic(below) ? undefined : member(owned, `f:${key}`);
       project(tokens, below, intent[key] as Json, member(stored, key), ownedBelow);
     }
-  } else {
+  } else if (typeof stored === "object") {
     // Other clients give an object's keys in an order of their own.
-    tokens.push(
-      typeof stored === "object" ? WHOLE : VALUE,
-      typeof stored === "object" ? canonicalJson(stored) : stored,
-    );
+    tokens.push(WHOLE, canonicalJson(stored));
+  } else {
+    tokens.push(VALUE, stored);
   }
 }
 

@@ -33,7 +33,7 @@ export function tableDifferences(table: Schema, cluster: Schema, { custom, lossy
 
   const compare = (ours: Schema, theirs: Schema, path: Path, inAtomic: boolean, keys: readonly string[] = []): void => {
     if (lossy && theirs.type === "any") return;
-    if (differs(path, "It is", typeOf(ours), typeOf(theirs), false)) return;
+    if (differs(path, "It is", TYPE_NAMES[ours.type], TYPE_NAMES[theirs.type], false)) return;
     if (!inAtomic) differs(path, "It is merged", mergeRuleOf(ours), mergeRuleOf(theirs), true);
     const atomic = inAtomic || isAtomic(ours);
     if (ours.type === "list" && theirs.type === "list")
@@ -77,10 +77,6 @@ const TYPE_NAMES: Readonly<Record<Schema["type"], string>> = {
   list: "a list",
   any: "any value",
 };
-
-function typeOf(schema: Schema): string {
-  return TYPE_NAMES[schema.type];
-}
 
 function mergeRuleOf(schema: Schema): string {
   if (isAtomic(schema)) return "as a whole";

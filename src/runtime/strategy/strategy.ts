@@ -9,17 +9,18 @@ import type { Turn } from "../writer/turn.js";
 export interface ApplyRequest {
   readonly intent: Intent;
   readonly force: boolean;
-  readonly migrateFrom: readonly string[];
   /** The caller's copy, if it is of this object and not known to be out of date. */
   readonly live: JsonObject | undefined;
+  /** A set applies to an object that it did not create. */
+  readonly shared?: boolean | undefined;
+  /** It is sent again to put back an empty container, which is tried only once. */
+  readonly refills?: true;
 }
 
 /** How an intent is merged into an object: by the server, or on the client. An applier chooses once. */
 export interface Strategy {
-  /** Throws if no apply could be made with this `force`, so that a set fails before its first write. */
-  requireApply(force: boolean, signal: AbortSignal | undefined): Promise<void>;
-  /** Throws unless fields have owners, which `feature` needs. */
-  requireOwnership(feature: string, signal: AbortSignal | undefined): Promise<void>;
+  /** Throws unless applies can be made and, if a `feature` needs that, fields have owners. */
+  require(feature: string | undefined, signal: AbortSignal | undefined): Promise<void>;
   /** What proves, with no request for the object, that the apply would change nothing. */
   reasonToSkip(turn: Turn, request: ApplyRequest, live: JsonObject): Promise<SkipReason | undefined>;
   apply(turn: Turn, request: ApplyRequest): Promise<Written>;

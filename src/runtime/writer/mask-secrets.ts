@@ -1,7 +1,6 @@
 import { isObject, type JsonObject } from "../../base/json.js";
-import { printable } from "../../base/printable.js";
+import { MASK, printable } from "../../base/printable.js";
 import { ApiError } from "../../http/api-error.js";
-import { MASK } from "../plan/changes.js";
 
 /** Anything shorter is masked only where it stands alone, or it would garble the words around it. */
 const UNMISTAKABLE = 6;
@@ -24,12 +23,16 @@ function standingAlone(text: string): RegExp {
   return new RegExp(`(?<![A-Za-z0-9])${text.replace(/\W/g, "\\$&")}(?![A-Za-z0-9])`, "g");
 }
 
-/** Encoded, as Go prints bytes, and line by line as text: raw, quoted, and as a header's bytes read. */
+/** Encoded, as Go prints bytes, and line by line as text: raw, quoted, in a URL, and as a header's bytes read. */
 function spellingsOf(base64: string): string[] {
   const bytes = Buffer.from(base64, "base64");
   const texts = [bytes.toString(), bytes.toString("latin1")].map((text) => text.trim());
   const lines = texts.flatMap((text) => text.split(/\s*[\r\n]\s*/).filter((line) => line.length >= UNMISTAKABLE));
-  const written = [...texts, ...lines].flatMap((text) => [text, JSON.stringify(text).slice(1, -1)]);
+  const written = [...texts, ...lines].flatMap((text) => [
+    text,
+    JSON.stringify(text).slice(1, -1),
+    encodeURIComponent(text),
+  ]);
   const inMessages = written.flatMap((text) => [text, printable(text.replaceAll("\n", " "))]);
   return [base64, `[${bytes.join(" ")}]`, ...inMessages];
 }

@@ -1,17 +1,16 @@
-import type { Json, JsonObject } from "../../base/json.js";
-import { describeObject, isSecret, metaText, objectKey } from "../../cluster/identity.js";
+import type { Environment } from "../../base/environment.js";
+import { listMember, member, textMember, type Json, type JsonObject } from "../../base/json.js";
+import type { Discovery } from "../../cluster/discovery.js";
+import { describeObject, isSecret, metaText, objectKey, ONLY_IF_ABSENT } from "../../cluster/identity.js";
 import type { Deletion, ObjectRef, Objects, WriteOptions, Written } from "../../cluster/objects.js";
 import { absent, changedSince, hasStatus, isDenial } from "../../cluster/refusals.js";
 import { ApiError } from "../../http/api-error.js";
+import { metaList } from "../../merge/metadata.js";
+import type { WriteSettings } from "../intent/options.js";
 import { patchBetween } from "./json-patch.js";
 import { maskError, maskText } from "./mask-secrets.js";
+import type { Observer, Write } from "./observer.js";
 import type { WriteLog } from "./write-log.js";
-
-export interface TurnOptions {
-  readonly fieldManager: string;
-  readonly dryRun?: boolean | undefined;
-  readonly signal?: AbortSignal | undefined;
-}
 
 /** What sets one write apart from the others of its turn. */
 export interface Via {
@@ -24,44 +23,64 @@ export interface Via {
 
 export interface TurnParts {
   readonly objects: Objects;
+  readonly discovery: Discovery;
   readonly log: WriteLog;
   readonly warn: (message: string) => void;
+  readonly environment: Environment;
+  readonly observers: readonly Observer[];
 }
 
 type Send = (objects: Objects, ref: ObjectRef, options: WriteOptions) => Promise<Written>;
 
-/** The right to write one object, for as long as a task runs. Each write is logged, and a Secret's values are masked. */
+/** The right to write one object, for as long as a task runs. Observers are told of each write, and a Secret's values are masked. */
 export class Turn {
   readonly ref: ObjectRef;
   /** The same for every version of the object. */
   readonly key: string;
   readonly manager: string;
+  /** Earlier names of the manager, whose fields an apply adopts. */
+  readonly formerManagers: readonly string[];
+  readonly environment: Environment;
   readonly dryRun: boolean;
   readonly signal: AbortSignal | undefined;
   readonly #parts: TurnParts;
   /** For a Secret, each state of it that this turn has come across. */
   readonly #secrets: JsonObject[] | undefined;
+  #lastSeen: JsonObject | undefined;
+  #notSkipped: string | undefined;
 
-  constructor(parts: TurnParts, ref: ObjectRef, { fieldManager, dryRun = false, signal }: TurnOptions) {
+  constructor(
+    parts: TurnParts,
+    ref: ObjectRef,
+    { fieldManager, migrateFrom, dryRun = false, signal }: Omit<WriteSettings, "force">,
+  ) {
     this.#parts = parts;
     this.ref = ref;
     this.key = objectKey(ref);
     this.manager = fieldManager;
+    this.formerManagers = migrateFrom;
+    this.environment = parts.environment;
     this.dryRun = dryRun;
     this.signal = signal;
     this.#secrets = isSecret(ref) ? [] : undefined;
   }
 
-  /** Takes note of a state of the object, whose values must then stay out of messages if it is a Secret. */
-  saw<Copy extends JsonObject | undefined>(copy: Copy): Copy {
-    if (copy) this.#secrets?.push(copy);
-    return copy;
+  /** For a last write of this turn, which must be tried even if the call has been aborted. */
+  withSignal(signal: AbortSignal): Turn {
+    const { manager: fieldManager, formerManagers: migrateFrom, dryRun } = this;
+    return new Turn(this.#parts, this.ref, { fieldManager, migrateFrom, dryRun, signal });
   }
 
-  /** Whether a write of this applier to the object has ever ended well. */
-  get hasWritten(): boolean {
-    const { log } = this.#parts;
-    return (log.uidOf(this.key) ?? log.uidOf(this.#statusKey)) !== undefined;
+  /** Takes note of a state that the object has had. */
+  saw<Copy extends JsonObject | undefined>(copy: Copy): Copy {
+    this.#lastSeen = copy;
+    return this.#masking(copy);
+  }
+
+  /** Notes why the next apply is sent, for the observers. */
+  cannotSkip(reason: string): undefined {
+    this.#notSkipped = reason;
+    return undefined;
   }
 
   /** Whether a copy may date from before one of our own writes that matter to the object, or to this subresource. */
@@ -72,7 +91,10 @@ export class Turn {
 
   /** Undefined if the object is absent. */
   async read(place?: Partial<Pick<ObjectRef, "apiVersion" | "subresource">>): Promise<JsonObject | undefined> {
-    return this.saw(await this.#parts.objects.get({ ...this.ref, ...place }, this.signal));
+    const object = await this.#parts.objects.get({ ...this.ref, ...place }, this.signal);
+    if (place) return this.#masking(object);
+    for (const observer of this.#parts.observers) observer.read?.(this.#lastSeen, object);
+    return this.saw(object);
   }
 
   /** Reads the object again. It must still be the same one. */
@@ -93,73 +115,109 @@ export class Turn {
   }
 
   apply(body: JsonObject, force: boolean, via: Via = {}): Promise<Written> {
-    return this.#write(via, (objects, ref, options) => objects.apply(ref, this.saw(body), force, options));
+    const send: Send = (objects, ref, options) => objects.apply(ref, this.#masking(body), force, options);
+    return this.#write("apply", metaText(body, "resourceVersion"), via, send, { body, notSkipped: this.#notSkipped });
   }
 
   create(object: JsonObject, via: Via = {}): Promise<Written> {
-    return this.#write(via, (objects, ref, options) => objects.create(ref, this.saw(object), options));
+    const send: Send = (objects, ref, options) => objects.create(ref, this.#masking(object), options);
+    return this.#write("create", undefined, via, send);
   }
 
   mergePatch(patch: JsonObject, via: Via = {}): Promise<Written> {
-    return this.#write(via, (objects, ref, options) => objects.mergePatch(ref, patch, options));
+    const send: Send = (objects, ref, options) => objects.mergePatch(ref, patch, options);
+    return this.#write("patch", metaText(patch, "resourceVersion"), via, send);
   }
 
-  jsonPatch(operations: readonly Json[], via: Via = {}): Promise<Written> {
-    return this.#write(via, (objects, ref, options) => objects.jsonPatch(ref, operations, options));
+  /** With a `version`, it fails with 409 if the object has another. A `test` operation would give a vague 422. */
+  jsonPatch(version: string | undefined, operations: readonly Json[], via: Via = {}): Promise<Written> {
+    const guard = version === undefined ? [] : [{ op: "replace", path: "/metadata/resourceVersion", value: version }];
+    const send: Send = (objects, ref, options) => objects.jsonPatch(ref, [...guard, ...operations], options);
+    return this.#write("patch", version, via, send);
   }
 
   /** Writes the difference between two states of the object, unless it has changed since the first. */
   async replace(before: JsonObject, after: JsonObject, via: Via = {}): Promise<JsonObject> {
-    const resourceVersion = metaText(before, "resourceVersion") ?? "";
-    // A `test` operation would fail with a vague 422. A stale version in the patched object gives 409.
-    const guard = { op: "replace", path: "/metadata/resourceVersion", value: resourceVersion };
+    const version = metaText(before, "resourceVersion") ?? "";
     try {
-      return (await this.jsonPatch([guard, ...patchBetween(this.saw(before), this.saw(after))], via)).object;
+      return (await this.jsonPatch(version, patchBetween(this.saw(before), this.#masking(after)), via)).object;
     } catch (error) {
-      // The patch is applied before the guard is checked, so a race can also show as a path that has gone.
-      if (hasStatus(error, 422) && error.causes.length === 0) await this.jsonPatch([guard], via);
+      // The patch is applied before the version is checked, so a race can also show as a path that has gone.
+      if (hasStatus(error, 422) && error.causes.length === 0) await this.jsonPatch(version, [], via);
       throw error;
     }
   }
 
   /** Resolves with false if the object was absent. No copy of it is trusted afterwards. */
-  delete(deletion: Deletion): Promise<boolean> {
-    const { dryRun, signal } = this;
-    if (!dryRun) this.#parts.log.begin(this.key);
-    return this.#masked((onWarning) => this.#parts.objects.delete(this.ref, deletion, { dryRun, signal, onWarning }));
+  async delete(deletion: Deletion): Promise<boolean> {
+    const { objects, log, observers } = this.#parts;
+    const { ref, dryRun, signal } = this;
+    if (!dryRun) for (const observer of observers) await observer.willWrite?.(ref);
+    if (!dryRun) log.begin(this.key);
+    const reply = await this.#masked((onWarning) => objects.delete(ref, deletion, { dryRun, signal, onWarning }));
+    if (dryRun) return reply !== undefined;
+    if (reply) {
+      const uid = metaText(reply.object, "uid") ?? textMember(reply.object.details, "uid");
+      const after = outlastsDeletion(reply.object) ? reply.object : undefined;
+      this.#report({ verb: "delete", ref, manager: this.manager, uid, after, followed: deletion.resourceVersion });
+    } else for (const observer of observers) observer.read?.(this.#lastSeen, undefined);
+    return reply !== undefined;
   }
 
   get #statusKey(): string {
     return `${this.key}/status`;
   }
 
-  async #write(via: Via, send: Send): Promise<Written> {
-    const { objects, log } = this.#parts;
+  async #write(
+    verb: Write["verb"],
+    version: string | undefined,
+    via: Via,
+    send: Send,
+    applied?: Write["applied"],
+  ): Promise<Written> {
+    const { objects, log, observers } = this.#parts;
     const { subresource, fieldManager = this.manager, dryRun = this.dryRun } = via;
     const ref = subresource ? { ...this.ref, subresource } : this.ref;
     const key = via.statusOnly ? this.#statusKey : this.key;
     const { signal } = this;
+    if (!dryRun) for (const observer of observers) await observer.willWrite?.(ref);
     if (!dryRun) log.begin(key);
     const written = await this.#masked((onWarning) => send(objects, ref, { fieldManager, dryRun, signal, onWarning }));
-    if (!dryRun) log.end(key, written.object);
+    if (dryRun) return written;
+    const { object: after, created } = written;
+    log.end(key, after);
+    const uid = metaText(after, "uid") ?? "";
+    const followed = created ? ONLY_IF_ABSENT : version;
+    this.#report({ verb, ref, manager: fieldManager, uid, after, followed, applied });
     return written;
   }
 
-  #masked<Reply extends Written | boolean>(
+  #report(write: Omit<Write, "before">): void {
+    for (const observer of this.#parts.observers) observer.wrote?.({ ...write, before: this.#lastSeen });
+    if (write.ref.subresource !== "scale") this.#lastSeen = write.after;
+  }
+
+  /** If the object is a Secret, these values of it must stay out of messages. */
+  #masking<State extends JsonObject | undefined>(state: State): State {
+    if (state) this.#secrets?.push(state);
+    return state;
+  }
+
+  #masked<Reply extends Written | undefined>(
     send: (onWarning?: (text: string) => void) => Promise<Reply>,
   ): Promise<Reply> {
     return this.#secrets ? this.#sendSecret(send, this.#secrets) : send();
   }
 
   /** Warnings are held back until the reply is in, since that may be the first to show a value which they quote. */
-  async #sendSecret<Reply extends Written | boolean>(
+  async #sendSecret<Reply extends Written | undefined>(
     send: (onWarning: (text: string) => void) => Promise<Reply>,
     secrets: readonly JsonObject[],
   ): Promise<Reply> {
     const warnings: string[] = [];
     try {
       const reply = await send((text) => warnings.push(text));
-      if (typeof reply === "object") this.saw(reply.object);
+      if (reply?.object.kind === "Secret") this.#masking(reply.object);
       return reply;
     } catch (error) {
       if (!(error instanceof ApiError) || error.status === 0) throw error;
@@ -182,4 +240,11 @@ export class Turn {
       reason,
     });
   }
+}
+
+/** The reply to a deletion is a `Status` or, for some kinds, the object, even if that has gone. */
+function outlastsDeletion(reply: JsonObject): boolean {
+  if (!metaText(reply, "deletionTimestamp")) return false;
+  const finalizers = [...metaList(reply, "finalizers"), ...listMember(reply.spec, "finalizers")];
+  return finalizers.length > 0 || Number(member(reply.metadata, "deletionGracePeriodSeconds")) > 0;
 }

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
+import { interned } from "../../base/interned.js";
 import type { JsonObject } from "../../base/json.js";
-import { metaText } from "../../cluster/identity.js";
+import { isNewer, metaText } from "../../cluster/identity.js";
 
 interface LastWrite {
   /** After the write. Undefined while nobody knows what the object holds. */
@@ -25,7 +26,8 @@ export class WriteLog {
   end(key: string, object: JsonObject): void {
     const last = this.#entry(key);
     last.resourceVersion = metaText(object, "resourceVersion");
-    last.uid = metaText(object, "uid");
+    const uid = metaText(object, "uid");
+    if (uid !== last.uid) last.uid = uid && interned(uid);
   }
 
   /** Undefined if no write to the object has ended well. */
@@ -33,20 +35,22 @@ export class WriteLog {
     return this.#writes.peek(key)?.uid;
   }
 
+  /** Undefined if the last write to the object did not end well, or deleted it. */
+  versionOf(key: string): string | undefined {
+    return this.#writes.peek(key)?.resourceVersion;
+  }
+
   /** Whether a copy may date from before one of our own writes, as it does in a cache that lags. */
   mayPredate(key: string, copy: JsonObject): boolean {
     const last = this.#writes.get(key);
     const seen = metaText(copy, "resourceVersion");
     if (seen === undefined) return true;
-    if (!last || last.resourceVersion === seen) return false;
-    // Versions count up on every server that uses etcd. Where they are not numbers, nothing can be told.
-    const written = last.resourceVersion ?? "unknown";
-    return !/^\d+$/.test(written + seen) || BigInt(seen) < BigInt(written);
+    return last !== undefined && isNewer(last.resourceVersion ?? "unknown", seen);
   }
 
   #entry(key: string): LastWrite {
     let last = this.#writes.get(key);
-    if (!last) this.#writes.set(key, (last = { resourceVersion: undefined, uid: undefined }));
+    if (!last) this.#writes.set(interned(key), (last = { resourceVersion: undefined, uid: undefined }));
     return last;
   }
 }

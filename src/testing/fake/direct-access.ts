@@ -1,44 +1,54 @@
-import { anyText, oneOf, optional, optionsOf, text } from "../../base/arguments.js";
+import { anyText, oneOf, optional, optionsOf, text, wholeNumber } from "../../base/arguments.js";
 import { InvalidConfigError } from "../../base/invalid-config-error.js";
-import { isEmpty, textMember, type Json, type JsonObject } from "../../base/json.js";
-import { stringifyJson } from "../../base/json-text.js";
+import { isEmpty, member, textMember, withMember, type Json, type JsonObject } from "../../base/json.js";
+import { parseJson, stringifyJson } from "../../base/json-text.js";
 import { printable } from "../../base/printable.js";
 import type { KindConstructor } from "../../builder/resource-types.js";
 import type { TypeMeta } from "../../cluster/identity.js";
 import { ApiError } from "../../http/api-error.js";
-import { readReply } from "../../http/reply.js";
+import { readReply, refusalIn } from "../../http/reply.js";
 import { objectPath, queryString } from "../../http/resource-path.js";
-import type { TransportResponse } from "../../http/transport.js";
+import { readEntries } from "../../merge/managed-fields.js";
+import { recordUpdate } from "../../merge/ownership.js";
 import { kindOf } from "../../runtime/intent/kind-of.js";
 import type { Kind } from "../../schema/kind.js";
+import { restoreNumbers } from "../../schema/numbers.js";
 import { plainObject } from "../plain-object.js";
 import { resourceName, type Catalog } from "./catalog/catalog.js";
-import type { ControlPlane } from "./control-plane.js";
+import { established } from "./catalog/crd.js";
 import type { FakeCluster } from "./fake-cluster-types.js";
-import { metaText, withManagedFields } from "./objects/metadata.js";
-import { Refusal } from "./refusal.js";
+import { blankObject } from "./objects/built-ins.js";
+import { decode } from "./objects/decode.js";
+import { metaText, timestamp, withManagedFields, withMetadata } from "./objects/metadata.js";
+import { prepareCreate } from "./objects/prepare.js";
+import { alreadyExists, invalid, Refusal, subjectOf, type Cause } from "./refusal.js";
 import type { PropagationPolicy } from "./server/delete.js";
-import { seedObject } from "./server/seed.js";
-import { refusalResponse } from "./server/serve.js";
+import { serve } from "./server/serve.js";
+import type { ServerState } from "./server/state.js";
 import { readAs, sorted, type Address, type Stored } from "./store/store.js";
+import { objectFaults } from "./validation/object.js";
+import { decodingFaults } from "./validation/values.js";
 
 type DirectAccess = Pick<FakeCluster, "get" | "list" | "seed" | "update" | "delete">;
 
 const namespaceName = optional(anyText);
 const writeOptions = optionsOf<{ fieldManager?: string }>({ fieldManager: text });
-const deleteOptions = optionsOf<{ propagationPolicy?: PropagationPolicy }>({
+const deleteOptions = optionsOf<{ propagationPolicy?: PropagationPolicy; gracePeriodSeconds?: number }>({
+  gracePeriodSeconds: wholeNumber(0),
   propagationPolicy: oneOf("Background", "Foreground", "Orphan"),
 });
 
 /** The methods with which a test plays every other client of a fake cluster. */
-export function directAccess(plane: ControlPlane): DirectAccess {
-  const { catalog, store } = plane.state;
+export function directAccess(state: ServerState): DirectAccess {
+  const { catalog, store } = state;
   const send = <Result>(method: "PATCH" | "DELETE", address: Address, suffix: string, body: Json): Result => {
     const { kind, name, namespace } = address;
     const path = objectPath({ ...kind, name, namespace: namespace || undefined }) + suffix;
     const headers = { "content-type": "application/merge-patch+json" };
-    const { response } = plane.serve({ method, path, headers, body: stringifyJson(body) });
-    return bodyOf(`${method} ${path}`, response) as Result;
+    const { response } = serve(state, { method, path, headers, body: stringifyJson(body) });
+    const reply = readReply(`${method} ${path}`, response);
+    if (reply instanceof ApiError) throw reply;
+    return restoreNumbers(kind.schema, reply.body) as Result;
   };
 
   return {
@@ -56,8 +66,8 @@ export function directAccess(plane: ControlPlane): DirectAccess {
       const { fieldManager } = writeOptions(options, "");
       const manifest = plainObject(object, "object");
       const address = locate(catalog, manifest);
-      const stored = withApiErrors("seed", () => seedObject(store, address, manifest, fieldManager));
-      plane.runControllers();
+      const stored = withApiErrors("seed", () => seedObject(state, address, manifest, fieldManager));
+      state.runControllers();
       return copyOf(address.kind, stored);
     },
     update(object, patch, options) {
@@ -71,30 +81,25 @@ export function directAccess(plane: ControlPlane): DirectAccess {
       return send("PATCH", address, `/status${query}`, { status });
     },
     delete(object, options) {
-      const { propagationPolicy = null } = deleteOptions(options, "");
-      send("DELETE", locate(catalog, plainObject(object, "object")), "", { propagationPolicy });
+      const address = locate(catalog, plainObject(object, "object"));
+      const { propagationPolicy = null, gracePeriodSeconds = null } = deleteOptions(options, "");
+      send("DELETE", address, "", { propagationPolicy, gracePeriodSeconds });
     },
   };
 }
 
 function copyOf<Result>(kind: Kind, stored: Stored): Result {
-  return structuredClone(withManagedFields(withApiErrors("get", () => readAs(kind, stored)))) as Result;
+  const object = withManagedFields(withApiErrors("get", () => readAs(kind, stored)));
+  // Several times faster than `structuredClone`.
+  return restoreNumbers(kind.schema, parseJson(stringifyJson(object))) as Result;
 }
 
 function withApiErrors<Result>(label: string, action: () => Result): Result {
   try {
     return action();
   } catch (error) {
-    if (error instanceof Refusal) bodyOf(label, refusalResponse(error));
-    throw error;
+    throw error instanceof Refusal ? refusalIn(label, error.status) : error;
   }
-}
-
-/** Throws an `ApiError` for a refusal. */
-function bodyOf(label: string, response: TransportResponse): Json {
-  const reply = readReply(label, response);
-  if (reply instanceof ApiError) throw reply;
-  return reply.body;
 }
 
 function locate(catalog: Catalog, object: JsonObject): Address {
@@ -113,4 +118,38 @@ function servedKind(catalog: Catalog, { apiVersion, kind: name }: TypeMeta): Kin
   if (kind) return kind;
   const type = printable(`${apiVersion} ${name}`);
   throw new InvalidConfigError("kind", `the fake cluster does not serve ${type}. Add it to createFakeCluster's kinds.`);
+}
+
+const KEPT = ["uid", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"];
+
+/** Stores an object with a past, which no single request could make: with its status, its owners and its `uid`. */
+function seedObject(state: ServerState, address: Address, manifest: JsonObject, manager: string | undefined): Stored {
+  const { store, services } = state;
+  const { kind, name, namespace } = address;
+  if (store.find(address)) throw alreadyExists(subjectOf(kind, name));
+  const causes: Cause[] = [];
+  const given = decode(
+    kind,
+    withMetadata(manifest, { namespace: namespace || undefined, managedFields: undefined }),
+    (field) => causes.push({ reason: "FieldValueInvalid", message: "unknown field", field }),
+  );
+  if (!kind.custom) causes.push(...decodingFaults(kind, given));
+  if (causes.length > 0) throw invalid(subjectOf(kind, name, "kind"), causes);
+
+  const past = Object.fromEntries(
+    KEPT.map((key) => [key, member(given.metadata, key)] as const).filter(([, value]) => value !== undefined),
+  );
+  let object = prepareCreate(kind, services.allocate(address, given), store.environment, past);
+  if (manifest.status !== undefined) object = withMember(object, "status", given.status);
+  const faults = objectFaults(kind, object);
+  if (faults.length > 0) throw invalid(subjectOf(kind, name, "kind"), faults);
+
+  let entries = readEntries(manifest);
+  if (manager !== undefined) {
+    const [time, blank] = [timestamp(store.environment), blankObject(kind)];
+    const withoutStatus = withMember(given, "status", kind.status ? blank.status : given.status);
+    entries = recordUpdate(kind, { object: blank, entries }, withoutStatus, { manager, time });
+    entries = recordUpdate(kind, { object: withoutStatus, entries }, given, { manager, time, subresource: "status" });
+  }
+  return store.put(address, { object: established(kind, object), entries });
 }

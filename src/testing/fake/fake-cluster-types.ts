@@ -1,6 +1,5 @@
 import type { Applicable, ClusterObject, KindConstructor } from "../../builder/resource-types.js";
 import type { Transport, TransportRequest, TransportStream } from "../../http/transport.js";
-import type { RecordedRequest } from "./recorded-request.js";
 
 /** What {@link createFakeCluster} takes. */
 export interface FakeClusterOptions {
@@ -9,8 +8,41 @@ export interface FakeClusterOptions {
    * any CRD applied.
    */
   readonly kinds?: readonly KindConstructor<unknown, unknown>[] | undefined;
-  /** Refuse to create an object in a namespace that does not exist, as a real server does. Default: false. */
+  /**
+   * CustomResourceDefinitions to install: files, folders, globs or objects. Their kinds are served, and objects are
+   * checked against their schemas, less CEL rules. The files of one array are read once, however many fakes it is given to.
+   */
+  readonly crds?: readonly (string | object)[] | undefined;
+  /** Refuse to create an object in a namespace that was never created, as a real server does. Default: false. */
   readonly requireNamespaces?: boolean | undefined;
+}
+
+/** A request that a fake cluster received. What does not apply to it is left out. */
+export interface RecordedRequest {
+  /**
+   * `apply` is a server-side apply, `patch` any other patch and `update` a PUT. `other` is whatever is not about the
+   * objects of a known kind, such as discovery.
+   */
+  readonly verb: "get" | "list" | "create" | "update" | "patch" | "apply" | "delete" | "other";
+  /** As in `Deployment`. */
+  readonly kind?: string;
+  readonly namespace?: string;
+  readonly name?: string;
+  /** `status` or `scale`. */
+  readonly subresource?: string;
+  readonly fieldManager?: string;
+  /** Of an apply. */
+  readonly force?: boolean;
+  readonly dryRun?: true;
+  /** Of a `list` that is a watch. */
+  readonly watch?: true;
+  /** The request's body, parsed. */
+  readonly body?: unknown;
+  /** The HTTP status of the reply. */
+  readonly status: number;
+  readonly method: TransportRequest["method"];
+  /** With its query. */
+  readonly path: string;
 }
 
 /** A JSON merge patch: objects merge, `null` removes, and a list replaces the whole list. */
@@ -57,10 +89,13 @@ export interface FakeCluster extends Transport {
   ): Result;
   /**
    * Deletes an object as another client would, and collects its dependents. One with finalizers is only marked, until
-   * they are removed.
+   * they are removed. So is a Pod that has a node, until you play its kubelet and delete it with `gracePeriodSeconds: 0`.
    */
   delete(
-    object: ClusterObject,
-    options?: { readonly propagationPolicy?: "Background" | "Foreground" | "Orphan" | undefined },
+    object: ClusterObject | Applicable<unknown>,
+    options?: {
+      readonly propagationPolicy?: "Background" | "Foreground" | "Orphan" | undefined;
+      readonly gracePeriodSeconds?: number | undefined;
+    },
   ): void;
 }

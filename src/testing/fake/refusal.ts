@@ -1,23 +1,15 @@
-import type { JsonObject } from "../../base/json.js";
+import type { Json, JsonObject } from "../../base/json.js";
+import { stringifyJson } from "../../base/json-text.js";
 import { splitApiVersion, type Kind } from "../../schema/kind.js";
 
 /** Ends a request with a `Status`. Clients match on a server's wording, so the messages here keep to it. */
 export class Refusal extends Error {
-  readonly code: number;
-  readonly reason: string | undefined;
-  readonly details: JsonObject | undefined;
+  readonly status: JsonObject & { readonly code: number };
 
   constructor(code: number, reason: string | undefined, message: string, details?: JsonObject) {
     super(message);
-    this.code = code;
-    this.reason = reason;
-    this.details = details;
-  }
-
-  toStatus(): JsonObject {
-    const { code, reason, message, details } = this;
     const optional = { ...(reason && { reason }), ...(details && { details }) };
-    return { kind: "Status", apiVersion: "v1", metadata: {}, status: "Failure", message, ...optional, code };
+    this.status = { kind: "Status", apiVersion: "v1", metadata: {}, status: "Failure", message, ...optional, code };
   }
 }
 
@@ -74,6 +66,28 @@ export function required(field: string, problem?: string): Cause {
 
 export function tooLong(field: string, bytes: number): Cause {
   return { reason: "FieldValueTooLong", message: `Too long: may not be more than ${bytes} bytes`, field };
+}
+
+export function tooMany(field: string, count: number, limit: number): Cause {
+  const message = `Too many: ${count}: must have at most ${limit} item${limit === 1 ? "" : "s"}`;
+  return { reason: "FieldValueTooMany", message, field };
+}
+
+export function unsupported(field: string, value: Json, supported: readonly Json[]): Cause {
+  const names = supported.map((each) => JSON.stringify(typeof each === "string" ? each : stringifyJson(each)));
+  const message = `Unsupported value: ${stringifyJson(value)}: supported values: ${names.join(", ")}`;
+  return { reason: "FieldValueNotSupported", message, field };
+}
+
+export function duplicate(field: string, shownValue: string): Cause {
+  return { reason: "FieldValueDuplicate", message: `Duplicate value: ${shownValue}`, field };
+}
+
+/** `found` is the value's type, or the value itself if it is not of the `expected` format. */
+export function wrongType(field: string, expected: string, found: string): Cause {
+  const shown = JSON.stringify(found);
+  const message = `Invalid value: ${shown}: ${field} in body must be of type ${expected}: ${shown}`;
+  return { reason: "FieldValueTypeInvalid", message, field };
 }
 
 export function forbiddenChange(field: string, problem: string): Cause {

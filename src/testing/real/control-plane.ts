@@ -1,17 +1,22 @@
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ApiError } from "../../http/api-error.js";
-import { AdminClient, sendJson, type Login } from "./admin-client.js";
+import { LONGEST_TIMER } from "../../base/arguments.js";
+import { systemClock } from "../../base/clock.js";
+import { Api } from "../../http/api.js";
+import { HttpTransport } from "../../http/http-transport.js";
 import { freePort, startDaemon, temporaryFolder, type Daemon } from "./daemon.js";
 import { poll } from "./poll.js";
 import type { Programs } from "./programs.js";
 
-interface Ports {
-  readonly apiServer: number;
-  readonly etcd: number;
-  readonly etcdPeers: number;
+export interface Login {
+  readonly url: string;
+  readonly token: string;
+  /** The server writes this file as it starts. */
+  readonly caFile: string;
 }
+
+type Ports = Readonly<Record<"apiServer" | "etcd" | "etcdPeers", number>>;
 
 /** Another process can take a port between the check and a server's bind, and these are the signs of it. */
 const LOST_PORT = /address already in use|deadline exceeded|PostStartHook/;
@@ -21,8 +26,9 @@ const START_ATTEMPTS = 4;
 export class ControlPlane {
   /** Of `admin`, in `system:masters`. */
   readonly login: Login;
-  readonly client: AdminClient;
+  readonly client: HttpTransport;
   readonly kubeconfig: string;
+  readonly etcdUrl: string;
   readonly programs: Programs;
   readonly #folder = temporaryFolder();
   readonly #ports: Ports;
@@ -54,8 +60,9 @@ export class ControlPlane {
     this.#extraArgs = extraArgs;
     const url = `https://127.0.0.1:${ports.apiServer}`;
     this.login = { url, token: randomUUID(), caFile: this.file("certs/apiserver.crt") };
-    this.client = new AdminClient(this.login);
     this.kubeconfig = this.file("kubeconfig");
+    this.etcdUrl = `http://127.0.0.1:${ports.etcd}`;
+    this.client = transportFor(this.kubeconfig);
   }
 
   /** A path in the control plane's folder. */
@@ -67,7 +74,7 @@ export class ControlPlane {
   async restartApiServer(): Promise<void> {
     await this.killApiServer();
     const args = [
-      `--etcd-servers=http://127.0.0.1:${this.#ports.etcd}`,
+      `--etcd-servers=${this.etcdUrl}`,
       `--cert-dir=${this.file("certs")}`,
       "--bind-address=127.0.0.1",
       "--advertise-address=127.0.0.1",
@@ -124,8 +131,8 @@ export class ControlPlane {
 
     const [configMaps, name] = ["/api/v1/namespaces/kube-system/configmaps", `garbage-${randomUUID()}`];
     const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name: "gone", uid: randomUUID() }];
-    const reply = await sendJson(this.client, "POST", configMaps, { metadata: { name, ownerReferences } });
-    if (reply instanceof ApiError) throw reply;
+    const body = JSON.stringify({ metadata: { name, ownerReferences } });
+    await new Api({ transport: this.client }).send({ method: "POST", path: configMaps, body });
     await poll("the garbage collector to start", async () => {
       manager.assertRunning();
       return (await this.#statusOf(`${configMaps}/${name}`)) === 404;
@@ -134,7 +141,7 @@ export class ControlPlane {
 
   async stop(): Promise<void> {
     await Promise.all([this.#controllerManager?.kill(), this.#apiServer?.kill(), this.#etcd?.kill()]);
-    this.client.disconnect();
+    await this.client.close();
     await this.#folder.remove();
   }
 
@@ -152,7 +159,7 @@ export class ControlPlane {
   }
 
   #startEtcd(): void {
-    const [clients, peers] = [`http://127.0.0.1:${this.#ports.etcd}`, `http://127.0.0.1:${this.#ports.etcdPeers}`];
+    const [clients, peers] = [this.etcdUrl, `http://127.0.0.1:${this.#ports.etcdPeers}`];
     const args = [
       `--data-dir=${this.file("etcd")}`,
       `--listen-client-urls=${clients}`,
@@ -176,6 +183,11 @@ export class ControlPlane {
     const request = this.client.request({ method: "GET", path, headers: {}, signal: AbortSignal.timeout(30_000) });
     return (await request.catch(() => undefined))?.status;
   }
+}
+
+/** Whoever sends through it has a timeout of their own. */
+export function transportFor(kubeConfigFile: string): HttpTransport {
+  return new HttpTransport({ kubeConfigFile }, LONGEST_TIMER, systemClock);
 }
 
 function writeKubeconfig(file: string, { url, token, caFile }: Login): void {

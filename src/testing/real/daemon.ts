@@ -11,11 +11,6 @@ export interface Daemon {
   kill(signal?: "SIGKILL" | "SIGTERM"): Promise<void>;
 }
 
-export interface TemporaryFolder {
-  readonly path: string;
-  remove(): Promise<void>;
-}
-
 // Each script waits on a pipe from this process, which the system closes however this process ends, even by SIGKILL.
 const RUN_UNTIL_CLOSED = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@" 3<&- </dev/null';
 // The second try is for a daemon that was still writing as it died.
@@ -41,7 +36,7 @@ export function startDaemon(program: string, args: readonly string[], logFile: s
 }
 
 /** A private folder that does not outlive this process. */
-export function temporaryFolder(): TemporaryFolder {
+export function temporaryFolder(): { readonly path: string; remove(): Promise<void> } {
   const path = mkdtempSync(join(tmpdir(), "gen-applyconfig-cluster-"));
   const { child, exited } = startScript(REMOVE_WHEN_CLOSED, [path], "ignore");
   return {

@@ -1,10 +1,10 @@
-import { checkThat, flag, isRecord, listOf, optionsOf } from "../../base/arguments.js";
+import { flag, optionsOf } from "../../base/arguments.js";
 import type { JsonObject } from "../../base/json.js";
 import type { Transport, TransportRequest, TransportStream } from "../../http/transport.js";
+import { crdSources, readCrds } from "../crd-sources.js";
 import { ControlPlane } from "./control-plane.js";
-import { installCrds } from "./install-crds.js";
+import { installCrds } from "./crds.js";
 import { findPrograms, type Programs } from "./programs.js";
-import { readCrds } from "./read-crds.js";
 
 /** What {@link startTestCluster} takes. */
 export interface TestClusterOptions {
@@ -25,21 +25,11 @@ export interface TestCluster extends Transport {
   stop(): Promise<void>;
 }
 
-const crdSource = checkThat(
-  "a path or a CRD",
-  (value) => isRecord(value) || (typeof value === "string" && value !== ""),
-);
-
-const checkOptions = optionsOf<TestClusterOptions>(
-  { crds: listOf(crdSource, 'an array, as in ["config/crd"]'), controllers: flag, install: flag },
-  {
-    refused: {
-      kinds: "A real server has the built-in kinds. Give the files of the others as crds.",
-      crdDirectoryPaths: "Write crds.",
-      kubeconfig: "It starts a cluster of its own, whose kubeconfig is on the result.",
-    },
-  },
-);
+const checkOptions = optionsOf<TestClusterOptions>({
+  crds: crdSources,
+  controllers: flag,
+  install: flag,
+});
 
 /**
  * Starts etcd and kube-apiserver, from `KUBEBUILDER_ASSETS` or `PATH`, and resolves once the CRDs are served.

@@ -1,12 +1,15 @@
 import { ts } from "ts-morph";
+import { isList, isObject, jsonEqual, putMember, type Json, type JsonObject } from "../../base/json.js";
+import { setterPlan } from "../../builder/setter-plan.js";
 import type { State } from "../../builder/state.js";
 import { memberName } from "../../generator/emit/literals.js";
-import { isList, isObject, jsonEqual, putMember, type Json, type JsonObject } from "../../base/json.js";
 import { stringifyJson } from "../../base/json-text.js";
-import { isAtomic, type ObjectSchema } from "../../schema/schema.js";
+import { overlay } from "../../merge/overlay.js";
+import type { SourceScalar } from "../../openapi/source-schema.js";
+import { objectMetaSchema } from "../../schema/object-meta.js";
+import { anySchema, isAtomic, memberSchema, type ObjectSchema, type Schema } from "../../schema/schema.js";
 import type { CommentTree } from "./comment-tree.js";
 import { parameterName } from "./names.js";
-import { fieldCall, fitsTypes, metadataCall, type Call } from "./setters.js";
 import { itemExpressions, stringLiteral, valueExpression } from "./value-expression.js";
 
 const { factory } = ts;
@@ -28,7 +31,7 @@ export function builderExpression(
   if (!target?.kind) return invoke(constructor, [valueExpression(value, comments)]);
   const { apiVersion, kind, metadata, ...fields } = value;
   const { name = "", namespace, ...details } = isObject(metadata) ? metadata : {};
-  // What no setter can say goes to `from`, which also is the one way to start with no namespace.
+  // What no setter can say goes to `from`.
   const startMetadata: Record<string, Json> = namespace === undefined ? { name } : { name, namespace };
   const start: Record<string, Json> = { metadata: startMetadata };
   const links: Link[] = [];
@@ -44,12 +47,11 @@ export function builderExpression(
   }
   const onlyIdentity = links.length === Object.keys(details).length + Object.keys(fields).length;
   const identity = Object.values(startMetadata).map((part) => valueExpression(part));
-  const opening =
-    onlyIdentity && (namespace !== undefined || !target.kind.namespaced)
-      ? invoke(constructor, identity)
-      : invoke(factory.createPropertyAccessExpression(constructor, "from"), [
-          valueExpression(start, comments.without(links.map((link) => link.comments))),
-        ]);
+  const opening = onlyIdentity
+    ? invoke(constructor, identity)
+    : invoke(factory.createPropertyAccessExpression(constructor, "from"), [
+        valueExpression(start, comments.without(links.map((link) => link.comments))),
+      ]);
   return chain(opening, links, []);
 }
 
@@ -123,4 +125,44 @@ function metadataLinks(parent: ObjectSchema, metadata: Json, comments: CommentTr
     links.push({ ...call, comments: comments.at(field) });
   }
   return links;
+}
+
+/** One call of a chain. */
+interface Call {
+  /** Undefined for a field beyond the schema, which `with` sets. */
+  readonly setter: string | undefined;
+  readonly field: string;
+  readonly schema: Schema;
+  readonly value: Json;
+}
+
+/** The call that sets a field to exactly this value, if there is one. A whole object has no setters for its type. */
+function fieldCall(parent: ObjectSchema, whole: boolean, field: string, value: Json): Call | undefined {
+  const schema = memberSchema(parent, field) ?? anySchema;
+  const setter = setterPlan(parent, whole).own.get(field);
+  return reproduces(schema, value) ? { setter, field, schema, value } : undefined;
+}
+
+/** The same for a field of metadata, by a shortcut such as `withLabels`. */
+function metadataCall(parent: ObjectSchema, whole: boolean, field: string, value: Json): Call | undefined {
+  return setterPlan(parent, whole).metadata.has(field) ? fieldCall(objectMetaSchema, false, field, value) : undefined;
+}
+
+/** A setter that merges drops empty collections, and takes a lone `null` item for the list itself. */
+function reproduces(schema: Schema, value: Json): boolean {
+  if (value === null || isAtomic(schema) || (schema.type !== "map" && schema.type !== "list")) return true;
+  return jsonEqual(overlay(schema, undefined, value), value) && !(schema.nullable && jsonEqual(value, [null]));
+}
+
+/**
+ * A CRD may hold a 64-bit integer where it does not say `int64`, and so where the generated type has no `bigint`. And only
+ * a manifest may hold a `null` that the schema does not allow.
+ */
+function fitsTypes(schema: Schema, value: Json): boolean {
+  if (value === null) return schema.nullable === true;
+  if (schema.type === "any") return true;
+  if (typeof value === "bigint") return !("node" in schema) || (schema as SourceScalar).int64 === true;
+  if (isList(value)) return schema.type !== "list" || value.every((item) => fitsTypes(schema.items, item));
+  if (!isObject(value)) return true;
+  return Object.entries(value).every(([key, child]) => fitsTypes(memberSchema(schema, key) ?? anySchema, child));
 }

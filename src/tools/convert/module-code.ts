@@ -1,5 +1,7 @@
 import { ts } from "ts-morph";
+import { groupBy } from "../../base/group-by.js";
 import type { State } from "../../builder/state.js";
+import { quote } from "../../generator/emit/literals.js";
 import { identityOf } from "../../runtime/intent/live-object.js";
 import { compareText } from "../../generator/model/names.js";
 import { pascalCase } from "../../schema/setter-names.js";
@@ -9,7 +11,6 @@ import { builderExpression } from "./builder-expression.js";
 import { CommentTree } from "./comment-tree.js";
 import type { Comment } from "./comments.js";
 import { exportNames, importNames } from "./names.js";
-import { stringLiteral } from "./value-expression.js";
 
 const { factory } = ts;
 
@@ -26,6 +27,7 @@ export function moduleCode(
   states: readonly State[],
   comments: readonly (readonly Comment[])[],
   moduleOf: (kind: Kind) => string,
+  declarations: readonly string[],
 ): string {
   const kinds = [...new Set(states.flatMap(({ target }) => target?.kind ?? []))];
   const locals = importNames(kinds);
@@ -45,12 +47,7 @@ export function moduleCode(
   const printer = ts.createPrinter({ newLine: ts.NewLineKind.LineFeed });
   const file = ts.createSourceFile("objects.ts", "", ts.ScriptTarget.Latest);
   const print = (node: ts.Node): string => printer.printNode(ts.EmitHint.Unspecified, node, file);
-  const blocks = [
-    importDeclarations([...imports.values()])
-      .map(print)
-      .join("\n"),
-    ...constants.map(print),
-  ];
+  const blocks = [importLines([...imports.values()]).join("\n"), ...declarations, ...constants.map(print)];
   // Control characters can only be inside literals, where an escape means the same.
   return `${blocks.join("\n\n")}\n`.replace(/[^\t\n]+/g, printable);
 }
@@ -64,17 +61,11 @@ function exportedConstant(name: string, value: ts.Expression): ts.Statement {
 }
 
 /** Packages first, then the user's own files. */
-function importDeclarations(imports: readonly Import[]): ts.Statement[] {
+function importLines(imports: readonly Import[]): string[] {
   const rank = ({ module, name }: Import): string => `${Number(module.startsWith("."))} ${module} ${name}`;
   const sorted = imports.toSorted((a, b) => compareText(rank(a), rank(b)));
-  return Array.from(new Set(sorted.map(({ module }) => module)), (module) => {
-    const named = factory.createNamedImports(sorted.filter((each) => each.module === module).map(importSpecifier));
-    const clause = factory.createImportClause(undefined, undefined, named);
-    return factory.createImportDeclaration(undefined, clause, stringLiteral(module));
+  return [...groupBy(sorted, ({ module }) => module)].map(([module, named]) => {
+    const names = named.map(({ name, local }) => (name === local ? name : `${name} as ${local}`));
+    return `import { ${names.join(", ")} } from ${quote(module)};`;
   });
-}
-
-function importSpecifier({ name, local }: Import): ts.ImportSpecifier {
-  const original = name === local ? undefined : factory.createIdentifier(name);
-  return factory.createImportSpecifier(false, original, factory.createIdentifier(local));
 }

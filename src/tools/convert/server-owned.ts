@@ -10,6 +10,7 @@ import {
   type Json,
   type JsonObject,
 } from "../../base/json.js";
+import { OWNER_UID, PART_OF } from "../../runtime/groups/marks.js";
 import { splitApiVersion, type Kind } from "../../schema/kind.js";
 import { objectMetaSchema } from "../../schema/object-meta.js";
 
@@ -28,6 +29,13 @@ const OF_EVERY_OBJECT: readonly Fields[] = [
   annotation("gen-applyconfig/last-applied"),
 ];
 
+/** With these, the garbage collector, a set or an operator would delete a copy of the object. */
+const TIES_TO_OWNERS: readonly Fields[] = [
+  ["metadata", "ownerReferences"],
+  ...[PART_OF, OWNER_UID, "gen-applyconfig/operator"].map(label),
+  ...["gen-applyconfig/owner", "gen-applyconfig/child"].map(annotation),
+];
+
 const JOB_LABELS = ["controller-uid", "job-name"].flatMap((name) => [name, `batch.kubernetes.io/${name}`]).map(label);
 
 /** What a cluster adds to one kind. A person may write some of these too, so they go only from a dump. */
@@ -42,15 +50,18 @@ const ADDED_BY_CLUSTER: Readonly<Record<string, (spec: Json | undefined) => read
   "/Namespace": () => [label("kubernetes.io/metadata.name"), ["spec", "finalizers"]],
   "/PersistentVolumeClaim": () =>
     ["bind-completed", "bound-by-controller"].map((name) => annotation(`pv.kubernetes.io/${name}`)),
+  // A token whose account has another uid is deleted.
+  "/Secret": () => [annotation("kubernetes.io/service-account.uid")],
   "/Service": (spec) =>
     member(spec, "clusterIP") === "None" ? [] : ["clusterIP", "clusterIPs"].map((name) => ["spec", name]),
 };
 
 /** An object without what the server owns, and the paths that held something. */
 export function withoutServerOwned(object: JsonObject, kind: Kind | undefined): { kept: JsonObject; lost: string[] } {
-  const dumped = ["uid", "managedFields"].some((field) => member(object.metadata, field));
+  const dumped = ["uid", "resourceVersion", "managedFields"].some((field) => member(object.metadata, field));
   const type = `${splitApiVersion(textMember(object, "apiVersion")).group}/${textMember(object, "kind")}`;
-  const owned = [...OF_EVERY_OBJECT, ...((dumped && ADDED_BY_CLUSTER[type]?.(object.spec)) || [])];
+  const owned = [...OF_EVERY_OBJECT];
+  if (dumped) owned.push(...TIES_TO_OWNERS, ...(ADDED_BY_CLUSTER[type]?.(object.spec) ?? []));
   // Without the subresource, a status is data like any other.
   if (kind ? kind.status : dumped) owned.unshift(["status"]);
   if (kind?.namespaced === false) owned.push(["metadata", "namespace"]);

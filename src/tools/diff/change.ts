@@ -7,6 +7,7 @@ import type { SourceSchema } from "../../openapi/source-schema.js";
  * store or own something else.
  */
 export const IS_BREAKING = {
+  "data-lost": true,
   "merge-changed": true,
   "kind-removed": true,
   "version-removed": true,

@@ -1,7 +1,6 @@
-import { isXrd } from "../../openapi/read-xrd.js";
 import type { SourceKind } from "../../openapi/source-schema.js";
-import { listMember, member, textMember, type Json } from "../../base/json.js";
-import { splitApiVersion } from "../../schema/kind.js";
+import { listMember, member, textMember } from "../../base/json.js";
+import { isStored, versionOf } from "../version-losses.js";
 import type { Difference, Verdict } from "./change.js";
 import { compareTypeNames, keepsTypeNames } from "./compare-names.js";
 import { compareSchemas, isSameText, type Lossy } from "./compare-schemas.js";
@@ -71,12 +70,6 @@ function* compareVersions(before: SourceKind, after: SourceKind): Generator<Verd
   }
 }
 
-/** The kind's entry in its CRD's `versions`, which `v1beta1` may leave out. */
-function versionOf({ crd, apiVersion }: SourceKind): Json | undefined {
-  const { version } = splitApiVersion(apiVersion);
-  return listMember(crd?.spec, "versions").find((each) => member(each, "name") === version);
-}
-
 function replicaPaths({ scale }: SourceKind): string {
   return typeof scale === "object" ? `${scale.spec} and ${scale.status}` : ".spec.replicas and .status.replicas";
 }
@@ -88,10 +81,4 @@ function selectorPath(kind: SourceKind): string {
 
 function selectableFields(kind: SourceKind): string[] {
   return listMember(versionOf(kind), "selectableFields").map((field) => textMember(field, "jsonPath"));
-}
-
-/** Crossplane stores the version that an XRD calls referenceable. */
-function isStored(kind: SourceKind): boolean {
-  const version = versionOf(kind);
-  return version === undefined || member(version, isXrd(kind.crd) ? "referenceable" : "storage") === true;
 }

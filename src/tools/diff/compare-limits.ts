@@ -1,6 +1,6 @@
 import { canonicalJson, isList, isObject, member, textMember, type Json } from "../../base/json.js";
 import type { Keyword } from "../../openapi/raw-schema.js";
-import { brief } from "../brief.js";
+import { brief } from "../../base/printable.js";
 import { celRules } from "../cel-rules.js";
 import type { Verdict } from "./change.js";
 

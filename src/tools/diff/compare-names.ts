@@ -1,5 +1,5 @@
 import { setterPlan } from "../../builder/setter-plan.js";
-import { groupBy } from "../../generator/model/group-by.js";
+import { groupBy } from "../../base/group-by.js";
 import { kindModule, namesAt } from "../../generator/model/kind-module.js";
 import { splitDefinitionName } from "../../generator/model/module-paths.js";
 import { nestedObjects, runtimeType } from "../../generator/model/nested-objects.js";

@@ -1,8 +1,6 @@
-import type { ClusterAccess } from "../../generator/loader/cluster-api.js";
-import { detached, type Document } from "../../reader/document.js";
+import type { Document } from "../../reader/document.js";
 import { kindsIn, type LoadedKind } from "../../generator/loader/document-kinds.js";
 import { collect } from "../../reader/input-error.js";
-import { identityOf } from "../../generator/loader/kind-registry.js";
 import { Load, type LoadOptions } from "../../generator/loader/load.js";
 
 /** The source that stands for the live cluster. */
@@ -24,11 +22,11 @@ export class Side {
   #parsed: { document: Document; kinds: LoadedKind[] }[] = [];
   #ahead: Document[] | undefined;
 
-  constructor(source: string, options: LoadOptions & ClusterAccess, selects: Selects) {
+  constructor(source: string, options: LoadOptions, selects: Selects) {
     this.live = source === CLUSTER;
     const { include, exclude, ...rest } = options;
     // A filter spares requests to a cluster. Otherwise it is the caller's, since it need match on one side only.
-    this.load = new Load(this.live ? { ...options, cluster: options } : { ...rest, sources: [source] });
+    this.load = new Load(this.live ? { ...options, cluster: true } : { ...rest, sources: [source] });
     this.#selects = (apiVersion, kind) => this.load.selects(apiVersion, kind) && selects(apiVersion, kind);
   }
 
@@ -63,12 +61,6 @@ export class Side {
       document,
       selected.map((loaded) => ({ ...loaded, document })),
     );
-  }
-
-  /** False for a kind that this side has already defined. */
-  async isFirst({ kind, document }: LoadedKind): Promise<boolean> {
-    const identity = detached(identityOf(kind));
-    return (await collect(this.load.problems, () => this.load.registry.add(identity, document.ref))) === true;
   }
 
   #keep(document: Document, kinds: LoadedKind[]): LoadedKind[] {

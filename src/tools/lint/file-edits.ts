@@ -1,12 +1,14 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import iconv from "iconv-lite";
 import { digest } from "../../reader/digest.js";
-import type { Document } from "../../reader/document.js";
+import { withLineFeeds, type Document } from "../../reader/document.js";
 import { guardFile } from "../../reader/input-error.js";
-import { textOf } from "../../reader/source.js";
+import { utf8Of } from "../../reader/source.js";
 import { inOrder, insert, type Insertion } from "./mark-lists.js";
+
+const utf16 = (text: string): Buffer => Buffer.from(text, "utf16le");
+const ENCODERS = [(text: string) => Buffer.from(text), utf16, (text: string) => utf16(text).swap16()];
 
 /** The insertions into one document, with what it takes to know that document again. */
 interface DocumentEdit {
@@ -21,14 +23,14 @@ export class FileEdits {
   /** By real path, so that a link stays a link and a file with two names is fixed once. */
   readonly #files = new Map<string, { name: string; edits: Map<number, DocumentEdit> }>();
 
-  add({ ref, start, text }: Document, insertions: readonly Insertion[]): void {
+  add({ ref, start, bytes }: Document, insertions: readonly Insertion[]): void {
     const { name, path = name } = ref.source;
     const real = guard(name, () => fs.realpathSync(path));
     const file = this.#files.get(real) ?? { name, edits: new Map<number, DocumentEdit>() };
     this.#files.set(real, file);
     // Two targets may read one document, and choose different kinds or paths in it.
     const both = [...(file.edits.get(start)?.insertions ?? []), ...insertions];
-    file.edits.set(start, { start, length: text.length, digest: digest(text), insertions: both });
+    file.edits.set(start, { start, length: bytes.length, digest: digest(bytes), insertions: both });
   }
 
   /** Every new file is written in full beside its old one before the first takes its place. */
@@ -49,18 +51,21 @@ export class FileEdits {
 
 /** The file keeps its encoding, its byte-order mark and its line ends. */
 function edited(bytes: Buffer, name: string, edits: readonly DocumentEdit[]): Buffer {
-  const text = textOf(bytes, name);
+  const utf8 = utf8Of(bytes, name);
+  const text = utf8.toString();
   const lineEnd = text.includes("\r") && !text.includes("\n") ? "\r" : "\n";
-  const insertions = edits.flatMap(({ start, length, digest: expected, insertions: own }) => {
-    const document = text.slice(start, start + length).replace(/\r(?!\n)/g, "\n");
-    if (digest(document) !== expected) throw new Error("it changed while it was being read");
-    return own.map((each) => ({ offset: start + each.offset, text: each.text.replaceAll("\n", lineEnd) }));
-  });
-  for (const encoding of ["utf-8", "utf-16le", "utf-16be"] as const) {
-    for (const addBOM of [false, true]) {
-      const encode = (content: string): Buffer => iconv.encode(content, encoding, { addBOM });
-      if (encode(text).equals(bytes)) return encode(insert(text, inOrder(insertions)));
-    }
+  let [fixed, done] = ["", 0];
+  for (const { start, length, digest: expected, insertions } of edits.toSorted((a, b) => a.start - b.start)) {
+    const document = utf8.subarray(start, start + length);
+    if (digest(withLineFeeds(document)) !== expected) throw new Error("it changed while it was being read");
+    const own = inOrder(insertions).map((each) => ({ ...each, text: each.text.replaceAll("\n", lineEnd) }));
+    fixed += utf8.toString("utf8", done, start) + insert(document.toString(), own);
+    done = start + length;
+  }
+  fixed += utf8.toString("utf8", done);
+  for (const encode of ENCODERS) {
+    const mark = ["", "\ufeff"].find((each) => encode(each + text).equals(bytes));
+    if (mark !== undefined) return encode(mark + fixed);
   }
   throw new Error("its encoding cannot be kept");
 }

@@ -1,7 +1,7 @@
 import type { Position } from "../../reader/document.js";
 import type { DocumentPath } from "../../openapi/place.js";
 import type { Json } from "../../base/json.js";
-import type { RuleName } from "./rules.js";
+import type { RuleName } from "../../generator/config/lint-rules.js";
 
 /** What a rule says of one place in one version of a kind. */
 export interface Remark {

@@ -1,10 +1,14 @@
+import type { RuleName } from "../../generator/config/lint-rules.js";
+import type { LintSettings } from "../../generator/config/options.js";
+import { wildcards } from "../../generator/loader/kind-filter.js";
 import { documentPath, fieldName, fieldPath, type Place } from "../../openapi/place.js";
 import type { SourceKind, SourceList, SourceSchema } from "../../openapi/source-schema.js";
 import { structuralFaults } from "../../openapi/structural.js";
 import { isAtomic } from "../../schema/schema.js";
+import { lossesOf } from "../version-losses.js";
 import { isFixable, type Remark, type Site } from "./finding.js";
 import { isSoundKey, naturalKey, obstacleToKey } from "./list-keys.js";
-import type { IsOff } from "./settings.js";
+import { misreadWords, type TextAt } from "./misread-words.js";
 
 /** What lies around a schema. */
 interface Surroundings {
@@ -19,12 +23,12 @@ interface Surroundings {
 }
 
 /** Runs every rule on one version of a custom kind. */
-export function lintKind(kind: SourceKind, isOff: IsOff): Site[] {
+export function lintKind(kind: SourceKind, isOff: IsOff, textAt: TextAt): Site[] {
   const sites: Site[] = [];
   const names = { apiVersion: kind.apiVersion, kind: kind.kind };
-  const report = (place: Place | undefined, remark: Omit<Remark, "path">): Site | undefined => {
+  const report = (place: Place | undefined, remark: Omit<Remark, "path">, below?: string): Site | undefined => {
     if (!place) return undefined;
-    const path = fieldPath(place);
+    const path = below ?? fieldPath(place);
     if (isOff(remark.rule, kind.kind, path)) return undefined;
     sites.push({ ...remark, path, ...names, at: documentPath(place) });
     return sites.at(-1);
@@ -59,6 +63,9 @@ export function lintKind(kind: SourceKind, isOff: IsOff): Site[] {
   const visit = (schema: SourceSchema, around: Surroundings): void => {
     // The rest are Kubernetes' own types, which a CRD's author cannot change.
     if (!schema.place || (schema.type === "object" && schema.definition)) return;
+    for (const message of misreadWords(schema, textAt)) {
+      report(schema.place, { rule: "unquoted-word", message, kubebuilder: [] });
+    }
     if (around.atomic?.place && schema.default !== undefined && schema.place.keys[0] === "properties") {
       report(schema.place, {
         rule: "default-in-atomic",
@@ -82,6 +89,9 @@ export function lintKind(kind: SourceKind, isOff: IsOff): Site[] {
   };
 
   visit(kind.schema, { parents: [] });
+  for (const { path, place, message, erased } of lossesOf(kind)) {
+    report(place, { rule: erased ? "erased-by-version" : "not-stored", message, kubebuilder: [] }, path);
+  }
   if (!kind.status) {
     report(kind.schema.fields().get("status")?.place, {
       rule: "status-without-subresource",
@@ -113,4 +123,18 @@ function listMarkers(key: string): string[] {
 function granularMarkers(schema: SourceSchema): string[] {
   if (schema.type === "list") return listMarkers(naturalKey(schema) ?? "KEY");
   return [schema.type === "map" ? "+mapType=granular" : "+structType=granular"];
+}
+
+export type IsOff = (rule: RuleName, kind: string, path: string) => boolean;
+
+/** An entry of `ignore` holds where all that it names matches. A path covers what lies beneath it. */
+export function turnedOff({ disable = [], ignore = [] }: LintSettings): IsOff {
+  const entries = ignore.map(({ path = "*", kind = "*", rules }) => ({
+    rules,
+    kinds: new RegExp(`^${wildcards(kind)}$`, "i"),
+    paths: new RegExp(`^${path.replace(/^\./, "").split("[*]").map(wildcards).join("\\[\\*\\]")}(?:$|[.[])`, "s"),
+  }));
+  return (rule, kind, path) =>
+    disable.includes(rule) ||
+    entries.some(({ rules, kinds, paths }) => (rules?.includes(rule) ?? true) && kinds.test(kind) && paths.test(path));
 }

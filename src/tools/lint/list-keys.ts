@@ -3,7 +3,7 @@ import { keepsUnknownFields } from "../../openapi/read-crd.js";
 import type { SourceKind, SourceList, SourceObject, SourceSchema } from "../../openapi/source-schema.js";
 import { isList, isObject, member, type Json } from "../../base/json.js";
 import { anySchema } from "../../schema/schema.js";
-import { comparesWhole } from "./cel.js";
+import { celRules } from "../cel-rules.js";
 
 /** Beside `name`, these make an item a reference, and two references may well share a name. */
 const QUALIFIERS = ["namespace", "kind"];
@@ -52,7 +52,7 @@ export function obstacleToKey(
     return `a default has two items with the same ${key}`;
   }
   if (chain.some((_schema, index) => comparesWhole(chain.slice(index)))) {
-    return "a CEL rule compares or joins it, and would no longer heed the order of its items";
+    return "a CEL rule compares or joins it, and would then ignore the order of its items";
   }
   return undefined;
 }
@@ -69,4 +69,32 @@ function defaultRepeats([top, ...below]: readonly SourceSchema[], key: string): 
     });
   }
   return values.some((items) => isList(items) && new Set(items.map((item) => member(item, key))).size < items.length);
+}
+
+const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g;
+const SELECTION = /[A-Za-z_]\w*(?:\.\??\w+(?:\((?:\[\]|\{\})?\))?|\[[^\]]*\])*/g;
+const UNWRAPPING = /\.(?:value|orValue)\(.*\)$|(?:\[[^\]]*\])+$/;
+const OPERATOR_BEFORE = /(?:==|!=|\+|\bin) ?$/;
+const OPERATOR_AFTER = /^ ?(?:==|!=|\+|in\b)/;
+
+/**
+ * Whether a rule on the chain's first schema uses `==`, `!=`, `+` or `in` on a value that holds its last, a list. CEL
+ * compares and joins keyed lists by their keys, so such a rule would change its meaning. This reads names, not types,
+ * and leans towards yes.
+ */
+function comparesWhole([top, ...below]: readonly SourceSchema[]): boolean {
+  const holders = ["self", "oldSelf", ...below.map(({ place }) => String(place?.keys[1] ?? ""))].map(bare);
+  return celRules(top?.node).some(({ text }) => {
+    const code = text.replace(STRING, '""').replace(/\s+/g, " ");
+    return [...code.matchAll(SELECTION)].some(({ 0: operand, index }) => {
+      const [before, after] = [code.slice(0, index), code.slice(index + operand.length)];
+      if (after.startsWith("(") || !(OPERATOR_BEFORE.test(before) || OPERATOR_AFTER.test(after))) return false;
+      return holders.includes(bare(operand.replace(UNWRAPPING, "").split(".").at(-1) ?? ""));
+    });
+  });
+}
+
+/** CEL spells `a-b` as `a__dash__b`, and a keyword such as `in` as `__in__`. */
+function bare(name: string): string {
+  return name.replace(/__(?:dash|dot|slash|underscores)__|[-./_?]/g, "");
 }

@@ -1,12 +1,14 @@
-import { holdsSecretValues, MASK } from "../../runtime/plan/changes.js";
-import { isSecret } from "../../cluster/identity.js";
+import { groupBy } from "../../base/group-by.js";
+import { parseJson } from "../../base/json-text.js";
+import { isList, isObject, member, withMember, type Json, type JsonObject } from "../../base/json.js";
 import { branch, EMPTY, isEmptySet, leavesOf, pathsOf, type FieldSet } from "../../fieldpath/field-set.js";
-import { fieldStep, type Path, type Step } from "../../fieldpath/path.js";
+import { MASK } from "../../base/printable.js";
+import { fieldStep, formatPath, indexStep, keyStep, valueStep, type Path, type Step } from "../../fieldpath/path.js";
+import { holdsSecretValues } from "../../runtime/plan/changes.js";
+import { isSecret } from "../../cluster/identity.js";
 import { schemaAtStep } from "../../merge/parts.js";
-import { isList, isObject, withMember, type Json, type JsonObject } from "../../base/json.js";
 import { objectMetaSchema } from "../../schema/object-meta.js";
 import { isAtomic, type Schema } from "../../schema/schema.js";
-import { RecordedSteps } from "./recorded-steps.js";
 
 /** A value, who owns it, and the same for what it holds. */
 export interface OwnedNode<Owner> {
@@ -24,7 +26,7 @@ export interface OwnedNode<Owner> {
 export interface OwnedTree<Owner> {
   readonly root: OwnedNode<Owner>;
   /** What is owned but not in the object, as are a built-in kind's zero values and a Secret's `stringData`. */
-  readonly absent: readonly { readonly path: Path; readonly owner: Owner }[];
+  readonly absent: readonly { readonly path: Path; readonly owners: readonly Owner[] }[];
 }
 
 /** Each owner's fields at and below one place. */
@@ -57,7 +59,9 @@ export function ownedTree<Owner>(object: JsonObject, all: Claims<Owner>, root: S
 
   const metadata = isObject(object.metadata) ? withMember(object.metadata, "managedFields", undefined) : {};
   const ordered = keysFirst({ ...object, metadata }, ["apiVersion", "kind", "metadata"]);
-  return { root: visit(ordered, [], all, root), absent };
+  const tree = visit(ordered, [], all, root);
+  const byPath = [...groupBy(absent, ({ path }) => formatPath(path)).values()];
+  return { root: tree, absent: byPath.map((same) => ({ path: same[0].path, owners: same.map(({ owner }) => owner) })) };
 }
 
 /** A set's member is one value, whatever it holds. */
@@ -66,10 +70,7 @@ function ownedWhole(schema: Schema, path: Path): boolean {
 }
 
 function partsAsRecorded(value: Json, claims: Claims<unknown>): [Step, Json][] {
-  if (isList(value)) {
-    const steps = new RecordedSteps(claims.map(([, set]) => set));
-    return value.map((item, index) => [steps.of(item, index), keysFirst(item, steps.keyFields)]);
-  }
+  if (isList(value)) return itemsAsRecorded(value, claims);
   return isObject(value) ? Object.entries(value).map(([key, child]) => [fieldStep(key), child]) : [];
 }
 
@@ -89,4 +90,28 @@ function isTracked([first, second]: Path): boolean {
   if (first !== fieldStep("metadata")) return true;
   const name = second?.slice(2) ?? "name";
   return !UNTRACKED_METADATA.includes(name) && !objectMetaSchema.fields().get(name)?.serverOwned;
+}
+
+/** The items with their steps, going by what the managers have recorded instead of a schema. */
+function itemsAsRecorded(items: readonly Json[], claims: Claims<unknown>): [Step, Json][] {
+  const steps = new Set(claims.flatMap(([, set]) => [...set.children.keys()]));
+  const keys = [...steps].filter((step) => step[0] === "k").map((step) => parseJson(step.slice(2)));
+  // One sample for each set of key fields, the largest first. Items that lack an optional key have fewer.
+  const byFields = new Map(keys.filter(isObject).map((key) => [JSON.stringify(Object.keys(key)), key]));
+  const samples = [...byFields.values()].sort((a, b) => Object.keys(b).length - Object.keys(a).length);
+  return items.map((item, index) => {
+    const keyed = samples.map((sample) => {
+      // A built-in kind does not store a zero value, though it records one in a key.
+      const key = Object.entries(sample).map(([name, like]) => [name, member(item, name) ?? zeroLike(like)]);
+      return keyStep(Object.fromEntries(key) as JsonObject);
+    });
+    const candidates = keyed.length > 0 ? keyed : [indexStep(index), valueStep(item)];
+    // An item that nobody owns gets the step that it would have.
+    const step = candidates.find((each) => steps.has(each)) ?? keyed[0] ?? indexStep(index);
+    return [step, keysFirst(item, Object.keys(samples[0] ?? {}))];
+  });
+}
+
+function zeroLike(value: Json): Json {
+  return typeof value === "string" ? "" : typeof value === "boolean" ? false : 0;
 }

@@ -1,13 +1,14 @@
-import { type Identity } from "../../cluster/identity.js";
+import { groupBy } from "../../base/group-by.js";
+import type { Identity } from "../../cluster/identity.js";
+import { unionOf } from "../../fieldpath/field-set.js";
 import { identityOf, readLive } from "../../runtime/intent/live-object.js";
 import { isAdopted } from "../../runtime/ownership/adoption.js";
-import { EMPTY, union, type FieldSet } from "../../fieldpath/field-set.js";
 import { formatPath, type Path } from "../../fieldpath/path.js";
-import { BEFORE_FIRST_APPLY, isOwner, ownerOf, readEntries, type Owner } from "../../merge/managed-fields.js";
+import { BEFORE_FIRST_APPLY, ownerOf, readEntries, type Owner } from "../../merge/managed-fields.js";
 import { compareText } from "../../generator/model/names.js";
 import type { Json, JsonObject } from "../../base/json.js";
 import type { Schema } from "../../schema/schema.js";
-import { ownedTree, type OwnedNode } from "./owned-tree.js";
+import { ownedTree, type OwnedNode, type OwnedTree } from "./owned-tree.js";
 
 /** The names under which kubectl writes a whole manifest without server-side apply. */
 const CLIENT_SIDE = ["kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-replace"];
@@ -19,12 +20,9 @@ export interface Manager extends Owner {
 }
 
 /** Who owns what in one object. */
-export interface Report {
+export interface Report extends OwnedTree<Manager> {
   readonly identity: Identity;
   readonly managers: readonly Manager[];
-  readonly root: OwnedNode<Manager>;
-  /** Owned, but not in the object. */
-  readonly absent: readonly { readonly path: Path; readonly owners: readonly Manager[] }[];
 }
 
 /** Throws an `InvalidConfigError` if the object has no name, or managed fields that are not understood. */
@@ -33,20 +31,13 @@ export function reportOwners(live: JsonObject, schema: Schema | undefined): Repo
   // A server orders them by time, which would reshuffle the report after each write.
   const entries = readEntries(object).sort((a, b) => compareText(a.manager, b.manager));
   // A manager has an Update entry for each version at which it wrote.
-  const claims = new Map<Manager, FieldSet>();
-  for (const entry of entries) {
-    const known = [...claims.keys()].find((manager) => isOwner(manager, entry));
-    const times = entries.filter((other) => isOwner(other, entry)).flatMap(({ time }) => time ?? []);
-    const manager = known ?? { ...ownerOf(entry), time: times.sort().at(-1), leftover: isLeftover(entry, entries) };
-    claims.set(manager, union(claims.get(manager) ?? EMPTY, entry.fields));
-  }
-  const tree = ownedTree(object, [...claims], schema);
-  const absent = new Map<string, { path: Path; owners: Manager[] }>();
-  for (const { path, owner } of tree.absent) {
-    const key = formatPath(path);
-    absent.set(key, { path, owners: [...(absent.get(key)?.owners ?? []), owner] });
-  }
-  return { identity: identityOf(object), managers: [...claims.keys()], root: tree.root, absent: [...absent.values()] };
+  const claims = [...groupBy(entries, (entry) => JSON.stringify(ownerOf(entry))).values()].map((own) => {
+    const times = own.flatMap(({ time }) => time ?? []);
+    const manager: Manager = { ...ownerOf(own[0]), time: times.sort().at(-1), leftover: isLeftover(own[0], entries) };
+    return [manager, unionOf(own.map(({ fields }) => fields))] as const;
+  });
+  const managers = claims.map(([manager]) => manager);
+  return { identity: identityOf(object), managers, ...ownedTree(object, claims, schema) };
 }
 
 /**

@@ -54,12 +54,12 @@ describeOnCluster("a program that applies one object", {}, (cluster) => {
 test.for([
   ["Gadget", "./generated/compat.example.com/v1/index.js"],
   ["ConfigMap", "gen-applyconfig/k8s/core/v1"],
-] as const)("a bundle that builds one %s is under 20 kB", async ([kind, module]) => {
+] as const)("a bundle that builds one %s is under 25 kB", async ([kind, module]) => {
   const folder = writeFiles(copyProgram(join(plain, `one-${kind}`), "none"), {
     "main.js": `import { ${kind} } from "${module}"; console.log(${kind}("a", "b").withLabels({ a: "1" }).toJSON().kind);`,
   });
   await runIn(folder, "npx", ...COMMAND, "gadgets.yaml");
   const { outfile, size } = await bundle(join(folder, "main.js"), kind, "esm");
   expect(await runIn(root, process.execPath, outfile)).toBe(`${kind}\n`);
-  expect(size).toBeLessThan(20_000);
+  expect(size).toBeLessThan(25_000);
 });

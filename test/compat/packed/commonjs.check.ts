@@ -24,6 +24,33 @@ const JEST_TESTS = `
     expect(toYaml(gadget)).toContain("kind: Gadget");
   });
 
+  test.each(["real", "fake"])("checkConvergence, with %s timers", async (timers) => {
+    if (timers === "fake") jest.useFakeTimers();
+    const check = (createOnly = false) =>
+      checkConvergence({
+        kinds: [Gadget, ConfigMap],
+        outside: () => new Map(),
+        steps: [gadget, gadget.withSpec({ size: 2 })],
+        runs: 5,
+        operator(options, sizes) {
+          const operator = createOperator({ fieldManager: "jest", ...options });
+          operator.control(Gadget, {
+            owns: [ConfigMap],
+            async reconcile({ spec }, context) {
+              sizes.set("jest", spec?.size);
+              await context.applyChildren([ConfigMap("jest").withData({ size: String(spec?.size) })], { createOnly });
+            },
+          });
+          return operator;
+        },
+      });
+    const date = Date;
+    expect(await check()).toBeGreaterThan(20);
+    await expect(check(true)).rejects.toThrow('ConfigMap default/jest data.size is "2", and "1" when it is given each spec.');
+    expect(Date).toBe(date);
+    jest.useRealTimers();
+  }, 100_000);
+
   test("on a server", async () => {
     const applier = createApplier({ fieldManager: "jest" });
     const { object } = await applier.apply(gadget);
@@ -44,10 +71,11 @@ const JEST_TESTS = `
 
 const JEST_IMPORTS = Object.entries({
   "ApiError, createApplier, toYaml": "gen-applyconfig",
+  createOperator: "gen-applyconfig/controller",
   generate: "gen-applyconfig/generator",
   ConfigMap: "gen-applyconfig/k8s/core/v1",
   loadManifests: "gen-applyconfig/manifests",
-  createFakeCluster: "gen-applyconfig/testing",
+  "checkConvergence, createFakeCluster": "gen-applyconfig/testing",
   Gadget: "./generated/compat.example.com/v1",
 });
 
@@ -108,7 +136,7 @@ describeOnCluster("a CommonJS project", user.WITH_GADGETS, (cluster) => {
   async function expectJestToPass(cwd: string) {
     const env = user.environmentOf(cluster());
     const { code, stderr } = await runCommand("npx", ["--no", "--", "jest"], { cwd, env });
-    expect(stderr).toMatch(/Tests: +3 passed, 3 total/);
+    expect(stderr).toMatch(/Tests: +5 passed, 5 total/);
     expect(code).toBe(0);
   }
 

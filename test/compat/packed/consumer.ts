@@ -1,6 +1,6 @@
 import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { cachePath, findInstaller, install } from "../../../src/testing/real/conda.js";
+import { cachePath, findInstaller, install } from "../../../src/testing/real/programs.js";
 import { outputOf, PROJECT_ROOT } from "../../support/run-program.js";
 
 export const TYPESCRIPT = { "5.9": "~5.9", "6.0": "~6.0", "7": "7" };

@@ -26,7 +26,7 @@ test("arethetypeswrong finds nothing, however modules are resolved", async () =>
 });
 
 describeOnCluster("a plain install", user.WITH_GADGETS, (cluster) => {
-  test.each([20, 22])(
+  test.each([20, 22, 24])(
     "on Node %i, it generates and runs the main job, and `require` gives no second copy",
     async (major) => {
       const node = await findNode(major);

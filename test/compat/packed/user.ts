@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, inject } from "vitest";
 import type { Cluster } from "../../support/cluster.js";
+import { ROOMY_HEAP } from "../../support/project.js";
 import { outputOf } from "../../support/run-program.js";
 import { STRICT_OPTIONS } from "../../support/strict-options.js";
 import { frozen } from "../frozen.js";
@@ -45,7 +46,7 @@ export async function compile(folder: string, version: string, options: object =
   writeFiles(folder, { "tsconfig.json": JSON.stringify({ compilerOptions }) });
   const tsc = join(tools, "node_modules", `typescript-${version}`, "bin", "tsc");
   expect(await runIn(folder, process.execPath, tsc, "--version")).toContain(`Version ${version}.`);
-  await runIn(folder, process.execPath, tsc);
+  await runIn(folder, process.execPath, ...ROOMY_HEAP, tsc);
 }
 
 /** Runs the compiled program, and looks on the server for what it applied. */

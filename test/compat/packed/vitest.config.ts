@@ -6,8 +6,8 @@ export default defineConfig({
   test: {
     ...base.test,
     include: ["test/compat/packed/*.check.ts"],
-    globalSetup: "test/compat/packed/global-setup.ts",
-    fileParallelism: false,
+    globalSetup: ["test/support/server-pool.ts", "test/compat/packed/global-setup.ts"],
+    maxWorkers: 2,
     testTimeout: 900_000,
     hookTimeout: 900_000,
   },

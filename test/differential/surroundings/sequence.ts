@@ -4,7 +4,7 @@ import type { Applier, KindConstructor } from "gen-applyconfig";
 import { createFakeCluster } from "gen-applyconfig/testing";
 import { sendTo, type RawReply, type Send } from "../../support/raw-request.js";
 import { APPLY, MERGE_PATCH, ownersOf } from "../../testing/servers.js";
-import { applierOn, bodyOf, readOnly, unlessRefused } from "../appliers.js";
+import { applierOn, bodyOf, liveCopier, readOnly, unlessRefused } from "../appliers.js";
 import { configOf, Intents, type Config, type Intent, type Manifest } from "../intents.js";
 import { Random } from "../random.js";
 import type { Run } from "../run-seeds.js";
@@ -49,6 +49,7 @@ export class Sequence implements Run {
   readonly #setting: Setting;
   readonly #webhooks: Webhooks;
   readonly #random: Random;
+  readonly #asLive: ReturnType<typeof liveCopier>;
   readonly #name: string;
   readonly #intents: Intents;
   readonly #clients = new Map<string, Client>();
@@ -62,6 +63,7 @@ export class Sequence implements Run {
     this.#setting = setting;
     this.#webhooks = webhooks;
     this.#random = random;
+    this.#asLive = liveCopier(seed);
     this.#name = `object-${seed}`;
     this.#intents = new Intents(setting.subject, random, { name: this.#name, namespace: webhooks.namespace });
     if (!random.chance(0.5)) return;
@@ -159,7 +161,7 @@ export class Sequence implements Run {
     const missed = this.#moments.slice(this.#moments.length - lag);
     const cached = random.chance(0.95) ? kind : random.pick(this.#setting.kinds);
     const live = this.#moments.at(-1 - lag)!.objects.get(cached.apiVersion);
-    const result = await unlessRefused(client.applier.apply(config.builder, { live }));
+    const result = await unlessRefused(client.applier.apply(config.builder, { live: this.#asLive(live) }));
     if (result?.outcome !== "skipped") return;
 
     const { counts } = this;
@@ -174,8 +176,10 @@ export class Sequence implements Run {
 
   async #judge(client: Client, { config, kind }: Offer, live: Manifest, missed: readonly Moment[]): Promise<void> {
     const { send } = this.#setting;
-    // A version taken from a lagging copy would only make the applier read the object and try again.
-    const body = (await bodyOf(send, config, live)).replace(/,"resourceVersion":"\d+"/, "");
+    // A version or uid taken from a lagging copy would only make the applier read the object and try again.
+    const body = (await bodyOf(send, config, live))
+      .replace(/,"resourceVersion":"\d+"/, "")
+      .replace(`,"uid":"${live?.metadata.uid}"`, "");
     const path = this.#path(kind) + config.subresource;
     const rehearse = () => send("PATCH", `${path}?fieldManager=${config.manager}&force=true&dryRun=All`, body, APPLY);
     const stored = await this.#asAnyWriteLeavesIt(kind);

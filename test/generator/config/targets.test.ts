@@ -41,9 +41,10 @@ test("--check lists the stale files of every target", async () => {
   const project = projectWith();
   await project.cli([]);
   expect(await project.cli(["--check"])).toMatchObject({ code: 0, stdout: "" });
-  project.write({ [`gen/ours/${A}`]: "// edited" });
+  const edit = (path: string) => project.write({ [path]: `${project.read(path)}// edited` });
+  edit(`gen/ours/${A}`);
   expect(await project.cli(["--check"])).toMatchObject({ code: 1, stdout: `gen/ours/${A}\n` });
-  project.write({ [`gen/vendor/${B}`]: "// edited" });
+  edit(`gen/vendor/${B}`);
   expect(await project.cli(["--check"])).toMatchObject({ code: 1, stdout: `gen/ours/${A}\ngen/vendor/${B}\n` });
 });
 
@@ -101,13 +102,27 @@ test.each([
 });
 
 test.each([
-  ["targets: []", [], /^gen-applyconfig\.yaml:1:1: targets must not be empty/],
-  ["targets:\n- out: x\n  source: [ours]", [], /^gen-applyconfig\.yaml:3:3: targets\.0\.source is not an option/],
-  ["targets:\n- emit: go", [], /:2:3: targets\.0\.emit must be one of ts, js/],
-  ["int64: bigint", [], /int64 must be one of number, number-or-bigint/],
-  ["sources:\n- url: https://example.test/a", [], /:2:3: sources\.0\.sha256 is missing/],
-  ["sources:\n- {url: ours, sha256: abc}", [], /url must start with http.*\n.*sha256 must be 64 hexadecimal digits/],
-  ["sources: [[ours]]", [], /sources\.0 must be a map/],
+  ["targets: []", [], /^gen-applyconfig\.yaml:1:1: targets: expected at least one target/],
+  [
+    "targets:\n- out: x\n  source: [ours]",
+    [],
+    /^gen-applyconfig\.yaml:3:3: targets\[0\]\.source: unknown option. Did you mean "sources"/,
+  ],
+  ["targets:\n- emit: go", [], /:2:3: targets\[0\]\.emit: expected "ts" or "js"/],
+  ["int64: bigint", [], /int64: expected "number" or "number-or-bigint"/],
+  [
+    "sources:\n- url: https://example.test/a",
+    [],
+    /:2:3: sources\[0\]\.sha256: expected 64 hexadecimal .* got undefined/,
+  ],
+  ["sources:\n- {url: ours, sha256: abc}", [], /url: expected a URL that starts with http/],
+  [
+    "sources:\n- {url: 'https://example.test/a', sha256: abc}",
+    [],
+    /:2:35: sources\[0\]\.sha256: expected 64 hexadecimal/,
+  ],
+  ["- ours", [], /:1:1: options: expected an object of options, got an array/],
+  ["sources: [[ours]]", [], /sources\[0\]: expected an object/],
   ["targets: [{sources: [ours]}, {sources: [vendor]}]", [], /^generated: two targets have this folder/],
   ["sources: [ours]\ntargets: [{out: vendor}, {out: link}]", [], /is another target's folder, by another name/],
   ["targets: [{sources: [ours]}, {out: x}]", [], /^x: Nothing to read/],
@@ -124,10 +139,10 @@ test.each<[unknown, RegExp]>([
   [{ signal: new AbortController() }, /pass the controller's \.signal/],
   [{ onWarning: "log" }, /^onWarning: expected a function/],
   [{ source: ["ours"] }, /Did you mean "sources"/],
-  [{ output: "x" }, /"output" is unknown\. The options are/],
-  [{ sources: "ours" }, /^sources must be a list/],
-  [{ sources: [undefined] }, /^sources\.0 must be a string/],
-  [{ targets: [null] }, /^targets\.0 must be a map/],
+  [{ output: "x" }, /^output: unknown option/],
+  [{ sources: "ours" }, /^sources: expected an array/],
+  [{ sources: [undefined] }, /^sources\[0\]: expected a string/],
+  [{ targets: [null] }, /^targets\[0\]: expected an object/],
 ])("the library refuses %o", async (slip, message) => {
   const project = projectWith();
   const options = { sources: [project.path("ours")], out: project.path("generated"), ...(slip as object) };

@@ -21,7 +21,7 @@ const slips: [code: string, message: string][] = [
   ["web.withSpec((spec) => { spec.withReplicas(1); })", "'void' is not assignable to type 'DeploymentSpecBuilder'"],
   ["web.withSpec(pod)", "'PodSpecBuilder' is not assignable to parameter of type 'Input<DeploymentSpecApplyConfig"],
   ["web.withStatus({})", "'withStatus' does not exist on type 'DeploymentBuilder'"],
-  ['Deployment("web")', "Expected 2 arguments, but got 1"],
+  ['Deployment("web", undefined)', "'undefined' is not assignable to parameter of type 'string'"],
   ['applier.apply({ apiVersion: "v1", kind: "Pod" })', "Pass Kind.from(manifest) or unstructured(manifest)"],
 ];
 

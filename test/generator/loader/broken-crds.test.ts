@@ -47,3 +47,9 @@ test("a CRD that is not structural gets one warning in every run, at the line wh
   }
   await generateIn(project, { exclude: ["*/*/Loose"], onWarning: (message) => expect.fail(message) });
 });
+
+test("a version with more schemas than the limit is refused", { tags: ["slow"] }, async () => {
+  const fields = Object.fromEntries(Array.from({ length: 100_000 }, (_, index) => [`f${index}`, text]));
+  const project = testProject({ "crds/wide.json": JSON.stringify(sampleCrd("Wide", fields)) });
+  await expect(generateIn(project)).rejects.toThrow(/wide\.json:1:\d+: the root has more than 100,000 schemas/);
+});

@@ -5,7 +5,7 @@ import { inspect } from "node:util";
 import { KubeConfig } from "@kubernetes/client-node";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { Api } from "../../../src/http/api.js";
-import type { KubeConfigLike } from "../../../src/http/kubeconfig/kube-config-like.js";
+import type { KubeConfigLike } from "../../../src/http/kube-config-like.js";
 import { authority, clientCertificate } from "../../support/certificates.js";
 import { kubeConfigText } from "../../support/cluster.js";
 import { describeOnCluster } from "../../support/describe-cluster.js";

@@ -1,4 +1,6 @@
+import * as fs from "node:fs";
 import { readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { text } from "node:stream/consumers";
 import { inspect } from "node:util";
 import { KubeConfig } from "@kubernetes/client-node";
@@ -90,6 +92,20 @@ users:
       expect([await whoIsKubectl(config), issuer.refreshes]).toEqual(["bob", 1]);
     },
   );
+
+  test("the kubeconfig is replaced in one step, and keeps its mode and the link to it", async () => {
+    const { config } = await setUp(EXPIRED);
+    fs.renameSync(config, `${config}-real`);
+    fs.symlinkSync(`${config}-real`, config);
+    fs.chmodSync(config, 0o640);
+    const reader = fs.openSync(config, "r");
+    onTestFinished(() => fs.closeSync(reader));
+    expect(await whoIs()).toBe("bob");
+    expect(readFileSync(reader, "utf8")).toContain(EXPIRED);
+    expect(readFileSync(`${config}-real`, "utf8")).toContain(bob);
+    expect([fs.lstatSync(config).isSymbolicLink(), fs.statSync(config).mode & 0o777]).toEqual([true, 0o640]);
+    expect(fs.readdirSync(dirname(config))).toEqual(["config", "config-real"]);
+  });
 
   test("a token that kubectl refreshed after we read the file is taken up", async () => {
     const { issuer, config } = await setUp(EXPIRED);

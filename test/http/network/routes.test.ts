@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { Socket } from "node:net";
+import tls from "node:tls";
 import { inspect } from "node:util";
 import { build } from "esbuild";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Api } from "../../../src/http/api.js";
 import type { ApplierEvent } from "../../../src/http/events.js";
 import { authority, serverCertificate } from "../../support/certificates.js";
@@ -96,7 +98,7 @@ describeOnCluster("the way to the server", {}, (cluster) => {
       };
       const file = useKubeConfig({ server: address.replace("ADDRESS", `127.0.0.1:${echo.port}`) }, user);
       const { stdout } = await cluster().kubectl(["--kubeconfig", file("config"), "get", "--raw", "/api"]);
-      const ours = (await closedAfterTest(new Api({})).send({ method: "GET", path: "/api" })).text;
+      const ours = JSON.stringify((await closedAfterTest(new Api({})).send({ method: "GET", path: "/api" })).body);
       const relevant = (text: string) =>
         Object.fromEntries(Object.entries(JSON.parse(text)).filter(([name]) => /^(imp|auth|accept-enc)/.test(name)));
       expect(relevant(ours)).toEqual(relevant(stdout));
@@ -141,6 +143,50 @@ users: [{ name: a, user: { <<: { token: ${cluster().token} } } }]`;
     expect(await weReach()).toBe(false);
     setEnv({ SSL_CERT_FILE: file("ca.pem") });
     expect(await weReach()).toBe(true);
+  });
+
+  test.each([
+    ["the kubeconfig's CA", "127.0.0.1", undefined, true],
+    ["the name in tls-server-name", "kubernetes", "kubernetes", true],
+    ["another name", "other.test", undefined, false],
+  ])("a proxy's certificate with %s counts as for kubectl", async (_title, host, name, good) => {
+    const issuer = await authority("proxy-ca");
+    const proxy = closedAfterTest(await startConnectProxy(port(), await serverCertificate(issuer, host)));
+    const ca = btoa(`${issuer.cert}\n${readFileSync(cluster().caFile, "utf8")}`);
+    const entry = { "certificate-authority-data": ca, "proxy-url": proxy.url, "tls-server-name": name };
+    const file = useKubeConfig({ server: cluster().url, ...entry }, admin());
+    expect([await kubectlReaches(file), await weReach()]).toEqual([good, good]);
+  });
+
+  test("insecure-skip-tls-verify covers the proxy, as for kubectl", async () => {
+    const proxy = closedAfterTest(await startConnectProxy(port(), await serverCertificate(await authority("x"))));
+    const entry = { server: cluster().url, "proxy-url": proxy.url, "insecure-skip-tls-verify": true };
+    expect([await kubectlReaches(useKubeConfig(entry, admin())), await weReach()]).toEqual([true, true]);
+  });
+
+  test.each([
+    ["[0:0::1]", true],
+    ["::2", false],
+  ])("an IPv6 address is checked even where Node matches none: %s", async (name, good) => {
+    const gateway = closedAfterTest(await startFaultProxy(cluster(), { host: "::1" }));
+    const refusal = Object.assign(new Error("no DNS name"), { code: "ERR_TLS_CERT_ALTNAME_INVALID" });
+    const check = vi.spyOn(tls, "checkServerIdentity").mockReturnValue(refusal);
+    onTestFinished(() => check.mockRestore());
+    useKubeConfig({ ...gateway.entry, "tls-server-name": name }, admin());
+    expect(await weReach()).toBe(good);
+  });
+
+  test.each([
+    ["the server", undefined],
+    ["an HTTP proxy", startConnectProxy],
+    ["a SOCKS proxy", startSocksProxy],
+  ])("each address of %s gets two seconds to answer", async (_title, start) => {
+    const proxy = start && closedAfterTest(await start(port()));
+    useKubeConfig(proxy ? { ...hidden(), "proxy-url": proxy.url } : server(), admin());
+    const dial = vi.spyOn(Socket.prototype, "connect");
+    onTestFinished(() => dial.mockRestore());
+    expect(await weReach()).toBe(true);
+    expect(dial.mock.calls[0]!.flat()[0]).toMatchObject({ autoSelectFamilyAttemptTimeout: 2000 });
   });
 
   test("a server URL may have a path", async () => {

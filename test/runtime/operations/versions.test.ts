@@ -73,6 +73,27 @@ describeOnCluster("API versions", {}, (cluster) => {
     expect(conflict.conflicts).toMatchObject([{ manager: "bystander" }]);
   });
 
+  test("a released field moves under its new name, or stays with a warning if that is in doubt", async () => {
+    const { world, ns, applier, V1, V2 } = await renaming("Held");
+    for (const [name, colour, version] of [
+      ["clear", "red", "v2"],
+      ["doubtful", "3", "v1"],
+    ] as const) {
+      await applier.release(V1, (await applier.apply(V1(name, ns).withSpec({ size: "3", colour }))).object, [
+        "spec.size",
+      ]);
+      const config = V2(name, ns).withSpec({ shade: colour });
+      const { object: live } = await applier.apply(config);
+      expect([live.spec, versionsOf(live)]).toEqual([
+        { replicas: "3", shade: colour },
+        { app: "v2", "app/released": version },
+      ]);
+      expect(await world.sentDuring(() => applier.apply(config, { live }))).toEqual([]);
+    }
+    expect(world.warnings).toEqual([expect.stringMatching(/doubtful, "app\/released" \(Apply\) stays at/)]);
+    expect((await applier.apply(V2("clear", ns))).object.spec).toEqual({ replicas: "3" });
+  });
+
   test("a migration unites entries at a version that suits them all, or refuses", async () => {
     const { world, ns, applier, V1, V2 } = await renaming("Mixed");
     for (const [name, ours] of [
@@ -122,7 +143,7 @@ describeOnCluster("API versions", {}, (cluster) => {
   test.for([
     ["app", "Ours"],
     ["other", "Theirs"],
-  ])("an entry of %s at a version that lacks a new field is named, and cured", async ([manager, kind]) => {
+  ])("an entry of %s at a version that lacks a new field is cured, unasked if it is ours", async ([manager, kind]) => {
     const world = await World.on(cluster());
     const crd = twoVersions(kind!, { a: string }, { a: string, b: string, mode: { ...string, default: "auto" } });
     await cluster().installCrds([crdOf(kind!, { spec: object({ a: string }) })]);
@@ -130,12 +151,14 @@ describeOnCluster("API versions", {}, (cluster) => {
     await cluster().installCrds([crd]);
     const [applier, V2] = [world.applier("app"), constructorOf(crd, 1)];
     const config = V2("x", world.ns).withSpec({ a: "1", b: "2" });
-    const { status, message } = await failureOf(applier.apply(config));
-    expect([status, message]).toEqual([
-      500,
-      expect.stringContaining(`"${manager}" (Apply) at ${GROUP}/v1. Repair it with applier.migrate`),
-    ]);
-    await applier.migrate(V2, await world.read(V2, "x"), { from: [] });
+    if (manager !== "app") {
+      const { status, message } = await failureOf(applier.apply(config));
+      expect([status, message]).toEqual([
+        500,
+        expect.stringContaining(`"${manager}" (Apply) at ${GROUP}/v1. Repair it with applier.migrate`),
+      ]);
+      await applier.migrate(V2, await world.read(V2, "x"), { from: [] });
+    }
     expect((await applier.apply(config)).object.spec).toEqual({ a: "1", b: "2", mode: "auto" });
   });
 

@@ -15,15 +15,15 @@ import { waitFor } from "../../support/wait-for.js";
 
 const { ConfigMap, Namespace, Pod, Secret } = core;
 
-function crd(plural: string, kind: string) {
+function crd(plural: string, kind: string, group = "example.com") {
   const conditions = { type: "array", items: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   const schema = { type: "object", properties: { status: { type: "object", properties: { conditions } } } };
   const version = { name: "v1", served: true, storage: true, schema: { openAPIV3Schema: schema } };
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.example.com` },
-    spec: { group: "example.com", scope: "Namespaced", names: { plural, kind }, versions: [version] },
+    metadata: { name: `${plural}.${group}`, annotations: { "api-approved.kubernetes.io": "unapproved, a test" } },
+    spec: { group, scope: "Namespaced", names: { plural, kind }, versions: [version] },
   };
 }
 
@@ -70,6 +70,7 @@ describeOnCluster("waiting", { controllers: true, audit: true, crds: [crd("sites
     [Deployment, spec],
     [ReplicaSet, spec],
     [StatefulSet, { ...spec, podManagementPolicy: "Parallel" }],
+    [StatefulSet, { ...spec, podManagementPolicy: "Parallel", updateStrategy: { type: "OnDelete" } }],
     [core.ReplicationController, { ...spec, selector: selector.matchLabels }],
   ] as const)("a workload is ready when its pods are (%#)", async (kind, spec) => {
     const { applier, namespace, report } = await setUp();
@@ -151,6 +152,123 @@ describeOnCluster("waiting", { controllers: true, audit: true, crds: [crd("sites
     const waiting = applier.waitFor(Site, "shop", namespace);
     await cluster().request("PATCH", path, { status }, "application/merge-patch+json");
     expect(await waiting).toMatchObject({ status });
+  });
+
+  test("under Recreate, the deploy that mends a stalled rollout is waited for", async () => {
+    const { applier, namespace, report } = await setUp();
+    const web = (image: string, progressDeadlineSeconds: number) =>
+      Deployment("web", namespace).withSpec({
+        ...spec,
+        progressDeadlineSeconds,
+        strategy: { type: "Recreate" },
+        template: { ...template, spec: { containers: [{ name: "app", image }] } },
+      });
+    await applier.apply(web("web:broken", 1));
+    // The deadline can pass before the pods exist, and their arrival then counts as progress.
+    await applier.waitFor(Deployment, "web", namespace, { until: ({ status }) => status?.updatedReplicas === 2 });
+    expect((await notReady(applier.waitFor(Deployment, "web", namespace))).reason).toBe("Failed");
+
+    const events = applier.watch(Deployment, namespace)[Symbol.asyncIterator]();
+    while ((await events.next()).value.type !== "synced");
+    await applier.apply(web("web:mended", 600));
+    const waiting = applier.waitFor(Deployment, "web", namespace);
+    const messages: string[] = [];
+    for await (const { object } of { [Symbol.asyncIterator]: () => events }) {
+      const { status, message } = readiness(object);
+      expect(status).toBe("progressing");
+      messages.push(message);
+      if (object?.status?.observedGeneration === 2 && object.status.updatedReplicas === 2) break;
+    }
+    expect(messages).toContainEqual(expect.stringContaining("had stalled before its last change"));
+    await report(2, RUNNING);
+    expect((await waiting).status?.availableReplicas).toBe(2);
+  });
+
+  test("a Job that its TTL has removed before the wait is judged by how it ended", async () => {
+    const once = (namespace: string) =>
+      Job("once", namespace).withSpec({
+        backoffLimit: 0,
+        ttlSecondsAfterFinished: 0,
+        template: { spec: { ...template.spec, restartPolicy: "Never" } },
+      });
+    for (const phase of ["Succeeded", "Failed"]) {
+      const { applier, namespace, report } = await setUp();
+      await applier.apply(once(namespace));
+      await report(1, { phase });
+      await applier.waitFor(Job, "once", namespace, { until: "deleted" });
+      const waiting = applier.waitFor(Job, "once", namespace, { timeout: 20_000 });
+      if (phase === "Succeeded") expect((await waiting).status?.succeeded).toBe(1);
+      else expect((await notReady(waiting)).message).toMatch(/has failed\..*BackoffLimitExceeded/);
+    }
+
+    // In a set, the list that starts the wait is held back until the Job has gone.
+    for (const [phase, history] of [
+      ["Succeeded", true],
+      ["Failed", true],
+      ["Succeeded", false],
+    ] as const) {
+      const { applier: admin, namespace, report } = await setUp();
+      const real = cluster().transport;
+      const transport: typeof real = {
+        async request(request) {
+          if (request.method === "GET" && request.path.includes("/jobs?")) {
+            await report(1, { phase });
+            await admin.waitFor(Job, "once", namespace, { until: "deleted" });
+          }
+          return real.request(request);
+        },
+        ...(history && { stream: (request) => real.stream!(request) }),
+      };
+      const warnings: string[] = [];
+      const applier = createApplier({ fieldManager: "test", transport, onWarning: (text) => void warnings.push(text) });
+      const applying = applier.applyAll([once(namespace)], { wait: { timeout: 20_000 } });
+      if (phase === "Failed") await expect(applying).rejects.toThrow(/BackoffLimitExceeded/);
+      else expect((await applying).errors).toEqual([]);
+      expect(warnings).toEqual(history ? [] : [expect.stringContaining("is gone, and counts as done")]);
+    }
+  }, 120_000);
+
+  test("a Job that was deleted before it ended is not done", async () => {
+    const { applier, namespace, atTimeout } = await setUp();
+    const jobTemplate = { spec: { ...template.spec, restartPolicy: "Never" } } as const;
+    await applier.apply(Job("once", namespace).withSpec({ ttlSecondsAfterFinished: 0, template: jobTemplate }));
+    await (await setUp()).applier.delete(Job, "once", namespace);
+    await applier.waitFor(Job, "once", namespace, { until: "deleted" });
+    await atTimeout((options) => applier.waitFor(Job, "once", namespace, options)).toMatch(/It does not exist\.$/);
+  });
+
+  test("a resource in a group that ends in .k8s.io is custom, and a rule of your own can stand in for its conditions", async () => {
+    const { applier, namespace, atTimeout } = await setUp();
+    await applier.applyAll([unstructured(crd("probes", "Probe", "lab.k8s.io"))]);
+    const probe = (status?: object) =>
+      unstructured({ apiVersion: "lab.k8s.io/v1", kind: "Probe", metadata: { name: "a", namespace }, status });
+    const alone = (wait: { timeout: number }, status?: object) =>
+      applier.applyAll([probe(status)], { wait }).catch((error) => Promise.reject(error.errors[0]));
+    await atTimeout(alone).toMatch(/with the `readiness` option\.$/);
+    await atTimeout((wait) => alone(wait, { conditions: [] })).toMatch(/with the `readiness` option\.$/);
+    await atTimeout((wait) => alone(wait, { conditions: [{ type: "Synced", status: "False" }] })).toMatch(
+      /Synced is False/,
+    );
+    await applier.applyAll([probe()], { wait: true, readiness: () => ({ status: "ready", message: "It exists." }) });
+  });
+
+  test("a Gateway is waited for until it is programmed", async () => {
+    const { applier, namespace, atTimeout } = await setUp();
+    await applier.applyAll([unstructured(crd("gateways", "Gateway", "gateway.networking.k8s.io"))]);
+    const Gateway = await applier.kind("gateway.networking.k8s.io/v1", "Gateway");
+    const edge = (status: string) =>
+      Gateway.from({
+        metadata: { name: "edge", namespace },
+        status: {
+          conditions: [
+            { type: "Accepted", status: "True" },
+            { type: "Programmed", status },
+          ],
+        },
+      });
+    await applier.apply(edge("False"));
+    await atTimeout((options) => applier.waitFor(Gateway, "edge", namespace, options)).toMatch(/Programmed is False/);
+    await Promise.all([applier.waitFor(Gateway, "edge", namespace), applier.apply(edge("True"))]);
   });
 
   test("an object may be absent at first, have an odd name, and be waited for by a predicate", async () => {

@@ -58,6 +58,60 @@ describeOnCluster("objects that managers share", {}, (cluster) => {
     },
   );
 
+  test.for([
+    ["typed", Deployment.from],
+    ["unstructured", unstructured],
+  ] as const)("two managers settle on every sort of zero that is not stored (%s)", async ([, build]) => {
+    const world = await World.on(cluster());
+    const container = {
+      name: "app",
+      image: "web:1",
+      args: [],
+      imagePullPolicy: "",
+      ports: [{ containerPort: 80, hostPort: 0 }],
+    };
+    const pod = { containers: [container], nodeSelector: {}, tolerations: [{ key: "a", value: "" }] };
+    const manifest = world.web().toJSON();
+    const template = { ...manifest.spec!.template, spec: pod };
+    const config = build({ ...manifest, spec: { ...manifest.spec, paused: false, minReadySeconds: 0, template } });
+    const apply = async (manager: string) => (await world.applier(manager, { force: false }).apply(config)).object;
+    await apply("one");
+    const live = await apply("two");
+    expect([await apply("one"), await apply("two")]).toEqual([live, live]);
+
+    const containers = [
+      { name: "app", args: ["a"], imagePullPolicy: "Never", ports: [{ containerPort: 80, hostPort: 80 }] },
+    ];
+    const filled = { paused: true, minReadySeconds: 1, template: { spec: { containers, nodeSelector: { a: "b" } } } };
+    await world.applier("third").apply(Deployment.from({ metadata: manifest.metadata, spec: filled }));
+    const { object: restored } = await world.applier("one").apply(config);
+    expect(restored).toHaveProperty("spec", (live as Deployment).spec);
+    expect((await world.applier("one").apply(config, { live: restored })).outcome).toBe("skipped");
+  });
+
+  test("an empty map beside another manager's entries costs no write", async () => {
+    const world = await World.on(cluster());
+    const manifest = world.web().toJSON();
+    const template = (annotations: object) => ({
+      ...manifest.spec!.template,
+      metadata: { labels: { app: "web" }, annotations },
+    });
+    const config = unstructured({ ...manifest, spec: { ...manifest.spec, template: template({}) } });
+    await world.applier("app").apply(config);
+    const restarted = await world.update(Deployment, "web", { spec: { template: template({ restartedAt: "now" }) } });
+    expect((await world.applier("app").apply(config)).object).toEqual(restarted);
+  });
+
+  test("a struct stays when a zero takes the place of its last value", async () => {
+    const world = await World.on(cluster());
+    const apply = async (add: string[]) => {
+      const config = withPod(world, { containers: [{ name: "app", securityContext: { capabilities: { add } } }] });
+      return (await world.applier("app").apply(unstructured(config))).object as Deployment;
+    };
+    await apply(["NET_ADMIN"]);
+    expect(podOf(await apply([])).containers[0]?.securityContext).toEqual({ capabilities: {} });
+  });
+
   test("a placeholder does not displace what a controller filled in", async () => {
     const world = await World.on(cluster());
     const applier = world.applier("app");
@@ -118,6 +172,7 @@ describeOnCluster("objects that managers share", {}, (cluster) => {
         applier.apply(ConfigMap("child", "default").withOwnerReferences(owner)),
         applier.apply(unstructured(ClusterRole(ns).withOwnerReferences(owner))),
         applier.apply(ClusterRole(ns).withOwnerReferences({ ...owner, uid: "written-by-hand" })),
+        applier.apply(ClusterRole(ns).withOwnerReferences({ ...owner, kind: "Unknown", uid: "u" })),
         applier.applyAll([ConfigMap("c", ns)], { prune: { applySet: "web", namespace: "default", owner } }),
       ];
       for (const error of await Promise.all(refused.map(failureOf)))
@@ -125,8 +180,6 @@ describeOnCluster("objects that managers share", {}, (cluster) => {
     });
     expect(writes).toEqual([]);
     await applier.apply(ClusterRole(ns).withOwnerReferences(controllerRef(await world.read(Namespace, ns))));
-    await applier.apply(ClusterRole(`${ns}-b`).withOwnerReferences({ ...owner, kind: "Unknown", uid: "u" }));
-    expect(world.warnings).toEqual([expect.stringContaining("will never be collected")]);
   });
 
   test("the applier's namespace serves objects that name none, and a cluster-scoped object's is ignored", async () => {

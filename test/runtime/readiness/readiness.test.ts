@@ -4,6 +4,7 @@ import { InvalidConfigError, readiness } from "gen-applyconfig";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { expect, test } from "vitest";
 import { BUILT_IN_RULES } from "../../../src/runtime/readiness/built-in-rules.js";
+import { GATEWAY_API_RULES } from "../../../src/runtime/readiness/gateway-api.js";
 
 /** `type` is as in `Deployment.apps`. Conditions are as in `Ready=False:Reason:Message`. */
 function object(type: string, spec: unknown, status: object | undefined, ...conditions: string[]) {
@@ -47,6 +48,24 @@ const ON_NODES = {
 const waiting = (reason: string, more = {}) => [{ name: "app", state: { waiting: { reason } }, ...more }];
 const at = (observedGeneration: unknown, type: string, status = "True") => ({ type, status, observedGeneration });
 
+const ON_DELETE = { ...TWO, updateStrategy: { type: "OnDelete" } };
+const [gateway, route] = [of("Gateway.gateway.networking.k8s.io"), of("HTTPRoute.gateway.networking.k8s.io")];
+const SERVING = ["Accepted=True", "Programmed=True"];
+const TO_EDGE = { parentRefs: [{ name: "edge", sectionName: "https" }] };
+const parent = (parentRef: object, ...conditions: object[]) => ({ parentRef, conditions });
+
+/** A Deployment whose spec was written, and whose deadline passed, at those seconds. */
+function stalled(writtenAt: number, stalledAt: number, status: object) {
+  const time = (second: number) => `2026-01-01T00:00:0${second}Z`;
+  const conditions = [{ type: "Progressing", reason: "ProgressDeadlineExceeded", lastUpdateTime: time(stalledAt) }];
+  const live = deployment(TWO, { observedGeneration: 2, ...status, conditions });
+  const managedFields = [
+    { time: time(writtenAt), fieldsV1: { "f:spec": {} } },
+    { time: time(9), fieldsV1: { "f:status": {} } },
+  ];
+  return { ...live, metadata: { ...live.metadata, managedFields } };
+}
+
 test.each<[string, string, ReturnType<typeof object>]>([
   ["ready", "2 of 2 pods are available", deployment(TWO, UP, ...DONE)],
   ["progressing", "0 of 2 pods are updated. Its controller has not reported", deployment(TWO, {})],
@@ -55,9 +74,25 @@ test.each<[string, string, ReturnType<typeof object>]>([
   ["progressing", "1 of 2 pods are available", deployment(TWO, { ...UP, availableReplicas: 1 }, ...DONE)],
   ["progressing", "1 old pod has yet to stop", deployment(TWO, { ...UP, replicas: 3 }, ...DONE)],
   ["progressing", "Available is False", deployment(TWO, UP, "Available=False")],
+  [
+    "progressing",
+    "no Progressing condition with the reason NewReplicaSetAvailable",
+    deployment(TWO, UP, "Available=True"),
+  ],
   ["progressing", "not finished (Updated)", deployment(TWO, UP, "Available=True", "Progressing=True:Updated")],
   ["ready", "available", deployment({ ...TWO, progressDeadlineSeconds: 2 ** 31 - 1 }, UP, "Available=True")],
-  ["progressing", "paused", deployment({ ...TWO, paused: true }, ROLLING)],
+  ["ready", "paused", deployment({ ...TWO, paused: true }, ROLLING)],
+  [
+    "progressing",
+    "0 of 2 pods are ready. The rollout is paused",
+    deployment({ ...TWO, paused: true }, { observedGeneration: 2 }),
+  ],
+  ["failed", "has stalled", stalled(1, 2, {})],
+  ["failed", "has stalled", stalled(3, 2, { replicas: 2, updatedReplicas: 2 })],
+  ["progressing", "before its last change", stalled(3, 2, { replicas: 2 })],
+  ["progressing", "before its last change", stalled(2, 2, {})],
+  ["progressing", "before its last change", stalled(3, 2, { ...UP, replicas: 3, updatedReplicas: 3 })],
+  ["progressing", "before its last change", stalled(3, 2, UP)],
   ["progressing", "exceeded quota", deployment(TWO, ROLLING, "ReplicaFailure=True:FailedCreate:exceeded quota")],
   ["failed", "1 of 2 pods are updated", deployment(TWO, ROLLING, "Progressing=False:ProgressDeadlineExceeded")],
   [
@@ -68,17 +103,18 @@ test.each<[string, string, ReturnType<typeof object>]>([
   ["ready", "2 of 2", statefulSet(TWO, UP)],
   ["progressing", "0 of 2 pods are created", statefulSet(TWO, { replicas: 0 })],
   ["progressing", "1 of 2 pods are updated", statefulSet(TWO, ROLLING)],
+  // A rollout that is rolled back half way.
+  ["progressing", "1 of 2 pods are updated", statefulSet(TWO, { ...ROLLING, updateRevision: "a" })],
   ["ready", "2 of 2", statefulSet({ ...TWO, updateStrategy: { rollingUpdate: { partition: 1 } } }, ROLLING)],
-  ["ready", "deleted", statefulSet({ ...TWO, updateStrategy: { type: "OnDelete" } }, {})],
+  ["progressing", "0 of 2 pods are created", statefulSet(ON_DELETE, {})],
+  ["ready", "2 of 2", statefulSet(ON_DELETE, ROLLING)],
   ["ready", "2 of 2", daemonSet({}, ON_NODES)],
   ["ready", "0 of 0", daemonSet({}, { observedGeneration: 2 })],
   ["progressing", "not reported", daemonSet({}, { desiredNumberScheduled: 0, numberReady: 0 })],
   ["progressing", "1 of 2 pods are ready", daemonSet({}, { ...ON_NODES, numberReady: 1 })],
-  [
-    "progressing",
-    "when you delete them",
-    daemonSet({ updateStrategy: { type: "OnDelete" } }, { ...ON_NODES, updatedNumberScheduled: 0 }),
-  ],
+  ["progressing", "0 of 2 pods are updated", daemonSet({}, { ...ON_NODES, updatedNumberScheduled: 0 })],
+  ["ready", "2 of 2", daemonSet(ON_DELETE, { ...ON_NODES, updatedNumberScheduled: 0 })],
+  ["progressing", "1 of 2 pods are ready", daemonSet(ON_DELETE, { ...ON_NODES, numberReady: 1 })],
   ["ready", "2 of 2", object("ReplicaSet.apps", TWO, UP)],
   ["progressing", "cannot be created", object("ReplicaSet.apps", TWO, UP, "ReplicaFailure=True")],
   ["progressing", "0 of 1 pods are created", object("ReplicationController", {}, { replicas: 0 })],
@@ -148,6 +184,64 @@ test.each<[string, string, ReturnType<typeof object>]>([
   ["progressing", "generation 1", custom({}, { conditions: [at(1, "Programmed")] })],
   ["ready", "Ready", custom({}, { conditions: [at(2, "Ready"), at(1, "Initialized")] })],
   ["ready", "Ready", custom({}, { conditions: [at(0, "Ready")] })],
+  ["ready", "Established", crd({}, { conditions: [at(2, "Established"), at(1, "StorageMigrating", "False")] })],
+  ["ready", "2 of 2", deployment(TWO, UP, ...DONE, "Stalled=True", "Reconciling=True")],
+  ["progressing", "Synced is False", custom({}, {}, "Synced=False")],
+  ["progressing", "Healthy is Unknown", custom({}, {}, "Installed=True", "Healthy=Unknown")],
+  ["progressing", "DatabaseReady is False", custom({}, {}, "DatabaseReady=False")],
+  ["progressing", "Degraded is True", custom({}, {}, "Available=True", "Degraded=True")],
+  ["progressing", "Progressing is True", custom({}, {}, "Progressing=True")],
+  ["ready", "Available is True", custom({}, {}, "Available=True", "Progressing=True", "Degraded=False")],
+  ["ready", "Available", custom({}, { conditions: [at(2, "Available"), at(1, "Migrated")] })],
+  ["ready", "nothing to wait for", custom({}, {}, "NotReady=False", "Paused=False")],
+  ["ready", "Ready is True", custom({}, {}, "Ready=True", "Available=False")],
+  ["failed", "Succeeded is False", custom({}, {}, "Succeeded=False")],
+  ["failed", "Failed is True", custom({}, {}, "Failed=True")],
+  [
+    "progressing",
+    'Gateway "edge": Accepted is False',
+    custom({}, { ancestors: [{ ancestorRef: { name: "edge" }, conditions: [at(2, "Accepted", "False")] }] }),
+  ],
+  ["progressing", "not reported", object("BackendTLSPolicy.gateway.networking.k8s.io", {}, undefined)],
+  ["ready", "accepted", object("GatewayClass.gateway.networking.k8s.io", {}, {}, "Accepted=True")],
+  ["ready", "nothing to wait for", object("ReferenceGrant.gateway.networking.k8s.io", {}, undefined)],
+  ["ready", "programmed", gateway({}, {}, ...SERVING, "Ready=False")],
+  ["progressing", "Programmed is False (Invalid)", gateway({}, {}, "Accepted=True", "Programmed=False:Invalid")],
+  ["progressing", "no Programmed condition", gateway({}, {}, "Accepted=True")],
+  ["progressing", "generation 1", gateway({}, { conditions: [at(2, "Accepted"), at(1, "Programmed")] })],
+  [
+    "progressing",
+    'Listener "a": Conflicted',
+    gateway({}, { listeners: [{ name: "a", conditions: [at(2, "Conflicted")] }] }, ...SERVING),
+  ],
+  ["ready", "no parent", route({}, undefined)],
+  ["progressing", 'Gateway "edge": Its controller has not reported', route(TO_EDGE, undefined)],
+  [
+    "progressing",
+    "not reported",
+    route(TO_EDGE, { parents: [parent({ name: "edge", sectionName: "http" }, at(2, "Accepted"))] }),
+  ],
+  [
+    "progressing",
+    "not reported",
+    route(TO_EDGE, { parents: [parent({ name: "edge", namespace: "far" }, at(2, "Accepted"))] }),
+  ],
+  ["progressing", "generation 1", route(TO_EDGE, { parents: [parent({ name: "edge" }, at(1, "Accepted"))] })],
+  [
+    "progressing",
+    "ResolvedRefs is False",
+    route(TO_EDGE, { parents: [parent({ name: "edge" }, at(2, "Accepted"), at(2, "ResolvedRefs", "False"))] }),
+  ],
+  [
+    "ready",
+    "Every parent",
+    route(TO_EDGE, {
+      parents: [
+        parent({ name: "old" }, at(1, "Accepted", "False")),
+        parent({ name: "edge", kind: "Gateway" }, at(2, "Accepted")),
+      ],
+    }),
+  ],
 ])("%s: %s (%#)", (status, words, live) => {
   expect(readiness(live)).toEqual({ status, message: expect.stringContaining(words) });
 });
@@ -160,6 +254,14 @@ test("an object that is being deleted says what holds it", () => {
     message:
       "It is being deleted, and waits for the finalizers a/b. NamespaceContentRemaining is True (Some): pods. has 1.",
   });
+});
+
+test("a Job that its TTL is deleting is judged by how it ended", () => {
+  const deleted = (live: object) =>
+    readiness({ ...live, metadata: { deletionTimestamp: "2026-01-01T00:00:00Z" } }).status;
+  const ttl = { ttlSecondsAfterFinished: 0 };
+  const jobs = [job(ttl, {}, "Complete=True"), job(ttl, {}, "Failed=True"), job(ttl, {}), job({}, {}, "Complete=True")];
+  expect(jobs.map(deleted)).toEqual(["ready", "failed", "terminating", "terminating"]);
 });
 
 test("a model of @kubernetes/client-node is judged like its JSON", () => {
@@ -180,7 +282,20 @@ test("what is absent is progressing, and what cannot be judged is refused", () =
 });
 
 test("no status, however odd, makes it throw", () => {
-  const key = fc.constantFrom("conditions", "type", "status", "phase", "containerStatuses", "state", "waiting", "hard");
+  const key = fc.constantFrom(
+    "conditions",
+    "type",
+    "status",
+    "phase",
+    "containerStatuses",
+    "state",
+    "waiting",
+    "hard",
+    "parents",
+    "parentRefs",
+    "ancestors",
+    "listeners",
+  );
   const { odd } = fc.letrec((tie) => ({
     odd: fc.oneof(
       { maxDepth: 4 },
@@ -189,8 +304,13 @@ test("no status, however odd, makes it throw", () => {
       fc.dictionary(key, tie("odd")),
     ),
   }));
-  const judged = fc.property(fc.constantFrom(...BUILT_IN_RULES.keys(), "Site.a"), odd, odd, (type, spec, status) => {
-    expect(readiness(object(type, spec, status as object)).message).toMatch(/\.$/);
-  });
+  const judged = fc.property(
+    fc.constantFrom(...BUILT_IN_RULES.keys(), ...GATEWAY_API_RULES.keys(), "Site.a"),
+    odd,
+    odd,
+    (type, spec, status) => {
+      expect(readiness(object(type, spec, status as object)).message).toMatch(/\.$/);
+    },
+  );
   fc.assert(judged, { seed: 1, numRuns: 1000 });
 });

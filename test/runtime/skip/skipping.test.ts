@@ -1,7 +1,7 @@
 import { AppsV1Api } from "@kubernetes/client-node";
 import { unstructured } from "gen-applyconfig";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
-import { ConfigMap, Secret, Service } from "gen-applyconfig/k8s/core/v1";
+import { ConfigMap, Namespace, Secret, Service } from "gen-applyconfig/k8s/core/v1";
 import { expect, test } from "vitest";
 import { constructorOf, crdOf, crds, Machine, object, Trait } from "../../scenarios/kinds.js";
 import { installRewritingWebhook } from "../../scenarios/webhook.js";
@@ -129,13 +129,27 @@ describeOnCluster("skipping", { crds }, (cluster) => {
     const world = await World.on(cluster());
     const applier = world.applier("app");
     const tolerations = [{ key: "a", operator: "Equal", value: "b", effect: "NoSchedule" }] as const;
-    const config = world.web().merge({ spec: { paused: false, template: { spec: { tolerations } } } });
+    // The server rounds this up, so the schema proves nothing.
+    const containers = [{ name: "app", resources: { limits: { cpu: "100u" } } }];
+    const config = world.web().merge({ spec: { template: { spec: { containers, tolerations } } } });
     await applier.apply(config);
     await applier.apply(config);
     const live = await cluster()
       .kubeConfig.makeApiClient(AppsV1Api)
       .readNamespacedDeployment({ name: "web", namespace: world.ns });
     expect((await applier.apply(config, { live })).outcome).toBe("skipped");
+  });
+
+  test("skips a config that claims nothing, unless it may have something to remove", async () => {
+    const world = await World.on(cluster());
+    const bare = Namespace(world.ns);
+    const outcome = async (live: object) => (await world.applier("app").apply(bare, { live })).outcome;
+    expect(await outcome(await world.read(Namespace, world.ns))).toBe("skipped");
+    for (const hideOwners of [false, true]) {
+      const { object } = await world.applier("app").apply(bare.withLabels({ a: "1" }));
+      const stripped = { ...object, metadata: { ...object.metadata, managedFields: undefined } };
+      expect(await outcome(hideOwners ? stripped : object)).toBe("applied");
+    }
   });
 
   test("skips an image pull secret with no name, and an unstructured config in a new process", async () => {

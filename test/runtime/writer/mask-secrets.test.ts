@@ -3,7 +3,7 @@ import type { Applier } from "gen-applyconfig";
 import { Secret } from "gen-applyconfig/k8s/core/v1";
 import { expect, test } from "vitest";
 import { installWebhook } from "../../scenarios/webhook.js";
-import { failureOf, World } from "../../scenarios/world.js";
+import { failureOf, World, resultOf } from "../../scenarios/world.js";
 import { describeOnCluster } from "../../support/describe-cluster.js";
 
 const VALUES = {
@@ -35,7 +35,7 @@ describeOnCluster("a webhook that quotes a Secret", {}, (cluster) => {
 
     const prune = (name: string) => ({ applySet: `set-${name}`, namespace: ns });
     const rejecting = async (run: Promise<{ errors: readonly Error[] }>) => {
-      for (const error of (await run).errors) throw error;
+      for (const error of (await resultOf(run)).errors) throw error;
     };
     const paths: Record<string, (applier: Applier, name: string, live: Secret) => Promise<unknown>> = {
       create: (applier, name) => applier.apply(Secret(`${name}-new`, ns).withStringData(VALUES)),

@@ -1,4 +1,5 @@
 // @module-tag slow
+import { gzipSync } from "node:zlib";
 import { toYaml } from "gen-applyconfig";
 import { afterAll, describe, expect, test } from "vitest";
 import { Project } from "../../support/project.js";
@@ -102,11 +103,61 @@ export const webConfigMap = ConfigMap("web", "prod").withData({
       { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "a", labels: {} } },
       { apiVersion: "v1", kind: "Namespace", metadata: { name: "b", namespace: "ignored" } },
     ];
-    expect((await convert(objects)).stdout).toContain('= ServiceAccount.from({ metadata: { name: "a" } });');
+    expect((await convert(objects)).stdout).toContain('= ServiceAccount("a");');
     const { stdout } = await convert(objects, "-n", "prod");
     expect(stdout).toContain('= ServiceAccount("a", "prod");');
     expect(stdout).toContain('= Namespace("b");');
   });
+});
+
+test("no value of a Secret reaches the code, which asks the environment for it", async () => {
+  const input = `apiVersion: v1
+kind: Secret
+metadata:
+  name: db
+  namespace: a
+  annotations: { kapp.k14s.io/original: '{"pin":"c2VjcmV0MQ=="}', team: shop }
+stringData:
+  # password: secret2
+  password: secret1
+  tls.key: |
+    secret3
+    secret4
+  tls-key: secret5
+  blank: ""
+---
+apiVersion: example.com/v1
+kind: Template
+metadata: { name: t }
+objects: [{ apiVersion: v1, kind: Secret, metadata: { name: 2nd }, data: { a: c2VjcmV0Ng== } }]
+`;
+  const { code, stdout, stderr } = await convert(input);
+  expect(code).toBe(0);
+  expect(stdout + stderr).not.toMatch(/secret\d|c2Vj/);
+  const names = ["DB_KAPP_K14S_IO_ORIGINAL", "DB_PASSWORD", "DB_TLS_KEY", "DB_TLS_KEY_2", "SECRET_2ND_A_BASE64"];
+  expect(stdout.match(/(?<=fromEnv\(")\w+/g)).toEqual(names);
+  expect(stderr.match(/(?<=^ {2})\w+/gm)?.sort()).toEqual(names);
+  expect(stderr).toContain("Left out 1 comment in Secrets");
+  for (const kept of ['team: "shop"', 'blank: ""']) expect(stdout).toContain(kept);
+});
+
+test("nor does one in a tool's copy of the object, however it is written, or in a Secret whose type is misspelt", async () => {
+  const annotations = {
+    escaped: '{"stringData":{"a":"secret1\\u0026"}}',
+    former: "kind: Secret\nstringData:\n  a: secret2\n",
+    zipped: gzipSync("secret3").toString("base64"),
+    team: "shop",
+  };
+  const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "a" }, stringData: { a: "secret1&" } };
+  const { code, stdout, stderr } = await convert([
+    { ...secret, metadata: { name: "a", annotations } },
+    { apiVersion: "example.com/v1", kind: "Template", metadata: { name: "b", annotations }, objects: [secret] },
+    { ...secret, kind: "secret" },
+    { ...secret, apiVersion: "core/v1" },
+  ]);
+  expect(code).toBe(0);
+  expect(stdout + stderr).not.toMatch(/secret\d|H4sI/);
+  expect(stdout.match(/team: "shop"/g)).toHaveLength(2);
 });
 
 describe("schemas", () => {
@@ -174,7 +225,7 @@ stringData: { a: !hunter2 }
 
   test.each([
     [["missing.yaml"], "missing.yaml: no such file"],
-    [["-"], "<stdin>: holds no Kubernetes object."],
+    [["-"], "<stdin>: is empty"],
     [["widget.yaml", "--schemas", "missing"], "missing: no such file"],
     [["-", "--schemas", "-"], "but not both"],
     [["widget.yaml", "--context", "x"], "add --schemas cluster"],

@@ -1,5 +1,5 @@
 import { createApplier, toYaml } from "gen-applyconfig";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { describeOnCluster } from "../../support/describe-cluster.js";
 import { closedAfterTest } from "../../support/for-one-test.js";
 import { Project } from "../../support/project.js";
@@ -8,10 +8,17 @@ import { generateIn, testProject, yamlOf } from "../../support/test-project.js";
 import { compiledExports } from "../compile.js";
 import { crd, deployment } from "../objects.js";
 
+function setEnv(name: string, value: string): void {
+  vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+}
+
 describeOnCluster("convert, of what kubectl prints", {}, (cluster) => {
   test("a dump becomes code that creates the same objects again", async () => {
     const namespace = await cluster().createNamespace();
     const metadata = { name: "web", namespace };
+    const ownerReferences = [{ apiVersion: "example.com/v1", kind: "Absent", name: "owner", uid: "1" }];
+    const owned = { ...metadata, ownerReferences, labels: { "applyset.kubernetes.io/part-of": "applyset-a-v1" } };
     const { selector, template } = deployment("web", namespace).spec;
     const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
     const size = { type: "object", properties: { size: { type: "integer" } } };
@@ -19,7 +26,7 @@ describeOnCluster("convert, of what kubectl prints", {}, (cluster) => {
     const input = toYaml(
       deployment("web", namespace),
       { apiVersion: "v1", kind: "Service", metadata, spec: { ports: [{ port: 80 }] } },
-      { apiVersion: "v1", kind: "Secret", metadata, stringData: { password: "hunter2" } },
+      { apiVersion: "v1", kind: "Secret", metadata: owned, stringData: { password: "hunter2" } },
       {
         ...{ apiVersion: "batch/v1", kind: "Job", metadata },
         spec: { template: { ...template, spec: { ...template.spec, restartPolicy: "Never" } } },
@@ -48,11 +55,14 @@ describeOnCluster("convert, of what kubectl prints", {}, (cluster) => {
     expect(stdout).not.toMatch(/[uU]id|ResourceVersion|ManagedFields|Timestamp|last-applied|withClusterIP|Pending/);
     expect(stdout).toContain('from "gen-applyconfig/k8s/apps/v1"');
     expect(stdout).toContain(".withStatus({ size: 2 })");
-    expect(stdout).toContain(btoa("hunter2"));
+    expect(stdout).not.toContain(btoa("hunter2"));
+    expect(stdout).not.toMatch(/OwnerReferences|part-of/);
     for (const line of ["status (1 object)", "metadata.managedFields (6 objects)", "spec.clusterIP (1 object)"]) {
       expect(stderr).toContain(`  ${line}\n`);
     }
-    expect(stderr).toContain("holds the values of 1 Secret");
+    expect(stderr).toContain("  metadata.ownerReferences (1 object)\n");
+    expect(stderr).toContain("  WEB_PASSWORD_BASE64: data.password of Secret web\n");
+    setEnv("WEB_PASSWORD_BASE64", btoa("hunter2"));
     expect(stderr).not.toMatch(new RegExp(`hunter2|${btoa("hunter2")}`));
 
     expect(await project.cli(["--cluster", "--include", "example.com"], { env })).toMatchObject({ code: 0 });
@@ -130,6 +140,7 @@ describeOnCluster("convert, of what people write", { crds: [samples] }, (cluster
     expect(stderr).toContain("  metadata.namespace (1 object)\n");
     expect(stderr).toMatch(flags.length > 0 ? /odd.yaml:\d+:\d+: spec.open.typed.typo: unknown field/ : /No schema/);
     project.write({ "objects.ts": stdout });
+    setEnv("NULLS_B", "c");
     const applier = closedAfterTest(createApplier({ fieldManager: "test", kubeConfig: cluster().kubeConfig }));
     const stored = [];
     for (const builder of Object.values(await compiledExports(project, "objects.ts"))) {

@@ -84,8 +84,8 @@ test("text from a schema cannot drive the terminal", async () => {
 test.each([
   [["missing.yaml", "broken.yaml"], /^missing.yaml: no such file.*\nbroken.yaml:\d+:\d+: invalid YAML/],
   [["broken.yaml", "broken.yaml"], /^broken.yaml:\d+:\d+: invalid YAML[^\n]*\n$/],
-  [["old.yaml", "empty.yaml"], /No schema found in empty.yaml/],
-  [["empty.yaml", "cluster"], /No schema found in empty.yaml/],
+  [["old.yaml", "empty.yaml"], /empty.yaml: is empty/],
+  [["empty.yaml", "cluster"], /empty.yaml: is empty/],
   [["old.yaml", "*d.yaml"], /Widget differs from the one at/],
   [["old.yaml", "old.yaml", "--include", "nope"], /--include nope matches nothing/],
   [["old.yaml", "old.yaml", "--exclude", "*"], /--exclude leaves nothing/],

@@ -23,6 +23,7 @@ function crdsOf(side: Side, chosen: typeof cases, group = "example.com"): object
 test("every class has a case, and every case a witness", () => {
   const covered = new Set([
     ...CASES.flatMap(({ classes }) => classes),
+    "data-lost",
     "plural-changed",
     "selector-removed",
     "selector-added",

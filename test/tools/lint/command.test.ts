@@ -16,7 +16,7 @@ test("a report has the place, the rule, the consequence, the cure and the Go mar
     `w.yaml:${line}:17  spec.ports`,
     "unkeyed-list",
     "two managers",
-    "Cure: Add x-kubernetes-list-type",
+    "Fix: Add x-kubernetes-list-type",
     "+listMapKey=name",
   ]) {
     expect(stdout).toContain(part);
@@ -41,7 +41,7 @@ test("--fix warns of duplicates and says why it left a list; the config turns th
   const project = testProject({ "w.yaml": widget });
   expect(await project.cli(["lint", "w.yaml", "--fix"])).toEqual({
     code: 1,
-    stdout: expect.stringMatching(/fixed .*spec\.ports.*--fix leaves it: a key must be required.*spec\.users/s),
+    stdout: expect.stringMatching(/fixed .*spec\.ports.*--fix skips it: a key must be required.*spec\.users/s),
     stderr: expect.stringMatching(/same key twice.*generated from Go.*Fixed 1 list\. 1 finding left/s),
   });
   project.write({ "gen-applyconfig.yaml": "sources: [w.yaml]\nlint:\n  ignore:\n    - path: spec.users\n" });
@@ -77,7 +77,7 @@ test.each([
   [["package.json"], /No schema found in package.json/],
   [["-", "w.yaml", "--fix"], /<stdin>: --fix rewrites files/],
   [["--cluster", "--fix"], /never a cluster/],
-  [["w.yaml", "--config", "typo.yaml"], /typo.yaml:1:18: lint.disable.0 must be one of unkeyed-list/],
+  [["w.yaml", "--config", "typo.yaml"], /typo.yaml:1:18: lint.disable\[0\]: expected .*"unkeyed-list"/],
 ])("lint %j exits 2", async (args, message) => {
   const project = testProject({ "w.yaml": widget, "typo.yaml": "lint: {disable: [unkeyed]}" });
   const result = await project.cli(["lint", ...args], { input: widget });

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { lint } from "../../../src/tools/lint/lint.js";
-import { RULES } from "../../../src/tools/lint/rules.js";
-import type { LintSettings } from "../../../src/tools/lint/settings.js";
+import { RULES } from "../../../src/generator/config/lint-rules.js";
+import type { LintSettings } from "../../../src/generator/config/options.js";
 import { tempFiles } from "../../support/for-one-test.js";
 import { everyShape, keyedList, object, sampleCrd, text } from "../../support/sample-crds.js";
 import { yamlOf } from "../../support/test-project.js";

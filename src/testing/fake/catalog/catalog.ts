@@ -6,6 +6,8 @@ export interface Resource {
   readonly served: readonly Kind[];
   /** Also those that a CRD lists but does not serve. */
   readonly apiVersions: readonly string[];
+  /** The version at which a CRD stores its objects. */
+  readonly storage?: Kind | undefined;
   /** By API version, the fields that a CRD makes selectable. Undefined if no CRD defined the resource. */
   readonly selectableFields?: ReadonlyMap<string, readonly string[]>;
 }
@@ -18,7 +20,7 @@ export function resourceName(kind: Kind): string {
 /** The kinds that a fake cluster serves. */
 export class Catalog {
   readonly #resources = new Map<string, Resource>();
-  #all: readonly Kind[] = [];
+  all: readonly Kind[] = [];
 
   constructor(kinds: readonly Kind[]) {
     for (const kind of [...STANDARD_KINDS, ...kinds]) {
@@ -32,11 +34,7 @@ export class Catalog {
   define(name: string, resource: Resource | undefined): void {
     if (resource) this.#resources.set(name, resource);
     else this.#resources.delete(name);
-    this.#all = [...this.#resources.values()].flatMap(({ served }) => served);
-  }
-
-  all(): readonly Kind[] {
-    return this.#all;
+    this.all = [...this.#resources.values()].flatMap(({ served }) => served);
   }
 
   resourceOf(kind: Kind): Resource | undefined {
@@ -44,10 +42,10 @@ export class Catalog {
   }
 
   byPlural(apiVersion: string, plural: string): Kind | undefined {
-    return this.#all.find((kind) => kind.plural === plural && kind.apiVersion === apiVersion);
+    return this.all.find((kind) => kind.plural === plural && kind.apiVersion === apiVersion);
   }
 
   byName(apiVersion: string, name: string): Kind | undefined {
-    return this.#all.find((kind) => kind.kind === name && kind.apiVersion === apiVersion);
+    return this.all.find((kind) => kind.kind === name && kind.apiVersion === apiVersion);
   }
 }

@@ -15,7 +15,7 @@ import type { Kind } from "../../../schema/kind.js";
 import { resourceFields } from "../../../schema/object-meta.js";
 import type { ObjectSchema, Schema } from "../../../schema/schema.js";
 
-function resource(fields: Readonly<Record<string, Schema>>): ObjectSchema {
+export function resource(fields: Readonly<Record<string, Schema>>): ObjectSchema {
   return object(() => ({ ...Object.fromEntries(resourceFields()), ...fields }));
 }
 

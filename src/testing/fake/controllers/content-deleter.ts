@@ -4,8 +4,7 @@ import { CRD, isBuiltIn, NAMESPACE } from "../catalog/standard-kinds.js";
 import { isDeleting } from "../objects/metadata.js";
 import { CRD_FINALIZER, deleteStored, putOrRemove } from "../server/delete.js";
 import { keyOf, type Address, type Change, type Store, type Stored } from "../store/store.js";
-import type { Controller, Enqueue } from "./controller.js";
-import { removeFinalizer } from "./edit-metadata.js";
+import { removeFinalizer, type Controller, type Enqueue } from "./controller.js";
 
 /** Deletes the objects of a namespace or a CRD that is being deleted, and lets it go once they are gone. */
 export class ContentDeleter implements Controller {

@@ -1,3 +1,8 @@
+import type { Json } from "../../../base/json.js";
+import { metaList } from "../../../merge/metadata.js";
+import { trackUpdate } from "../objects/field-manager.js";
+import { timestamp, withMetadata } from "../objects/metadata.js";
+import { putOrRemove } from "../server/delete.js";
 import { keyOf, type Address, type Change, type Store, type Stored } from "../store/store.js";
 
 export type Enqueue = (address: Address) => void;
@@ -27,4 +32,21 @@ export function attachControllers(store: Store, controllers: readonly Controller
       }
     }
   };
+}
+
+/** Writes one list of an object's metadata, as a controller does. The object goes if that was all that held it. */
+export function writeMetadataList(
+  store: Store,
+  stored: Stored,
+  key: "finalizers" | "ownerReferences",
+  items: readonly Json[],
+): void {
+  const object = withMetadata(stored.object, { [key]: items.length > 0 ? items : undefined });
+  const writer = { manager: "kube-controller-manager", time: timestamp(store.environment) };
+  putOrRemove(store, stored, trackUpdate({ kind: stored.kind, live: stored, writer, converts: () => true }, object));
+}
+
+export function removeFinalizer(store: Store, stored: Stored, finalizer: string): void {
+  const others = metaList(stored.object, "finalizers").filter((name) => name !== finalizer);
+  writeMetadataList(store, stored, "finalizers", others);
 }

@@ -4,8 +4,7 @@ import type { Catalog } from "../catalog/catalog.js";
 import { isDeleting, metaText } from "../objects/metadata.js";
 import { deleteStored, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, policyOf } from "../server/delete.js";
 import { keyOf, type Address, type Change, type Store, type Stored } from "../store/store.js";
-import type { Controller, Enqueue } from "./controller.js";
-import { removeFinalizer, writeMetadataList } from "./edit-metadata.js";
+import { removeFinalizer, writeMetadataList, type Controller, type Enqueue } from "./controller.js";
 
 /** Deletes objects whose owners are gone, and does what the finalizers of foreground and orphaning deletion ask. */
 export class GarbageCollector implements Controller {

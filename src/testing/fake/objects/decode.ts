@@ -4,14 +4,15 @@ import { canonicalQuantity } from "../../../base/quantity.js";
 import { isEmpty, isList, isObject, putMember, type Json, type JsonObject } from "../../../base/json.js";
 import type { Kind } from "../../../schema/kind.js";
 import { memberSchema, type Schema } from "../../../schema/schema.js";
-import { withBuiltInDefaults } from "./built-ins.js";
+import { withBuiltInDefaults, withSchemaDefaults } from "./built-ins.js";
+import { secondOf } from "./metadata.js";
 
 /** Receives the path of each field that is dropped because the schema does not have it. */
 export type OnUnknown = (path: string) => void;
 
 /** What a server makes of an object that it reads, from a request or from storage. Wrong types are left in place. */
 export function decode(kind: Kind, object: JsonObject, onUnknown?: OnUnknown): JsonObject {
-  const decoded = decodeValue(kind.schema, kind.custom ? object : fillDefaults(kind.schema, object), "", {
+  const decoded = decodeValue(kind.schema, withSchemaDefaults(kind, object), "", {
     typed: !kind.custom,
     onUnknown,
   }) as JsonObject;
@@ -35,8 +36,9 @@ function decodeValue(schema: Schema, given: Json, path: string, outer: Context):
   if ((schema.type !== "object" && schema.type !== "map") || !isObject(value)) {
     return context.typed ? respell(schema, value) : value;
   }
-  const result: Record<string, Json> = context.typed && isContainer(schema) ? { resources: {} } : {};
-  for (const [key, child] of Object.entries(value)) {
+  const result: Record<string, Json> = {};
+  for (const key of Object.keys(value)) {
+    const child = value[key] as Json;
     const childPath = path ? `${path}.${key}` : key;
     const childSchema = memberSchema(schema, key);
     if (!childSchema) context.onUnknown?.(childPath);
@@ -44,24 +46,7 @@ function decodeValue(schema: Schema, given: Json, path: string, outer: Context):
       putMember(result, key, decodeValue(childSchema, child, childPath, context));
     }
   }
-  return context.typed && isPodSpec(schema) ? withAccountTwins(result) : result;
-}
-
-function isPodSpec(schema: Schema): boolean {
-  return schema.type === "object" && schema.fields().has("serviceAccount") && schema.fields().has("containers");
-}
-
-/** `serviceAccount` is the old name of `serviceAccountName`. Each fills the other in, and the new one wins. */
-function withAccountTwins(pod: JsonObject): JsonObject {
-  const account = pod.serviceAccountName || pod.serviceAccount;
-  if (account) return { ...pod, serviceAccountName: account, serviceAccount: account };
-  const { serviceAccountName, serviceAccount, ...rest } = pod;
-  return rest;
-}
-
-/** A container is written out with its `resources`, even if it has none. */
-function isContainer(schema: Schema): boolean {
-  return schema.type === "object" && schema.fields().has("imagePullPolicy") && schema.fields().has("resources");
+  return result;
 }
 
 function isDropped(parent: Schema, schema: Schema, value: Json, typed: boolean): boolean {
@@ -77,8 +62,13 @@ function respell(schema: Schema, value: Json): Json {
   if (schema.type === "quantity" && typeof value !== "boolean" && typeof value !== "object") {
     return String(canonicalQuantity(value));
   }
-  if (schema.type === "time" && typeof value === "string" && !Number.isNaN(Date.parse(value))) {
-    return new Date(value).toISOString().replace(/\.\d+Z/, "Z");
+  if (
+    schema.type === "time" &&
+    typeof value === "string" &&
+    /T.*(Z|[+-]\d\d:\d\d)$/.test(value) &&
+    !Number.isNaN(Date.parse(value))
+  ) {
+    return secondOf(Date.parse(value));
   }
   return value;
 }

@@ -1,13 +1,12 @@
 // The step of a write in which a server works out the new object and its owners.
+import { isEmpty, isList, isObject, member, textMember, type Json, type JsonObject } from "../../../base/json.js";
 import { BEFORE_FIRST_APPLY, readEntries, type Entry } from "../../../merge/managed-fields.js";
 import { applyIntent, recordUpdate, type Owned, type Writer } from "../../../merge/ownership.js";
-import { isEmpty, isList, isObject, member, type Json, type JsonObject } from "../../../base/json.js";
 import type { Kind } from "../../../schema/kind.js";
+import { objectSchema, type ObjectSchema, type Schema } from "../../../schema/schema.js";
 import { badRequest, internalError } from "../refusal.js";
 import { blankObject } from "./built-ins.js";
-import { intentFaults } from "./check-mergeable.js";
-import { fieldConflicts } from "./conflicts.js";
-import { asMerged } from "./merge-schema.js";
+import { fieldConflicts, intentFaults } from "./merge-faults.js";
 import { metaText, withMetadata } from "./metadata.js";
 
 export interface Tracking {
@@ -46,7 +45,12 @@ function checkIntent(kind: Kind, intent: JsonObject): void {
     throw badRequest(`invalid object type: ${goTypeName(intent)}`);
   }
   if (isList(member(intent.metadata, "managedFields"))) throw badRequest("metadata.managedFields must be nil");
-  const faults = intentFaults(kind.schema, intent);
+  // A table gives this field no type, since no config sets it.
+  const created = intentFaults({ type: "time" }, member(intent.metadata, "creationTimestamp") ?? null);
+  const faults = [
+    ...intentFaults(kind.schema, intent),
+    ...created.map((fault) => `.metadata.creationTimestamp${fault}`),
+  ];
   if (faults.length === 0) return;
   throw internalError(`failed to create typed patch object ${goIdentity(intent)}: ${summarise(faults)}`);
 }
@@ -60,9 +64,9 @@ function storedFaults(kind: Kind, object: JsonObject | undefined): string[] {
   return intentFaults(kind.schema, object ?? null).filter((fault) => !fault.includes(": duplicate entries for key "));
 }
 
-function goTypeName({ apiVersion, kind }: JsonObject): string {
-  const text = (value: Json | undefined): string => (typeof value === "string" ? value : "");
-  return `${text(apiVersion).includes("/") ? "" : "/"}${text(apiVersion)}, Kind=${text(kind)}`;
+function goTypeName(object: JsonObject): string {
+  const apiVersion = textMember(object, "apiVersion");
+  return `${apiVersion.includes("/") ? "" : "/"}${apiVersion}, Kind=${textMember(object, "kind")}`;
 }
 
 /** How a server's messages about merging name an object. */
@@ -96,4 +100,29 @@ function replacementEntries(managedFields: Json | undefined): Entry[] | undefine
   } catch {
     return undefined;
   }
+}
+
+const mergedKinds = new WeakMap<Kind, Kind>();
+
+/**
+ * A kind as a server's field manager sees it. There, a CRD's `x-kubernetes-preserve-unknown-fields` reaches every object
+ * below it, so an unknown field is merged and owned. Only afterwards is it pruned, by the kind's own schema.
+ */
+function asMerged(kind: Kind): Kind {
+  if (!kind.custom) return kind;
+  const merged = mergedKinds.get(kind) ?? { ...kind, schema: openObject(kind.schema, false) };
+  mergedKinds.set(kind, merged);
+  return merged;
+}
+
+function openBelow(schema: Schema, inherited: boolean): Schema {
+  if (schema.type === "list") return { ...schema, items: openBelow(schema.items, inherited) };
+  if (schema.type === "map") return { ...schema, values: openBelow(schema.values, inherited) };
+  return schema.type === "object" && !schema.objectMeta ? openObject(schema, inherited) : schema;
+}
+
+function openObject({ type, fields, ...traits }: ObjectSchema, inherited: boolean): ObjectSchema {
+  const open = inherited || traits.open === true;
+  const define = (): [string, Schema][] => Array.from(fields(), ([name, field]) => [name, openBelow(field, open)]);
+  return objectSchema(define, { ...traits, open: open || fields().size === 0 });
 }

@@ -1,3 +1,4 @@
+import type { Environment } from "../../../base/environment.js";
 import { writeEntries } from "../../../merge/managed-fields.js";
 import { metaList } from "../../../merge/metadata.js";
 import type { Owned } from "../../../merge/ownership.js";
@@ -36,9 +37,14 @@ export function withDistinctOwners(object: JsonObject): JsonObject {
   return withMetadata(object, { ownerReferences: [...distinct.values()] });
 }
 
+/** One state of an object goes out in a reply, to each watch, and on every later read. */
+const written = new WeakMap<Owned["entries"], JsonObject[]>();
+
 /** The object as clients see it. */
 export function withManagedFields({ object, entries }: Owned): JsonObject {
-  return entries.length === 0 ? object : withMetadata(object, { managedFields: writeEntries(entries) });
+  if (entries.length === 0) return object;
+  if (!written.has(entries)) written.set(entries, writeEntries(entries));
+  return withMetadata(object, { managedFields: written.get(entries) });
 }
 
 /** What a client gets that asks for metadata only. */
@@ -50,7 +56,11 @@ export function isDeleting(object: Json | undefined): boolean {
   return metaText(object, "deletionTimestamp") !== "";
 }
 
-/** Now, in whole seconds. */
-export function timestamp(): string {
-  return new Date().toISOString().replace(/\.\d+Z/, "Z");
+/** Now, or some seconds later, in whole seconds. */
+export function timestamp({ clock }: Environment, later = 0): string {
+  return secondOf(clock.date().getTime() + later * 1000);
+}
+
+export function secondOf(time: number): string {
+  return `${new Date(time).toISOString().slice(0, -".000Z".length)}Z`;
 }

@@ -6,7 +6,7 @@ import type { Owned } from "../../../merge/ownership.js";
 import { member, type Json, type JsonObject } from "../../../base/json.js";
 import { valueAt } from "../../../openapi/place.js";
 import type { Kind } from "../../../schema/kind.js";
-import { resourceFields } from "../../../schema/object-meta.js";
+import { resource } from "../catalog/standard-kinds.js";
 import { metaText, withMetadata } from "./metadata.js";
 import { mergePatch } from "./patches.js";
 
@@ -15,11 +15,10 @@ export const SCALE: Kind = {
   kind: "Scale",
   plural: "scales",
   namespaced: true,
-  schema: object(() => ({
-    ...Object.fromEntries(resourceFields()),
+  schema: resource({
     spec: object(() => ({ replicas: { ...int32, default: 0 } })),
     status: object(() => ({ replicas: int32, selector: string })),
-  })),
+  }),
 };
 
 const REPLICAS = ["spec", "replicas"].map(fieldStep);

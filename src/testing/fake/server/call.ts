@@ -1,6 +1,6 @@
 import type { TransportRequest } from "../../../http/transport.js";
 import { listMember, type Json } from "../../../base/json.js";
-import { parseJson } from "../../../base/json-text.js";
+import { tryParseJson } from "../../../base/json-text.js";
 import type { Kind } from "../../../schema/kind.js";
 import type { Catalog } from "../catalog/catalog.js";
 import { badRequest, notModelled, Refusal } from "../refusal.js";
@@ -77,10 +77,7 @@ function readBody(text: string, yaml: boolean): Json {
     throw new Refusal(413, "RequestEntityTooLarge", `Request entity too large: limit is ${MAX_BODY_BYTES}`);
   }
   if (!/^\s*[{[]/.test(text) && yaml) throw notModelled("a body in YAML other than JSON");
-  try {
-    return parseJson(yaml && text.includes('? "') ? text.replace(STRING_OR_KEY_MARK, "$1") : text);
-  } catch {
-    // The parser's own message would quote the body, which may be a secret.
-    throw badRequest(`error decoding ${yaml ? "YAML" : "the body"}: it is not valid JSON`);
-  }
+  const body = tryParseJson(yaml && text.includes('? "') ? text.replace(STRING_OR_KEY_MARK, "$1") : text);
+  if (body === undefined) throw badRequest(`error decoding ${yaml ? "YAML" : "the body"}: it is not valid JSON`);
+  return body;
 }

@@ -4,14 +4,17 @@ import { setsEqual } from "../../../fieldpath/field-set.js";
 import { fillDefaults } from "../../../merge/defaults.js";
 import { isOwner } from "../../../merge/managed-fields.js";
 import type { Owned } from "../../../merge/ownership.js";
+import { resourceName } from "../catalog/catalog.js";
 import { established } from "../catalog/crd.js";
-import { objectFaults } from "../objects/check-object.js";
+import { CRD } from "../catalog/standard-kinds.js";
 import { decode } from "../objects/decode.js";
 import { isDeleting, metaText } from "../objects/metadata.js";
 import { prepareCreate, prepareUpdate } from "../objects/prepare.js";
-import { alreadyExists, failedPrecondition, internalError, invalid, subjectOf } from "../refusal.js";
+import { throughStorage } from "../objects/storage-version.js";
+import { alreadyExists, failedPrecondition, forbidden, internalError, invalid, subjectOf } from "../refusal.js";
 import type { Address, Contents } from "../store/store.js";
-import { admitCreation } from "./admission.js";
+import { objectFaults } from "../validation/object.js";
+import type { Call } from "./call.js";
 import { putOrRemove } from "./delete.js";
 import type { ServerState } from "./state.js";
 
@@ -19,13 +22,8 @@ import type { ServerState } from "./state.js";
 const MAX_OBJECT_BYTES = 1_572_864;
 const STALE = "the object has been modified; please apply your changes to the latest version and try again";
 
-export interface Commit extends Address {
-  readonly subresource?: string | undefined;
-  readonly dryRun: boolean;
-}
-
 /** The end of every write: checks the new object and stores it, unless it is no different from the `live` one. */
-export function commit(state: ServerState, write: Commit, live: Contents | undefined, next: Owned): Owned {
+export function commit(state: ServerState, write: Call, live: Contents | undefined, next: Owned): Owned {
   const { kind, name } = write;
   const version = metaText(next.object, "resourceVersion");
   if (!live) admitCreation(state, write);
@@ -33,16 +31,21 @@ export function commit(state: ServerState, write: Commit, live: Contents | undef
     throw failedPrecondition(subjectOf(kind, name), STALE);
   }
 
-  const sent = kind.custom ? (fillDefaults(kind.schema, next.object) as JsonObject) : next.object;
-  const prepared = live ? prepareUpdate(kind, sent, live.object, write.subresource) : prepareCreate(kind, sent);
+  let sent = kind.custom ? (fillDefaults(kind.schema, next.object) as JsonObject) : next.object;
+  if (write.subresource === undefined) sent = state.services.allocate(write, sent, live?.object);
+  const prepared = live
+    ? prepareUpdate(kind, sent, live.object, write.subresource)
+    : prepareCreate(kind, sent, state.store.environment);
   const causes = objectFaults(kind, prepared, live?.object, write.subresource);
   if (causes.length > 0) throw invalid(subjectOf(kind, name, "kind"), causes);
-  const object = kind.custom ? decode(kind, prepared) : prepared;
+  const object = kind.custom
+    ? throughStorage(kind, state.catalog.resourceOf(kind)?.storage, decode(kind, prepared))
+    : prepared;
   const stored = established(kind, object);
 
   // Only storage finds that the name is taken, so AlreadyExists proves that the object is valid.
-  const namesake = live ? undefined : state.store.find(write);
-  if (namesake) throw alreadyExists(subjectOf(kind, name), isDeleting(namesake.object));
+  const existing = live ? undefined : state.store.find(write);
+  if (existing) throw alreadyExists(subjectOf(kind, name), isDeleting(existing.object));
   if (Buffer.byteLength(stringifyJson(object)) > MAX_OBJECT_BYTES) {
     throw internalError("etcdserver: request is too large");
   }
@@ -53,6 +56,16 @@ export function commit(state: ServerState, write: Commit, live: Contents | undef
   if (live && isSame(live, result)) return live;
   if (write.dryRun) return result;
   return putOrRemove(state.store, write, { ...result, object: stored });
+}
+
+/** Refuses a new object whose namespace is missing, or whose namespace or CRD is being deleted. */
+function admitCreation({ store, namespaces }: ServerState, address: Address): void {
+  const { kind, name } = address;
+  const crd = kind.custom ? store.find({ kind: CRD, namespace: "", name: resourceName(kind) }) : undefined;
+  if (isDeleting(crd?.object)) {
+    throw forbidden(subjectOf(kind, name), "create not allowed while custom resource definition is terminating");
+  }
+  namespaces.admit(address);
 }
 
 /** The time of an entry alone is not worth a write. */

@@ -2,10 +2,11 @@ import { jsonEqual, listMember, member, textMember, type Json, type JsonObject }
 import { metaList } from "../../../merge/metadata.js";
 import type { Kind } from "../../../schema/kind.js";
 import { isBuiltIn } from "../catalog/standard-kinds.js";
-import { isDeleting, metaText, timestamp, withManagedFields, withMetadata } from "../objects/metadata.js";
-import { failedPrecondition, invalid, notFound, subjectOf } from "../refusal.js";
+import { isDeleting, metaText, secondOf, timestamp, withManagedFields, withMetadata } from "../objects/metadata.js";
+import { failedPrecondition, forbidden, invalid, notFound, subjectOf } from "../refusal.js";
 import type { Address, Contents, Store, Stored } from "../store/store.js";
 import type { Call } from "./call.js";
+import { PERMANENT_NAMESPACES } from "./namespaces.js";
 
 export type PropagationPolicy = "Background" | "Foreground" | "Orphan";
 
@@ -22,10 +23,13 @@ const PRECONDITIONS = [
 /** The reply is a `Status`, or the object if finalizers hold it. */
 export function answerDelete(store: Store, call: Call): JsonObject {
   const policy = readPolicy(call);
+  if (isBuiltIn(call.kind, "Namespace") && PERMANENT_NAMESPACES.includes(call.name)) {
+    throw forbidden(subjectOf(call.kind, call.name), "this namespace may not be deleted");
+  }
   const live = store.get(call);
   if (!live) throw notFound(subjectOf(call.kind, call.name));
   checkPreconditions(call, live.object);
-  const marked = { object: markDeleted(call.kind, live.object, policy), entries: live.entries };
+  const marked = markDeleted(store, call.kind, live, policy, readGracePeriod(call));
   const isUnchanged = jsonEqual(marked.object, live.object) && !isFinalized(call.kind, marked.object);
   const result = call.dryRun || isUnchanged ? marked : putOrRemove(store, call, marked);
   if (!isFinalized(call.kind, marked.object)) return withManagedFields(result);
@@ -35,7 +39,7 @@ export function answerDelete(store: Store, call: Call): JsonObject {
 
 /** A controller's delete, which has no preconditions and no reply. */
 export function deleteStored(store: Store, stored: Stored, policy: PropagationPolicy): void {
-  putOrRemove(store, stored, { object: markDeleted(stored.kind, stored.object, policy), entries: stored.entries });
+  putOrRemove(store, stored, markDeleted(store, stored.kind, stored, policy));
 }
 
 /** Stores an object, or removes it if it is being deleted and nothing holds it any longer. */
@@ -47,6 +51,7 @@ export function putOrRemove(store: Store, address: Address, contents: Contents):
 
 function isFinalized(kind: Kind, object: JsonObject): boolean {
   if (!isDeleting(object) || metaList(object, "finalizers").length > 0) return false;
+  if (gracePeriodOf(object) > 0) return false;
   return !isBuiltIn(kind, "Namespace") || listMember(object.spec, "finalizers").length === 0;
 }
 
@@ -66,6 +71,31 @@ function readPolicy({ body, query }: Call): PropagationPolicy | undefined {
   throw invalid({ group: "meta.k8s.io", kind: "DeleteOptions" }, [cause]);
 }
 
+function readGracePeriod({ body, query }: Call): number | undefined {
+  const seconds = (body === undefined ? query.get("gracePeriodSeconds") : member(body, "gracePeriodSeconds")) ?? NaN;
+  if (!Number.isInteger(Number(seconds))) return undefined;
+  return Number(seconds) < 0 ? 1 : Number(seconds);
+}
+
+function gracePeriodOf(object: JsonObject): number {
+  return Number(member(object.metadata, "deletionGracePeriodSeconds") ?? 0);
+}
+
+/** Only a Pod that may be running is given time to stop. */
+function firstGracePeriod(kind: Kind, { spec, status }: JsonObject, requested: number | undefined): number {
+  const hasEnded = ["Succeeded", "Failed"].includes(textMember(status, "phase"));
+  if (!isBuiltIn(kind, "Pod") || !member(spec, "nodeName") || hasEnded) return 0;
+  return requested ?? Number(member(spec, "terminationGracePeriodSeconds"));
+}
+
+/** A later delete can only shorten a grace period. */
+function withGracePeriod(object: JsonObject, seconds = Infinity): JsonObject {
+  const saved = gracePeriodOf(object) - seconds;
+  if (saved <= 0) return object;
+  const deletionTimestamp = secondOf(Date.parse(metaText(object, "deletionTimestamp")) - saved * 1000);
+  return withMetadata(object, { deletionTimestamp, deletionGracePeriodSeconds: seconds });
+}
+
 function checkPreconditions({ kind, name, body }: Call, live: JsonObject): void {
   for (const [key, label, fate] of PRECONDITIONS) {
     const [expected, actual] = [member(member(body, "preconditions"), key), metaText(live, key)];
@@ -75,23 +105,28 @@ function checkPreconditions({ kind, name, body }: Call, live: JsonObject): void 
   }
 }
 
-function markDeleted(kind: Kind, object: JsonObject, policy: PropagationPolicy | undefined): JsonObject {
+function markDeleted(
+  store: Store,
+  kind: Kind,
+  { object, entries }: Contents,
+  policy?: PropagationPolicy,
+  requestedGrace?: number,
+): Contents {
   // For the sake of old clients, these two kinds orphan their Pods unless told otherwise.
   const byDefault = isBuiltIn(kind, "Job", "ReplicationController") ? "Orphan" : "Background";
   const finalizers = finalizersFor(object, policy ?? policyOf(object) ?? byDefault);
-  if (isDeleting(object)) return withMetadata(object, { finalizers: finalizers.length > 0 ? finalizers : undefined });
-
-  if (isBuiltIn(kind, "CustomResourceDefinition")) finalizers.push(CRD_FINALIZER);
+  const isFirst = !isDeleting(object);
+  if (isFirst && isBuiltIn(kind, "CustomResourceDefinition")) finalizers.push(CRD_FINALIZER);
+  const grace = firstGracePeriod(kind, object, requestedGrace);
   const marked = withMetadata(object, {
-    deletionTimestamp: timestamp(),
+    ...(isFirst && { deletionTimestamp: timestamp(store.environment, grace) }),
     finalizers: finalizers.length > 0 ? finalizers : undefined,
   });
-  if (isBuiltIn(kind, "Namespace")) return { ...marked, status: { phase: "Terminating" } };
-  const generation = member(object.metadata, "generation");
-  return withMetadata(marked, {
-    deletionGracePeriodSeconds: 0,
-    generation: typeof generation === "number" ? generation + 1 : undefined,
-  });
+  if (!isFirst) return { object: withGracePeriod(marked, requestedGrace), entries };
+  if (isBuiltIn(kind, "Namespace")) return { object: { ...marked, status: { phase: "Terminating" } }, entries };
+  const former = member(object.metadata, "generation");
+  const generation = typeof former === "number" ? former + 1 : undefined;
+  return { object: withMetadata(marked, { deletionGracePeriodSeconds: grace, generation }), entries };
 }
 
 function finalizersFor(object: JsonObject, policy: PropagationPolicy): Json[] {

@@ -22,7 +22,10 @@ export interface Served {
   readonly events?: AsyncIterable<Uint8Array>;
 }
 
-/** Answers one request at once. A watch is served only to a caller that can stream. */
+/**
+ * Answers one request at once. The reply shows that moment, though the controllers have done their work by the time
+ * it is returned. A watch is served only to a caller that can stream.
+ */
 export function serve(state: ServerState, request: TransportRequest, canStream = false): Served {
   let call: Call | undefined;
   try {
@@ -35,16 +38,14 @@ export function serve(state: ServerState, request: TransportRequest, canStream =
     return { call, response: reply(200, {}), events: new Watch(state, call, request.signal) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return { call, response: refusalResponse(error) };
+    return { call, response: reply(error.status.code, error.status) };
+  } finally {
+    state.runControllers();
   }
 }
 
-export function refusalResponse(refusal: Refusal): TransportResponse {
-  return reply(refusal.code, refusal.toStatus());
-}
-
 function describe(catalog: Catalog, method: string, path: string): TransportResponse {
-  const document = method === "GET" ? describeApi(catalog.all(), path.replace(/\/$/, "")) : undefined;
+  const document = method === "GET" ? describeApi(catalog.all, path.replace(/\/$/, "")) : undefined;
   if (document) return reply(200, document);
   if (!/^\/(apis?|openapi\/v3)\//.test(path)) throw notModelled(`${method} ${path}`);
   const hint = "The fake cluster serves only the kinds given to createFakeCluster, and those of CRDs applied to it.";

@@ -1,8 +1,10 @@
+import { onAbort } from "../../../base/abort.js";
 import { LONGEST_TIMER } from "../../../base/arguments.js";
+import type { Cancel } from "../../../base/clock.js";
 import type { JsonObject } from "../../../base/json.js";
 import { stringifyJson } from "../../../base/json-text.js";
 import { asPartialMetadata, withManagedFields, withMetadata } from "../objects/metadata.js";
-import { badRequest, expired, notModelled, Refusal } from "../refusal.js";
+import { badRequest, notModelled, Refusal } from "../refusal.js";
 import { readAs, type Change, type Stored } from "../store/store.js";
 import { isSet, type Call } from "./call.js";
 import { readSelection, select, type Selection } from "./selection.js";
@@ -40,8 +42,7 @@ export class Watch implements AsyncIterable<Uint8Array> {
     if (!/^\d*$/.test(version)) throw badRequest(`invalid resource version ${JSON.stringify(version)}`);
     if (isSet(call.query, "sendInitialEvents")) throw notModelled("streaming lists");
     this.#follow();
-    if (Number(version) === 0) this.#startWithObjects();
-    else this.#startAfter(Number(version));
+    this.#catchUp(Number(version));
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Uint8Array> {
@@ -65,36 +66,36 @@ export class Watch implements AsyncIterable<Uint8Array> {
   #follow(): void {
     const unsubscribe = this.#state.history.subscribe(this.#selection.scope, {
       onChange: (change) => this.#add(() => this.#eventOf(change)),
-      onExpiry: () => this.#fail(expired("The resourceVersion for the provided watch is too old.")),
-      onRedefinition: () => this.#end(),
+      onEnd: (refusal) => this.#end(refusal),
     });
-    const end = (): void => this.#end();
-    this.#signal?.addEventListener("abort", end);
-    const bookmarks = setInterval(() => this.#addBookmark(), BOOKMARK_INTERVAL).unref();
-    const seconds = Number(this.#call.query.get("timeoutSeconds"));
+    const stopListening = onAbort(this.#signal, () => this.#end());
+    const { clock } = this.#state.store.environment;
+    const after = (delay: number, act: () => void): Cancel => clock.after(delay, act, { background: true });
+    const bookmark = (): void => {
+      this.#addBookmark();
+      cancelBookmark = after(BOOKMARK_INTERVAL, bookmark);
+    };
+    let cancelBookmark = after(BOOKMARK_INTERVAL, bookmark);
+    this.#cleanUps.push(unsubscribe, stopListening, () => cancelBookmark());
     const timeOut = (): void => {
       this.#addBookmark();
       this.#end();
     };
-    const timeout = seconds > 0 ? setTimeout(timeOut, Math.min(seconds * 1000, LONGEST_TIMER)).unref() : undefined;
-    this.#cleanUps.push(unsubscribe, () => {
-      this.#signal?.removeEventListener("abort", end);
-      clearInterval(bookmarks);
-      clearTimeout(timeout);
-    });
+    const seconds = Number(this.#call.query.get("timeoutSeconds"));
+    if (seconds > 0) this.#cleanUps.push(after(Math.min(seconds * 1000, LONGEST_TIMER), timeOut));
   }
 
-  #startWithObjects(): void {
-    for (const stored of select(this.#state.store, this.#selection)) this.#add(() => this.#event("ADDED", stored));
-  }
-
-  #startAfter(revision: number): void {
+  /** Adds what has happened since a revision. Since 0, every object has been added. */
+  #catchUp(revision: number): void {
+    const { store, history } = this.#state;
     try {
-      const changes = this.#state.history.changesAfter(revision, this.#selection.scope);
-      for (const change of changes) this.#add(() => this.#eventOf(change));
+      this.#pending =
+        revision === 0
+          ? select(store, this.#selection).map((stored) => () => this.#event("ADDED", stored))
+          : history.changesAfter(revision, this.#selection.scope).map((change) => () => this.#eventOf(change));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      this.#fail(error);
+      this.#end(error);
     }
   }
 
@@ -120,17 +121,13 @@ export class Watch implements AsyncIterable<Uint8Array> {
     this.#add(() => ({ type: "BOOKMARK", object: metadataOnly ? asPartialMetadata(object) : object }));
   }
 
-  #fail(refusal: Refusal): void {
-    this.#add(() => ({ type: "ERROR", object: refusal.toStatus() }));
-    this.#end();
-  }
-
   #add(event: Pending): void {
     this.#pending.push(event);
     this.#wake?.();
   }
 
-  #end(): void {
+  #end(refusal?: Refusal): void {
+    if (refusal) this.#add(() => ({ type: "ERROR", object: refusal.status }));
     this.#ended = true;
     for (const cleanUp of this.#cleanUps.splice(0)) cleanUp();
     this.#wake?.();
@@ -154,6 +151,6 @@ function resolve(pending: Pending): WatchEvent | undefined {
     return pending();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return { type: "ERROR", object: error.toStatus() };
+    return { type: "ERROR", object: error.status };
   }
 }

@@ -1,5 +1,5 @@
 import { resourceName } from "../catalog/catalog.js";
-import { expired } from "../refusal.js";
+import { expired, type Refusal } from "../refusal.js";
 import { keyOf, type Address, type Change, type Store, type Stored } from "./store.js";
 
 /** At least this many of each resource's changes are kept. */
@@ -15,9 +15,7 @@ export interface Snapshot {
 
 export interface Subscriber {
   onChange(change: Change): void;
-  onExpiry(): void;
-  /** The CRD of the watched kind has changed or is gone. */
-  onRedefinition(): void;
+  onEnd(refusal: Refusal | undefined): void;
 }
 
 interface Log {
@@ -76,12 +74,13 @@ export class History {
     this.#compactedAt = this.#store.revision;
     this.#logs.clear();
     this.#snapshots.clear();
-    for (const subscribers of this.#subscribers.values()) for (const subscriber of subscribers) subscriber.onExpiry();
+    this.endWatches("", expired("The resourceVersion for the provided watch is too old."));
   }
 
-  announceRedefinition(resource: string): void {
+  /** Ends those whose scope has a key with this prefix. */
+  endWatches(prefix: string, refusal?: Refusal): void {
     for (const [scope, subscribers] of this.#subscribers) {
-      if (scope.startsWith(`${resource}/`)) for (const subscriber of subscribers) subscriber.onRedefinition();
+      if (scope.startsWith(prefix)) for (const subscriber of subscribers) subscriber.onEnd(refusal);
     }
   }
 

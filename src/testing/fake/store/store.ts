@@ -1,3 +1,4 @@
+import type { Environment } from "../../../base/environment.js";
 import { jsonEqual, type JsonObject } from "../../../base/json.js";
 import type { Owned } from "../../../merge/ownership.js";
 import type { Kind } from "../../../schema/kind.js";
@@ -33,14 +34,25 @@ export interface Change {
 
 /** The objects of a fake cluster. */
 export class Store {
+  /** Where timestamps and ids come from. */
+  readonly environment: Environment;
   /** By resource, then namespace, then name. */
   readonly #resources = new Map<string, Map<string, Map<string, Stored>>>();
   readonly #listeners: ((change: Change) => void)[] = [];
   /** Clients send "1" as a version that no object has. */
   #revision = 100;
 
+  constructor(environment: Environment) {
+    this.environment = environment;
+  }
+
   get revision(): number {
     return this.#revision;
+  }
+
+  /** As writes to other objects would. */
+  skipRevisions(count: number): void {
+    this.#revision += count;
   }
 
   onChange(listener: (change: Change) => void): void {
