@@ -20,11 +20,16 @@ const NOT_MODELLED = [
   /\.timeAdded:/,
 ];
 
+/** A server stamps some fields with the present second, which two requests need not share. No probe holds a time. */
+function undated(object: JsonObject): JsonObject {
+  return JSON.parse(JSON.stringify(object).replace(/"\d{4}-\d\d-\d\dT[\d:]{8}Z"/g, '"now"'));
+}
+
 /** Gives what a server makes of an object. A webhook sees that before validation does, so the object need not be valid. */
 async function installEcho(world: World) {
   const seen = new Map<string, JsonObject>();
   const clientConfig = await serveReviews(({ object }) => {
-    seen.set(object.metadata.name, object);
+    seen.set(object.metadata.name, undated(object));
     return { allowed: false };
   });
   const labels = { echo: world.ns };
