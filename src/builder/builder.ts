@@ -27,6 +27,8 @@ interface Core extends Call {
 /** Gives the next value of a builder, from the arguments of one of its methods. */
 type Operation = (core: Core, args: unknown[]) => Draft;
 
+const INSPECT = /*@__PURE__*/ Symbol.for("nodejs.util.inspect.custom");
+
 /** Each type has a subclass, which holds its setters. */
 class Builder {
   readonly #core: Core;
@@ -58,7 +60,7 @@ class Builder {
   }
 
   /** `console.log` shows the config, but for the values of Secrets. */
-  [Symbol.for("nodejs.util.inspect.custom")](): Json {
+  [INSPECT](): Json {
     return maskSecrets(this.toJSON());
   }
 }
@@ -67,7 +69,14 @@ const stateProperty: PropertyDescriptor = { get: readState, enumerable: true };
 
 function readState(this: Builder): State {
   const core = Builder.use(this) as Core;
-  return (core.state ??= { ...core.frame, value: settle(core.draft) as JsonObject });
+  return (core.state ??= Object.assign(new Masking(), core.frame, { value: settle(core.draft) as JsonObject }));
+}
+
+/** A spread copies the state and none of the builder's methods, so the state must mask Secrets too. */
+class Masking {
+  [INSPECT](this: State): Json {
+    return maskSecrets(this.value);
+  }
 }
 
 const classes = /*@__PURE__*/ new WeakMap<ObjectSchema["fields"], typeof Builder>();

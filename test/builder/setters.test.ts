@@ -200,7 +200,7 @@ describe("immutability", () => {
       metadata: { name: "a" },
       spec: { items: [secret] },
     });
-    for (const shown of [secret, unstructured(secret), [secret], holder]) {
+    for (const shown of [secret, unstructured(secret), [secret], { ...secret }, holder]) {
       const text = inspect(shown, { depth: null, showHidden: true });
       expect(text).toContain("b: '***'");
       expect(text).not.toMatch(/hunter|aHVudGVy/);
