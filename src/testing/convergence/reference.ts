@@ -10,7 +10,7 @@ import { OUTSIDE } from "./state/ignored.js";
 import { learnLabels, type Labels } from "./state/labels.js";
 import { Secrets } from "./state/secrets.js";
 import { freedomOf, isTime, learn, Unrepeatable, varyingLeaves, type Shape, type Template } from "./state/template.js";
-import { firstChange, type Branch, type Tree } from "./state/tree.js";
+import { firstChange, leafAt, type Branch, type Tree } from "./state/tree.js";
 import { describePlace } from "./state/wording.js";
 import { tally, type Generated, type Tally } from "./tally.js";
 
@@ -203,10 +203,20 @@ async function patientMoment(run: Run, previous: [step: number, Moment] | undefi
   if (run.isAtEnd && failures.some(({ isRetried }) => isRetried)) throw new Halt(stillFailing(run));
   const kept = [...(process?.reconciles.kept.values() ?? [])].flat();
   const state = world.snapshot();
+  if (run.isAtEnd) refuseEndlessCleanUp(run, state);
   if (previous) refuseFailureEndedByDeletion(run, previous, state);
   const retried = new Map(failures.filter(({ isRetried }) => isRetried).map(({ owner, message }) => [owner, message]));
   const isFailing = failures.length > 0;
   return { state, time: world.time.now, changeCount: world.changes.length, isFailing, kept, retried };
+}
+
+/** A reconcile may poll for ever. A clean-up that does so holds its owner for ever. */
+function refuseEndlessCleanUp({ world, process }: Run, state: Branch): void {
+  const lines = (process?.reconciles.requeuedWithin(HORIZON) ?? [])
+    .filter((owner) => leafAt(state.get(owner), ["f:metadata", "f:deletionTimestamp"]) !== undefined)
+    .map((owner) => `The clean-up of ${world.options.labels(owner)} waits for ever, so that is never deleted.`);
+  const advice = 'If it waits for something else to act, play that in "react" or in a further step.';
+  if (lines.length > 0) throw new Halt({ rule: "settle", lines: [...lines, advice] });
 }
 
 /** A later step may cure a failure. One that deletes the owner only hides it, and most scenarios end with such a step. */

@@ -217,6 +217,16 @@ describe("it tells, and replays to the letter,", { tags: ["slow"] }, () => {
       "no-fault",
       "After step 1, the reconcile of App prod/a fails until it is deleted: No.",
     ],
+    "a clean-up that never ends": [
+      scenario({
+        steps: [app(), remove(app())],
+        history: false,
+        reconcile: () => undefined,
+        cleanUp: () => ({ requeueAfter: 60_000 }),
+      }),
+      "no-fault",
+      "The clean-up of App prod/a waits for ever, so that is never deleted.",
+    ],
     "a kind that is missing from reads": [
       scenario({
         steps: [app(), page("settings", {})],

@@ -79,6 +79,13 @@ export class Reconciles implements Inspector {
     return false;
   }
 
+  /** The owners whose last reconcile has asked for another within `horizon`. */
+  requeuedWithin(horizon: number): string[] {
+    return [...this.#outcomes].flatMap(([owner, { next }]) =>
+      typeof next === "number" && next <= horizon ? owner : [],
+    );
+  }
+
   /** The owners whose last reconcile has failed. One that is not retried has met a `TerminalError`. */
   get failures(): { readonly owner: string; readonly message: string; readonly isRetried: boolean }[] {
     return [...this.#outcomes].flatMap(([owner, { next, error }]) => {
