@@ -46,6 +46,7 @@ const DISCARDS = [
   `function i(it: ContainerBuilder) { it = flag ? it.withImage("a") : it; }`,
   `function j(it?: ContainerBuilder) { it &&= it.withImage("a"); }`,
   `async function k(it: Applicable) { it = await later(); }`,
+  `function l() { var it = map; send(it); it = it.withData({}); }`,
 ];
 
 const USES = [
@@ -64,6 +65,7 @@ const USES = [
   `({ when() { return this; }, withName() { return this; } }).withName();`,
   `map.toJSON();`,
   `{ let [it] = all; it = flag ? it?.withImage("a") : it; await send(it); }`,
+  `function m() { if (flag) { var it = map; it = it.withData({}); } send(it!); }`,
   `export let [first] = all; first = first?.withImage("a");`,
 ];
 

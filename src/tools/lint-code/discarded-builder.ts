@@ -100,7 +100,8 @@ function scopeOf(declaration: Node): Node | undefined {
   if (Node.isParameterDeclaration(declaration)) return declaration.getParent();
   if (!Node.isVariableDeclaration(declaration)) return undefined;
   const list = declaration.getParent();
-  if (!(ts.getCombinedNodeFlags(list.compilerNode) & ts.NodeFlags.Let)) return undefined;
+  const isVar = !(ts.getCombinedNodeFlags(list.compilerNode) & ts.NodeFlags.BlockScoped);
+  if (isVar) return functionOf(declaration);
   const holder = list.getParent();
   if (Node.isForOfStatement(holder)) return holder;
   return Node.isVariableStatement(holder) && !holder.hasExportKeyword() ? holder.getParent() : undefined;
