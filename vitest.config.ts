@@ -36,7 +36,8 @@ export default defineConfig({
       { name: "server", description: "Needs a real API server." },
       { name: "slow", description: "Runs the compiler, or takes seconds for another reason." },
     ],
-    testTimeout: 120_000,
+    // Only a hang should reach these: the longest tests take a minute, and several on a busy machine.
+    testTimeout: 300_000,
     hookTimeout: 300_000,
   },
 });
