@@ -507,7 +507,9 @@ describeOnCluster("the rule for deleting", { controllers: true, crds }, (cluster
     ]);
     await applier.waitFor(Secret, "token", ns, { until: ({ data }) => data?.token });
     const deleting = await order(() => applier.applyAll([map("a")], { prune, wait: true }));
-    expect(deleting.slice(1, 5)).toEqual(["ingresses", "services", "deployments", "secrets"]);
+    // A deletion names a version, so it is sent again if a controller has written the object meanwhile.
+    const steps = deleting.filter((plural, index) => plural !== deleting[index - 1]);
+    expect(steps.slice(1, 5)).toEqual(["ingresses", "services", "deployments", "secrets"]);
   });
 
   test("with wait, pruning stops at a resource that is not finalized, and spares its controller", async () => {
