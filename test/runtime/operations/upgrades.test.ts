@@ -155,6 +155,8 @@ describeOnCluster("upgrades", { crds }, (cluster) => {
       const { object: probe } = await world.applier("other").apply(builds.fresh("probe"), { dryRun: true });
       return ownedBy(probe, "other").some((path) => path.includes("[name="));
     });
+    // A dry run goes by the published schema, which changes in its own time.
+    await waitFor("the keys to be published", async () => (await world.applier("probe").verify([Fresh])).length === 0);
 
     const theirs = { name: "theirs", mode: "auto" };
     for (const name of names) {
