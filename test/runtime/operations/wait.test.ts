@@ -124,7 +124,7 @@ describeOnCluster("waiting", { controllers: true, audit: true, crds: [crd("sites
 
   test("a rollout past its deadline, a failed Job and a CRD whose names are taken reject at once", async () => {
     const [first, second] = [await setUp(), await setUp()];
-    const { applier } = first;
+    const { applier, atTimeout } = first;
     await applier.apply(Deployment("web", first.namespace).withSpec({ ...spec, progressDeadlineSeconds: 1 }));
     const jobTemplate = { spec: { ...template.spec, restartPolicy: "Never" } } as const;
     await applier.apply(Job("once", second.namespace).withSpec({ backoffLimit: 0, template: jobTemplate }));
@@ -135,7 +135,11 @@ describeOnCluster("waiting", { controllers: true, audit: true, crds: [crd("sites
     expect(stalled).toMatchObject({ reason: "Failed", message: expect.stringContaining("ProgressDeadlineExceeded") });
     expect(stalled.object).toMatchObject({ metadata: { name: "web" } });
     const job = await notReady(applier.waitFor(Job, "once", second.namespace));
-    expect(job.message).toMatch(/has failed\..*BackoffLimitExceeded.* Pod once-\w+: It has failed \(Evicted\)/);
+    expect(job.message).toMatch(/has failed\..*BackoffLimitExceeded/);
+    // The message names no pod if the look-up takes over two seconds.
+    await atTimeout((options) => applier.waitFor(Job, "once", second.namespace, options)).toMatch(
+      /has failed\..*BackoffLimitExceeded.* Pod once-\w+: It has failed \(Evicted\)/,
+    );
     const rival = await notReady(applier.waitFor(CustomResourceDefinition, "rivals.example.com"));
     expect(rival.message).toContain("already in use");
     await applier.delete(CustomResourceDefinition, "rivals.example.com");
