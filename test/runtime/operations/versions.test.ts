@@ -201,7 +201,8 @@ describeOnCluster("API versions", {}, (cluster) => {
     let down = false;
     const front = closedAfterTest(
       await startHttpsServer(async (request, response) => {
-        if (down) return void response.writeHead(503).end();
+        // Were the server's own periodic check to meet the outage, it could prolong that at any later moment.
+        if (down && request.headers["x-remote-user"] === "admin") return void response.writeHead(503).end();
         const headers = {
           accept: request.headers.accept ?? "*/*",
           "content-type": request.headers["content-type"] ?? "application/json",
@@ -227,8 +228,7 @@ describeOnCluster("API versions", {}, (cluster) => {
       async () => void (await world.must("DELETE", `/apis/apiregistration.k8s.io/v1/apiservices/v1.${group}`)),
     );
     const Remote = constructorOf(crd);
-    const isUp = () => applier.serves(Remote).catch(() => false);
-    await waitFor("the aggregated API", isUp);
+    await waitFor("the aggregated API", () => applier.serves(Remote).catch(() => false));
 
     const prune = { applySet: "web", namespace: ns };
     const remote = (name: string, fields: object) => unstructured(Remote(name, ns).withSpec(fields));
@@ -245,7 +245,6 @@ describeOnCluster("API versions", {}, (cluster) => {
     down = true;
     expect(await failureOf(applier.applyAll([ConfigMap("c", ns)], { prune }))).toMatchObject({ status: 503 });
     down = false;
-    await waitFor("the aggregated API again", isUp);
     expect((await applier.applyAll([ConfigMap("c", ns)], { prune })).pruned).toMatchObject([{ name: "x" }]);
   });
 });
