@@ -16,10 +16,10 @@ export function useKubeConfig(cluster: object, user: object, files: Record<strin
   return file;
 }
 
-/** Moves the wall clock on, and leaves timers alone. */
+/** Moves the wall clock on and stops it there, so that nothing else expires meanwhile. It leaves timers alone. */
 export function skipTime(milliseconds: number): void {
   const now = Date.now() + milliseconds;
-  vi.useFakeTimers({ toFake: ["Date"], now, shouldAdvanceTime: true });
+  vi.useFakeTimers({ toFake: ["Date"], now });
   onTestFinished(() => void vi.useRealTimers());
 }
 
