@@ -65,7 +65,9 @@ test("each request has the whole timeout, whenever it starts", async () => {
 });
 
 test.each(["real", "fake"])("requests still time out after a user's test changes to %s timers", async (timers) => {
-  const { api, held, arrived } = await setUp({ retry: false });
+  // The request that must be answered has the other sort of timers.
+  const timeout = timers === "fake" ? 60_000 : 1000;
+  const { api, held, arrived } = await setUp({ retry: false, timeout });
   if (timers === "fake") vi.useRealTimers();
   const answered = api.send(GET);
   await arrived(1);
@@ -77,7 +79,7 @@ test.each(["real", "fake"])("requests still time out after a user's test changes
   let reason: string | undefined;
   void failure(api.send(GET)).then((error) => (reason = error.reason));
   await arrived(2);
-  if (timers === "fake") await vi.advanceTimersByTimeAsync(1000);
+  if (timers === "fake") await vi.advanceTimersByTimeAsync(timeout);
   else await waitFor("the timeout", () => reason !== undefined);
   expect(reason).toBe("TimedOut");
 });

@@ -27,7 +27,7 @@ describe("a slow plugin", () => {
     const runs = () => readFileSync(file("runs"), "utf8").split("\n").filter(Boolean).map(Number);
     const started = (count = 1) => waitFor("the plugin", () => runs()[count - 1]);
     const finish = (status: object) => writeFileSync(file("out"), JSON.stringify({ status }));
-    return { api, clock, runs, started, finish, reset: () => rmSync(file("out")) };
+    return { api, clock, file, runs, started, finish, reset: () => rmSync(file("out")) };
   }
 
   /** An orphan that has ended may stay a zombie, which `kill` would still find. */
@@ -94,13 +94,15 @@ describe("a slow plugin", () => {
   });
 
   test("keeps the process running only while it is waited for, and ends with it", async () => {
-    const { started } = await setUp();
+    const { file, started } = await setUp();
     const result = await runProgram(`
+      import { statSync } from "node:fs";
       import { Api } from "./src/http/api.ts";
-      const signal = AbortSignal.timeout(2000);
-      await new Api({}).send({ method: "GET", path: "/api", signal }).catch(({ name }) => console.log(name));
+      const stop = new AbortController();
+      setInterval(() => statSync(${JSON.stringify(file("runs"))}).size > 0 && stop.abort("too slow"), 2000).unref();
+      await new Api({}).send({ method: "GET", path: "/api", signal: stop.signal }).catch(console.log);
     `);
-    expect(result).toEqual({ code: 0, stdout: "TimeoutError\n", stderr: "" });
+    expect(result).toEqual({ code: 0, stdout: "too slow\n", stderr: "" });
     await ended(await started());
   });
 });

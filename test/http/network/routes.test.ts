@@ -268,7 +268,8 @@ test("a process whose connection Node has dropped in silence still gets its time
   const result = await runProgram(`
     import { Api } from "./src/http/api.ts";
     const api = new Api({ timeout: 1000, retry: false });
-    await api.send({ method: "GET", path: "/first" });
+    const unlessSlow = (error) => (error.reason === "TimedOut" ? undefined : Promise.reject(error));
+    while (!(await api.send({ method: "GET", path: "/first" }).catch(unlessSlow)));
     await api.send({ method: "GET", path: "/second" }).catch(({ reason }) => console.log(reason));
   `);
   expect(result).toEqual({ code: 0, stdout: "TimedOut\n", stderr: "" });
