@@ -32,10 +32,15 @@ describeOnCluster("a server that restarts", {}, (cluster) => {
       let next = 0;
       let done = 0;
       let restarted: Promise<void> | undefined;
+      let onKilled!: () => void;
+      const killed = new Promise<void>((resolve) => (onKilled = resolve));
       async function work() {
         for (let index = next++; index < 2000; index = next++) {
+          // However late the signal lands, the applies are not over by then.
+          if (index === 1999) await killed;
           await client.write(`item-${index}`, `${index}`, { namespace });
-          if (++done === 1000) restarted = cluster().killApiServer(signal).then(cluster().restartApiServer);
+          if (++done === 1000)
+            restarted = cluster().killApiServer(signal).finally(onKilled).then(cluster().restartApiServer);
         }
       }
       await Promise.all(Array.from({ length: concurrency }, work));
