@@ -189,12 +189,16 @@ describeOnCluster("watching a real server", {}, (cluster) => {
 
   test("a token that the server no longer takes is warned of, and its successor is taken up", async () => {
     const { gateway, file, warnings, change, consume } = await setUp();
-    writeFileSync(file("token"), await accountToken(cluster(), "short-lived"));
+    const shortLived = await accountToken(cluster(), "short-lived");
+    writeFileSync(file("token"), shortLived);
     const { log, agrees, synced } = consume();
     await synced();
     await cluster().request("DELETE", "/api/v1/namespaces/default/serviceaccounts/short-lived");
-    // The server remembers a good token for ten seconds.
-    await waitFor("a refusal", () => (warnings.length > 0 ? true : gateway.cut()));
+    // The server remembers a good token for ten seconds. To cut streams meanwhile would make the watch list again.
+    const probe = { method: "GET", path: "/api", headers: { authorization: `Bearer ${shortLived}` } } as const;
+    await waitFor("a refusal", async () => (await cluster().transport.request(probe)).status === 401);
+    gateway.cut();
+    await waitFor("the warning", () => warnings.length > 0);
     await change();
     writeFileSync(file("token"), token);
     await agrees();
