@@ -3,7 +3,6 @@ import { ConfigMap } from "gen-applyconfig/k8s/core/v1";
 import { expect, test } from "vitest";
 import { World } from "../scenarios/world.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
-import { waitFor } from "../support/wait-for.js";
 
 /** For what only other distributions of the server say. */
 function mockServer(documents: Record<string, object>) {
@@ -53,28 +52,24 @@ test("a body that no server takes is refused unsent, long keys and all", async (
   expect(writes).toEqual([]);
 });
 
-describeOnCluster(
-  "a slow reader of a list",
-  { apiServerArgs: ["--etcd-compaction-interval=1s", "--watch-cache=false"] },
-  (cluster) => {
-    test("goes on after its token has expired, and gets nothing twice", async () => {
-      const world = await World.on(cluster());
-      const statuses: number[] = [];
-      const applier = world.applier("app", {
-        onEvent: (event) => void (event.type === "request" && statuses.push(event.status)),
-      });
-      const names = Array.from({ length: 520 }, (_, index) => `c${String(index).padStart(3, "0")}`);
-      await applier.applyAll(names.map((name) => ConfigMap(name, world.ns)));
-      const listed: string[] = [];
-      for await (const { metadata } of applier.list(ConfigMap, world.ns)) {
-        if (listed.push(metadata.name) > 1) continue;
-        const token = (await world.must("GET", `${world.path(ConfigMap)}?limit=1`)).metadata.continue;
-        await waitFor("a compaction", async () => {
-          await world.update(ConfigMap, "c000", { data: { at: String(performance.now()) } });
-          return (await world.raw("GET", `${world.path(ConfigMap)}?limit=1&continue=${token}`)).status === 410;
-        });
-      }
-      expect([listed, statuses.includes(410)]).toEqual([names, true]);
+describeOnCluster("a slow reader of a list", { apiServerArgs: ["--watch-cache=false"] }, (cluster) => {
+  test("goes on after its token has expired, and gets nothing twice", async () => {
+    const world = await World.on(cluster());
+    const statuses: number[] = [];
+    const applier = world.applier("app", {
+      onEvent: (event) => void (event.type === "request" && statuses.push(event.status)),
     });
-  },
-);
+    const names = Array.from({ length: 520 }, (_, index) => `c${String(index).padStart(3, "0")}`);
+    await applier.applyAll(names.map((name) => ConfigMap(name, world.ns)));
+    const listed: string[] = [];
+    for await (const { metadata } of applier.list(ConfigMap, world.ns)) {
+      if (listed.push(metadata.name) > 1) continue;
+      // A server that compacts every second would also expire the list that starts again.
+      await world.update(ConfigMap, "c000", { data: { a: "1" } });
+      const revision = (await world.must("GET", `${world.path(ConfigMap)}?limit=1`)).metadata.resourceVersion;
+      const compaction = { method: "POST", body: JSON.stringify({ revision }) };
+      expect((await fetch(`${cluster().etcdUrl}/v3/kv/compaction`, compaction)).status).toBe(200);
+    }
+    expect([listed, statuses.includes(410)]).toEqual([names, true]);
+  });
+});

@@ -24,7 +24,7 @@ export async function borrowCluster(
   const binaries = await findBinaries(options.version);
   const crds = await readCrds(options.crds ?? []);
   return clusterOn(binaries, async () => {
-    const { login, kubeconfig } = await ask("borrow", binaries.version);
+    const { login, kubeconfig, etcdUrl } = await ask("borrow", binaries.version);
     const client = transportFor(kubeconfig);
     await installCrds(client, crds);
     return {
@@ -39,6 +39,7 @@ export async function borrowCluster(
       },
       plane: {
         login,
+        etcdUrl,
         killApiServer: (signal) => ask("killApiServer", login.url, signal),
         restartApiServer: () => ask("restartApiServer", login.url),
         restartControllers: async () => {},

@@ -31,6 +31,7 @@ export interface Cluster {
   /** Of `admin`, in `system:masters`. */
   readonly token: string;
   readonly caFile: string;
+  readonly etcdUrl: string;
   readonly kubeConfigFile: string;
   readonly kubeConfig: KubeConfig;
   readonly transport: TestCluster;
@@ -52,7 +53,7 @@ export interface Cluster {
 
 interface Launched {
   readonly cluster: TestCluster;
-  readonly plane: Pick<ControlPlane, "login" | "killApiServer" | "restartApiServer" | "restartControllers">;
+  readonly plane: Pick<ControlPlane, "login" | "etcdUrl" | "killApiServer" | "restartApiServer" | "restartControllers">;
 }
 
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
@@ -77,6 +78,7 @@ export async function clusterOn(binaries: Binaries, launch: (folder: string) => 
 
   return {
     ...plane.login,
+    etcdUrl: plane.etcdUrl,
     version: binaries.version,
     kubeConfigFile: cluster.kubeconfig,
     kubeConfig,

@@ -18,6 +18,7 @@ declare module "vitest" {
 export interface Loan {
   readonly login: Login;
   readonly kubeconfig: string;
+  readonly etcdUrl: string;
 }
 
 /** A server on loan is named by its URL. */
@@ -29,9 +30,9 @@ export class ServerPool {
     let server: ReusableServer | undefined;
     while ((server = this.#free.get(version)?.pop()) && !(await server.reset())) await server.plane.stop();
     server ??= await ReusableServer.start(version);
-    const { login, kubeconfig } = server.plane;
+    const { login, kubeconfig, etcdUrl } = server.plane;
     this.#lent.set(login.url, { server, version, killed: false });
-    return { login, kubeconfig };
+    return { login, kubeconfig, etcdUrl };
   }
 
   async giveBack(url: string): Promise<void> {
