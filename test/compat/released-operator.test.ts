@@ -82,20 +82,25 @@ describeOnCluster("what an operator and a set stored in format 2", {}, (cluster)
 
   test("the operator takes over the Lease, and changes nothing else", async () => {
     const before = await everything();
+    const startedAt = performance.now();
+    let firstWriteAt: number | undefined;
     running = gadgetOperator(product, { Gadget, Depot } as never, "another", {
       kubeConfig: cluster().kubeConfig,
       leaderElection: { name: LEADER, namespace: "owners", retryPeriod: 200 },
       onError: (error) => void errors.push(error),
       onEvent(event) {
-        if (event.type === "request" && event.method !== "GET") writes.push(event.path);
+        if (event.type !== "request" || event.method === "GET") return;
+        firstWriteAt ??= performance.now();
+        writes.push(event.path);
       },
     });
     const { operator } = running;
     await operator.start();
-    expect(operator.stats().leading).toBe(false);
     await waitFor("every owner's reconcile", () => operator.stats().reconciles >= OWNERS.length);
     await operator.idle();
 
+    // It wrote nothing while the release's Lease lasted.
+    expect(firstWriteAt! - startedAt).toBeGreaterThanOrEqual(named(LEADER).spec.leaseDurationSeconds * 1000);
     expect([errors, lessNewMarks(await everything())]).toEqual([[], lessNewMarks(before)]);
     const { metadata, spec } = (await read(named(LEADER))).body;
     expect(metadata.uid).toBe(named(LEADER).metadata.uid);
