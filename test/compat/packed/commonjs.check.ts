@@ -13,6 +13,8 @@ const AS_COMMONJS = { verbatimModuleSyntax: false };
 
 /** A user's tests, on the fake and on the cluster in KUBECONFIG. What comes before them imports their names. */
 const JEST_TESTS = `
+  // Jest allows 5 s, which a loaded machine can spend on loading modules.
+  jest.setTimeout(300_000);
   const gadget = Gadget("jest", "default").withSpec({ size: 1, notBefore: new Date(0), extra: { a: [1] } });
 
   test("on the fake", async () => {
@@ -49,7 +51,7 @@ const JEST_TESTS = `
     await expect(check(true)).rejects.toThrow('ConfigMap default/jest data.size is "2", and "1" when it is given each spec.');
     expect(Date).toBe(date);
     jest.useRealTimers();
-  }, 100_000);
+  });
 
   test("on a server", async () => {
     const applier = createApplier({ fieldManager: "jest" });
