@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
+import { servedVersions } from "../../src/cluster/served-resources.js";
+import { Api } from "../../src/http/api.js";
 import { kubeConfigText, type Cluster } from "../support/cluster.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import type { Project } from "../support/project.js";
@@ -85,8 +87,10 @@ describeOnCluster("--cluster", {}, (cluster) => {
     };
     await cluster().request("POST", path, { metadata: { name: "v1.broken.example.com" }, spec });
     onTestFinished(async () => void (await cluster().request("DELETE", `${path}/v1.broken.example.com`)));
+    // The command reads aggregated discovery, which a server updates apart from the plain list.
+    const api = new Api({ transport: cluster().transport });
     await waitFor("the API to be listed", async () =>
-      (await cluster().request("GET", "/apis")).text.includes("broken.example.com"),
+      (await servedVersions(api)).some(({ apiVersion }) => apiVersion === "broken.example.com/v1"),
     );
     const project = testProject();
     const { code, stderr } = await project.cli(["--cluster"], envOf(cluster()));

@@ -39,8 +39,13 @@ for (const version of [undefined, "1.21.2"]) {
       });
       expect(created.status).toBe(201);
       const api = closedAfterTest(new Api({ kubeConfig: cluster().kubeConfig, retry: false }));
-      await waitFor("the API to show as broken", async () => (await servedVersions(api)).some((it) => !it.resources));
-      const served = await servedVersions(api);
+      // An old server lists a CRD's group some time after it serves it.
+      const served = await waitFor("every group to be listed, and the API to show as broken", async () => {
+        const versions = await servedVersions(api);
+        const ofGroup = (group: string) => versions.find(({ apiVersion }) => apiVersion === `${group}/v1`);
+        const listed = ["example.com", "a.example.com", "broken.example.com"].every(ofGroup);
+        return listed && !ofGroup("broken.example.com")!.resources ? versions : undefined;
+      });
 
       for (const name of NAMES) {
         const { stderr } = await cluster().kubectl(["get", name, "x", "-v=6"]);
