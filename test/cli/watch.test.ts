@@ -43,7 +43,7 @@ test("follows new and deleted files, a folder that is made again, and the config
   project.write({ "crds/new/b.yaml": withField("b", "B") });
   await watcher.until("B", has(project, "B"));
   rmSync(project.path("crds/a.yaml"));
-  await watcher.until("A to go", () => !has(project, "A")());
+  await watcher.until("A to go", () => !existsSync(project.path(moduleOf("A"))));
   rmSync(project.path("crds"), { recursive: true });
   await watcher.said("no such file or folder");
   project.write({ "crds/a.yaml": withField("back") });
