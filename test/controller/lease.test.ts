@@ -97,3 +97,14 @@ test("releasing clears the holder, so a standby need not wait", async () => {
   await b.lease.stop({ release: false });
   expect([log, stored().spec?.holderIdentity, clock.timers]).toEqual([["a gains at 0", "b gains at 2000"], "b", 0]);
 });
+
+test("a renewal that lands after the stop has given up on it does not prevent the release", async () => {
+  const { cluster, pair, stored } = setUp();
+  const { a } = await pair();
+  a.link.after = () => {
+    a.link.after = () => {};
+    cluster.update(stored(), { spec: { renewTime: "1970-01-01T00:00:02.000000Z" } });
+  };
+  await a.lease.stop({ release: true });
+  expect(stored().spec?.holderIdentity).toBeFalsy();
+});

@@ -101,11 +101,22 @@ export class Lease {
     this.#leadsUntil = undefined;
     await this.#round;
     if (!held || !release) return;
-    const { identity, clock, retryPeriod } = this.#options;
+    const { clock, retryPeriod } = this.#options;
     await withDeadline(clock, Math.max(retryPeriod, 2000), undefined, async (signal) => {
-      const seen = await this.#read(signal);
-      if (seen.spec.holderIdentity === identity) await this.#write(seen, { ...seen.spec, holderIdentity: "" }, signal);
+      try {
+        await this.#release(signal);
+      } catch (error) {
+        // The renewal that has just been aborted may still reach the server.
+        if (!isStale(error)) throw error;
+        await this.#release(signal);
+      }
     }).catch((error: unknown) => this.#options.warn(`${this.#name} was left to expire. ${messageOf(error)}`));
+  }
+
+  async #release(signal: AbortSignal): Promise<void> {
+    const seen = await this.#read(signal);
+    if (seen.spec.holderIdentity !== this.#options.identity) return;
+    await this.#write(seen, { ...seen.spec, holderIdentity: "" }, signal);
   }
 
   get #name(): string {
