@@ -125,7 +125,7 @@ test("a call that is not awaited gives a warning, and no unhandled rejection", a
   });
   onTestFinished(() => operator.stop());
   await operator.start();
-  await vi.waitFor(() => expect(warnings).toHaveLength(3));
+  await waitFor("the warnings", () => warnings.length >= 3);
   expect(warnings.map((message) => message.split(" was stopped")[0]).sort()).toEqual([
     "context.applier.apply",
     "context.get",
