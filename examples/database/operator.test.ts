@@ -2,7 +2,7 @@ import { StatefulSet } from "gen-applyconfig/k8s/apps/v1";
 import { Job } from "gen-applyconfig/k8s/batch/v1";
 import { Secret } from "gen-applyconfig/k8s/core/v1";
 import { checkConvergence, createFakeCluster, type FakeCluster } from "gen-applyconfig/testing";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { ServiceMonitor } from "./generated/monitoring.coreos.com/v1/index.js";
 import { Database, PgCluster } from "./generated/pg.example.com/v1/index.js";
 import { databaseOperator } from "./operator.js";
@@ -72,6 +72,9 @@ test("a new value in the user's Secret rolls the pods, and a new label does not"
 });
 
 test("an upgrade migrates once its pods are ready, and a settled operator then sends nothing", async () => {
+  // Every few seconds, the operator asks whether ServiceMonitors are served by now.
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
   const { cluster, operator, pg, jobs, finish } = await setUp(main("17.4"), env("a"));
   await finish(2);
   cluster.update(pg(), { spec: { version: "17.5" } });
