@@ -24,11 +24,22 @@ export function asAccount(account: Account): Record<string, string> {
 /** Applies what `rbac` gave, and waits until each role counts. */
 export async function grantRights(cluster: Cluster, configs: readonly Applicable<unknown>[]): Promise<void> {
   const { results } = await createApplier({ fieldManager: "admin", transport: cluster.transport }).applyAll(configs);
-  const user = userOf(results[0]!.object!.metadata as Account);
-  for (const { object } of results.filter(({ object }) => object!.kind.endsWith("Role"))) {
-    const { apiGroups, resources, resourceNames, verbs } = (object!.rules as Record<string, string[]>[]).at(-1)!;
+  const objects = results.map(({ object }) => object!);
+  const roles = objects.filter(({ kind }) => kind.endsWith("Role"));
+  await untilRolesCount(cluster, objects[0]!.metadata as Account, roles);
+}
+
+/** The server's authorizer learns of roles and bindings a moment after they are stored. */
+export async function untilRolesCount(
+  cluster: Cluster,
+  account: Account,
+  roles: readonly { readonly metadata: { readonly namespace?: string | undefined }; readonly rules?: unknown }[],
+): Promise<void> {
+  const user = userOf(account);
+  for (const { metadata, rules } of roles) {
+    const { apiGroups, resources, resourceNames, verbs } = (rules as Record<string, string[]>[]).at(-1)!;
     const [resource, subresource] = resources![0]!.split("/");
-    const { namespace } = object!.metadata;
+    const { namespace } = metadata;
     const target = { group: apiGroups![0], resource, subresource, name: resourceNames?.[0], namespace };
     const review = { spec: { user, resourceAttributes: { ...target, verb: verbs![0] } } };
     await waitFor("the role to count", async () => {

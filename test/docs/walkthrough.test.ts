@@ -2,11 +2,13 @@ import { execFile } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { CustomResourceDefinition } from "gen-applyconfig/k8s/apiextensions.k8s.io/v1";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ConfigMap } from "gen-applyconfig/k8s/core/v1";
+import { ClusterRole, Role } from "gen-applyconfig/k8s/rbac.authorization.k8s.io/v1";
 import { expect, onTestFinished, test } from "vitest";
 import { createApplier } from "../../src/index.js";
-import { refusalsOf } from "../controller/rights.js";
+import { refusalsOf, untilRolesCount } from "../controller/rights.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { Project } from "../support/project.js";
 import { PROJECT_ROOT } from "../support/run-program.js";
@@ -26,7 +28,7 @@ async function followPage(): Promise<Project> {
   return project;
 }
 
-test("the walkthrough's code compiles, and its tests pass", { tags: ["slow"] }, async () => {
+test("the walkthrough's code compiles, and its tests pass", { tags: ["slow"], timeout: 600_000 }, async () => {
   const project = await followPage();
   expect(await project.tsc(["*.ts"], { types: ["node"], skipLibCheck: true })).toBe("");
   const { code, stdout } = await project.start(["--import=tsx", "--test-reporter=tap", "operator.test.ts"]).result;
@@ -49,7 +51,12 @@ describeOnCluster("the walkthrough's operator", { audit: true }, (cluster) => {
       expect(result).toMatchObject({ code: 0 });
       return result.stdout;
     }
+    const admin = createApplier({ fieldManager: "kubelet", transport: cluster().transport });
     await kubectl("apply", "-f", project.path("team.yaml"));
+    // `kubectl wait` fails while the conditions are null, as a new CRD's are.
+    await admin.waitFor(CustomResourceDefinition, "teams.org.example.com", undefined, {
+      until: ({ status }) => status?.conditions,
+    });
     await kubectl("wait", "--for=condition=Established", "-f", project.path("team.yaml"));
     const esbuild = join(PROJECT_ROOT, "node_modules/.bin/esbuild");
     const bundle = `"$0" ${/^npx esbuild ((?:.*\\\n)*.*)/m.exec(page)![1]!}`;
@@ -59,10 +66,13 @@ describeOnCluster("the walkthrough's operator", { audit: true }, (cluster) => {
     onTestFinished(() => void deploy.child.kill("SIGKILL"));
 
     // The test plays the kubelet: it runs what the Deployment mounts, as the Deployment's account.
-    const admin = createApplier({ fieldManager: "kubelet", transport: cluster().transport });
     const deployment = await waitFor("the Deployment", () => admin.get(Deployment, "team-operator", "ops"));
     const { serviceAccountName = "", volumes, containers } = deployment.spec!.template.spec!;
     const code = await admin.get(ConfigMap, volumes![0]!.configMap!.name!, "ops");
+    const account = { name: serviceAccountName, namespace: "ops" };
+    const roles = [(await admin.get(ClusterRole, "team-operator"))!, (await admin.get(Role, "team-operator", "ops"))!];
+    // A kubelet would start the operator again if it were refused.
+    await untilRolesCount(cluster(), account, roles);
     const token = (await kubectl("create", "token", "-n", "ops", serviceAccountName)).trim();
     const kubeConfig = {
       clusters: [{ name: "c", cluster: { server: cluster().url, "certificate-authority": cluster().caFile } }],
@@ -106,6 +116,6 @@ describeOnCluster("the walkthrough's operator", { audit: true }, (cluster) => {
     expect(messages).toEqual(
       expect.arrayContaining(["Leading", "Created ServiceAccount default/web-ci", "Stopping", "Stopped"]),
     );
-    expect(refusalsOf(cluster(), { name: serviceAccountName, namespace: "ops" })).toEqual([]);
+    expect(refusalsOf(cluster(), account)).toEqual([]);
   });
 });
