@@ -7,7 +7,7 @@ import { describe, expect, test } from "vitest";
 import { AlreadyControlledError, controllerRef, createApplier } from "../../src/index.js";
 import { waitFor } from "../support/wait-for.js";
 import { describeData } from "./data.js";
-import { reconcileSite, reportDone, Website, type Setup, type Stage } from "./stage.js";
+import { EAGER, PATIENT, reconcileSite, reportDone, Website, type Setup, type Stage } from "./stage.js";
 
 /** Every site wants the same ConfigMap. */
 const wantsShared: Setup = {
@@ -149,6 +149,7 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
       const stage = await newStage();
       await stage.putSite("blog");
       const operator = await stage.run(wantsShared);
+      await stage.collectorKnows(ConfigMap);
       operator.link.lag(/websites/);
       await stage.admin.delete(Website, "blog", stage.ns, { propagationPolicy: "Orphan" });
       await stage.gone("blog");
@@ -174,6 +175,7 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
         await stage.done("blog");
         expect(await stage.remoteChildren("blog")).toEqual(["ClusterRole", "ConfigMap"]);
         if (state === "down") await first.stop();
+        if (how === "Orphan") await stage.collectorKnows(Lease);
 
         if (how === "its namespace") await admin.delete(Namespace, ns);
         else await admin.delete(Website, "blog", ns, { propagationPolicy: how });
@@ -406,12 +408,11 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
     test("a new leader whose cache lags does not delete what the last one has just made", async () => {
       const stage = await newStage();
       await stage.putSite("blog", "Hello", false);
-      const times = { leaseDuration: 90_000, renewDeadline: 60_000, retryPeriod: 200 };
-      const setup = { ...wantsShared, options: { leaderElection: { name: "lead", namespace: stage.ns, ...times } } };
-      const first = await stage.run(setup);
+      const lease = { name: "lead", namespace: stage.ns };
+      const first = await stage.run({ ...wantsShared, options: { leaderElection: { ...lease, ...PATIENT } } });
       let sawChild = false;
       const second = await stage.run({
-        ...setup,
+        options: { leaderElection: { ...lease, ...EAGER } },
         watches: (controller) => controller.watches(ConfigMap, () => []),
         async reconcile(site, context) {
           sawChild = await waitFor("the child", async () => !!(await context.get(ConfigMap, "shared")));

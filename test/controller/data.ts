@@ -5,7 +5,7 @@ import { ClusterRole } from "gen-applyconfig/k8s/rbac.authorization.k8s.io/v1";
 import { describe, expect, test } from "vitest";
 import { TerminalError, type ReconcileContext } from "../../src/controller.js";
 import { waitFor } from "../support/wait-for.js";
-import { reportDone, Website, type Setup, type Stage } from "./stage.js";
+import { EAGER, PATIENT, reportDone, Website, type Setup, type Stage } from "./stage.js";
 
 const createOnly = ({ kind }: { kind: string }) => kind === "Secret";
 const password = (namespace: string) => Secret("password", namespace).withStringData({ value: `${Math.random()}` });
@@ -139,11 +139,8 @@ export function describeData(newStage: () => Promise<Stage>): void {
     test("a new leader whose cache lags does not run an old Job again", async () => {
       const stage = await newStage();
       await stage.putSite("blog", "old");
-      const seen: string[] = [];
-      const setup: Setup = {
-        options: {
-          leaderElection: { namespace: stage.ns, leaseDuration: 90_000, renewDeadline: 60_000, retryPeriod: 100 },
-        },
+      const setup = (times: typeof PATIENT, seen: string[] = []): Setup => ({
+        options: { leaderElection: { namespace: stage.ns, ...times } },
         owns: [Job],
         async reconcile(site, context) {
           seen.push(site.spec.html);
@@ -153,13 +150,13 @@ export function describeData(newStage: () => Promise<Stage>): void {
           await context.applyChildren([job], { recreate: true });
           await reportDone(site, context);
         },
-      };
-      const [first, second] = [await stage.run(setup), await stage.run(setup)];
+      });
+      const seen: string[] = [];
+      const [first, second] = [await stage.run(setup(PATIENT)), await stage.run(setup(EAGER, seen))];
       second.link.lag(/websites/);
       await stage.putSite("blog", "new");
       await stage.done("blog", "new");
       await first.stop();
-      seen.length = 0;
       await waitFor("the second to reconcile", () => second.stats().reconciles > 0);
       expect([[...new Set(seen)], second.link.writes.filter((write) => write.startsWith("DELETE"))]).toEqual([
         ["new"],

@@ -1,3 +1,4 @@
+import { Lease } from "gen-applyconfig/k8s/coordination.k8s.io/v1";
 import { ConfigMap, Namespace, Service } from "gen-applyconfig/k8s/core/v1";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { ClusterRole } from "gen-applyconfig/k8s/rbac.authorization.k8s.io/v1";
@@ -12,7 +13,7 @@ import { describeOnCluster } from "../support/describe-cluster.js";
 import { waitFor } from "../support/wait-for.js";
 import { describeBehaviour } from "./behaviour.js";
 import { bindRole } from "./link.js";
-import { CRD, Stage, Website, type Setup } from "./stage.js";
+import { CRD, PATIENT, Stage, Website, type Setup } from "./stage.js";
 
 /** What the server's audit log has of a stage's operators during `act`. */
 async function audited(cluster: Cluster, stage: Stage, act: () => Promise<unknown>): Promise<string[]> {
@@ -191,9 +192,16 @@ describeOnCluster("an operator on a real server", { controllers: true, audit: tr
   });
 
   test("the Namespace of an owner that has none goes with it, unless it holds a stranger's object or is orphaned", async () => {
-    const { admin, ns, manager, transport } = await newStage();
+    const stage = await newStage();
+    const { admin, ns, manager, transport } = stage;
     const Tenant = await admin.kind("tenants.example.com/v1", "Tenant");
-    const operator = createOperator({ fieldManager: manager, transport, namespace: ns, onWarning() {} });
+    const operator = createOperator({
+      fieldManager: manager,
+      transport,
+      namespace: ns,
+      leaderElection: PATIENT,
+      onWarning() {},
+    });
     operator.control(Tenant, {
       owns: [Namespace, ConfigMap],
       reconcile: async ({ metadata: { name } }, context) =>
@@ -205,6 +213,7 @@ describeOnCluster("an operator on a real server", { controllers: true, audit: tr
     await operator.start();
     await operator.idle();
     await admin.apply(ConfigMap("theirs", used));
+    await stage.collectorKnows(Lease);
     for (const name of [empty, used, orphaned]) {
       await admin.delete(Tenant, name, undefined, { propagationPolicy: name === orphaned ? "Orphan" : "Background" });
       await waitFor(`${name} to go`, async () => !(await admin.get(Tenant, name)));

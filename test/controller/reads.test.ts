@@ -6,7 +6,7 @@ import { Random } from "../differential/random.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { waitFor } from "../support/wait-for.js";
 import { slowWorld } from "./slow-world.js";
-import { CRD, Stage, Website, type Setup } from "./stage.js";
+import { CRD, EAGER, PATIENT, Stage, Website, type Setup } from "./stage.js";
 
 const textOf = (secret: Secret | undefined) => (secret ? atob(secret.data?.text ?? "") : "absent");
 
@@ -147,11 +147,10 @@ function describeReads(newStage: () => Promise<Stage>) {
   test("a new leader reads what changed while it stood by, and follows it from then on", async () => {
     const { stage, setup, put, expectRuns } = await setUp();
     await stage.putSite("a", "one");
-    const leaderElection = { namespace: stage.ns, leaseDuration: 90_000, renewDeadline: 60_000, retryPeriod: 50 };
-    const first = await stage.run({ ...setup, options: { leaderElection } });
+    const first = await stage.run({ ...setup, options: { leaderElection: { namespace: stage.ns, ...PATIENT } } });
     const link = stage.link();
     const catchUp = link.lag(/secrets/);
-    await stage.run({ ...setup, link, options: { leaderElection } });
+    await stage.run({ ...setup, link, options: { leaderElection: { namespace: stage.ns, ...EAGER } } });
     await expectRuns("a:absent");
     await put("one", "first");
     await expectRuns("a:first");

@@ -15,6 +15,7 @@ import { TerminalError, type Operator, type OperatorOptions } from "../../src/co
 import { kstatusOf } from "../controller/kstatus.js";
 import { Link } from "../controller/link.js";
 import { asAccount, grantRights, refusalsOf } from "../controller/rights.js";
+import { PATIENT } from "../controller/stage.js";
 import { World } from "../scenarios/world.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { waitFor } from "../support/wait-for.js";
@@ -37,7 +38,7 @@ describeOnCluster("with just its RBAC rules", options, (cluster) => {
         transport: link,
         namespaces: scope === "one namespace" ? [world.ns] : undefined,
         namespace: world.ns,
-        leaderElection: { leaseDuration: 90_000, renewDeadline: 60_000 },
+        leaderElection: PATIENT,
         onError: (error) => error instanceof TerminalError || complaints.push(error),
         onWarning: (warning) => warning.includes("no longer wait") || complaints.push(warning),
       });
