@@ -16,8 +16,6 @@ const old = sampleCrd("Old", undefined, {
 });
 const crds = [everyShape, old];
 const GADGET = "example.com/v1/kinds/Gadget.ts";
-/** For a test that generates and compiles built-in kinds, which takes over a minute on a loaded machine. */
-const LONG = { timeout: 300_000 };
 const envOf = (cluster: Cluster) => ({ env: { KUBECONFIG: cluster.kubeConfigFile } });
 
 async function run(project: Project, cluster: Cluster, ...args: string[]) {
@@ -55,7 +53,7 @@ describeOnCluster("--cluster", {}, (cluster) => {
     );
   });
 
-  test("built-in kinds come with the types that they need, live or from saved documents", LONG, async () => {
+  test("built-in kinds come with the types that they need, live or from saved documents", async () => {
     const saved = async (path: string) => (await cluster().request("GET", path)).text;
     const project = testProject({
       "v3.json": await saved("/openapi/v3/apis/apps/v1"),
@@ -166,7 +164,7 @@ describeOnCluster("OpenAPI saved from another release", { version: "1.29.4" }, (
 });
 
 describeOnCluster("--cluster with only OpenAPI v2", { version: "1.21.2" }, (cluster) => {
-  test("gives built-ins that compile and merge by key, and CRDs with their defaults", LONG, async () => {
+  test("gives built-ins that compile and merge by key, and CRDs with their defaults", async () => {
     await cluster().installCrds([everyShape]);
     const project = testProject({ "crds.yaml": yamlOf(everyShape) });
     await run(project, cluster(), "--cluster");

@@ -28,7 +28,7 @@ async function followPage(): Promise<Project> {
   return project;
 }
 
-test("the walkthrough's code compiles, and its tests pass", { tags: ["slow"], timeout: 600_000 }, async () => {
+test("the walkthrough's code compiles, and its tests pass", { tags: ["slow"] }, async () => {
   const project = await followPage();
   expect(await project.tsc(["*.ts"], { types: ["node"], skipLibCheck: true })).toBe("");
   const { code, stdout } = await project.start(["--import=tsx", "--test-reporter=tap", "operator.test.ts"]).result;

@@ -14,7 +14,7 @@ function setEnv(name: string, value: string): void {
 }
 
 describeOnCluster("convert, of what kubectl prints", {}, (cluster) => {
-  test("a dump becomes code that creates the same objects again", { timeout: 300_000 }, async () => {
+  test("a dump becomes code that creates the same objects again", async () => {
     const namespace = await cluster().createNamespace();
     const metadata = { name: "web", namespace };
     const ownerReferences = [{ apiVersion: "example.com/v1", kind: "Absent", name: "owner", uid: "1" }];
