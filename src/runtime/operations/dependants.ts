@@ -81,6 +81,20 @@ export async function dependantsWithData(
   return { kept, rest: direct.filter((listed) => !kept.includes(listed)) };
 }
 
+/**
+ * The garbage collector orphans only the dependants that its watches have shown it. One that it hears of after the
+ * owner has gone is deleted, unless the reference is gone by then. This only backs it up, so a refusal is no news.
+ */
+export function orphanKept(parts: DependantParts, turn: Turn, { kept }: Dependants, uid: string): Promise<void> {
+  return forEach(parts, turn, kept, undefined, (own, object) =>
+    guardedUpdate(own, object, { known: undefined }, async (stored) => {
+      const owners = ownerReferencesOf(stored);
+      const ownerReferences = owners.filter((owner) => owner.uid !== uid);
+      if (ownerReferences.length < owners.length) await own.replace(stored, withMetadata(stored, { ownerReferences }));
+    }),
+  );
+}
+
 /** Does the garbage collector's work for those that an orphaning deletion has spared without need. */
 export function deleteRest(parts: DependantParts, turn: Turn, { rest }: Dependants): Promise<void> {
   return forEach(parts, turn, rest, "could not be deleted", (own, object) =>
@@ -118,7 +132,7 @@ function forEach(
   { writer, warn }: DependantParts,
   turn: Turn,
   dependants: readonly Listed[],
-  failure: string,
+  failure: string | undefined,
   task: (turn: Turn, object: JsonObject) => Promise<unknown>,
 ): Promise<void> {
   const settings = { fieldManager: turn.manager, force: true, migrateFrom: [], signal: turn.signal };
@@ -128,6 +142,7 @@ function forEach(
     } catch (error) {
       if (isAbsent(error) || isStale(error)) return;
       if (!(error instanceof ApiError)) throw error;
+      if (failure === undefined) return;
       warn(
         `${describeObject(ref)} outlived the recreated ${describeObject(turn.ref)}, and ${failure}. ${error.message}`,
       );

@@ -11,7 +11,7 @@ import { mergeOnClient } from "../strategy/server-side/repair.js";
 import type { ApplyRequest } from "../strategy/strategy.js";
 import { preconditionsOf } from "../writer/guard.js";
 import type { Turn } from "../writer/turn.js";
-import { deleteRest, dependantsWithData, handOver, type DependantParts } from "./dependants.js";
+import { deleteRest, dependantsWithData, handOver, orphanKept, type DependantParts } from "./dependants.js";
 import { mutabilityOf } from "./immutability.js";
 import type { Parts } from "./parts.js";
 import { waitForOne } from "./wait.js";
@@ -62,11 +62,14 @@ export async function recreate(
     return { object: withEntries(object, entries), created: true, recreated: true };
   }
 
-  const uid = metaText(stored, "uid");
+  const uid = metaText(stored, "uid") ?? "";
   // Orphaning is one request, so neither a crash nor a controller that rewrites its references can cost a claim. A
   // second deletion would call off the orphaning that an interrupted run has begun.
   const propagationPolicy = dependants ? "Orphan" : "Background";
-  if (!metaText(stored, "deletionTimestamp")) await turn.delete({ uid, propagationPolicy });
+  if (!metaText(stored, "deletionTimestamp")) {
+    await turn.delete({ uid, propagationPolicy });
+    if (dependants) await orphanKept(parts, turn, dependants, uid);
+  }
   try {
     if (metaText(await turn.read(), "uid") === uid) {
       await waitForOne(api, { ref: turn.ref, until: "deleted", uid }, { signal: turn.signal });

@@ -196,3 +196,29 @@ describeOnCluster("recreate", { crds: [crd], controllers: true }, (cluster) => {
     expect([await world.read(ConfigMap, "settings"), world.warnings]).toEqual([undefined, []]);
   });
 });
+
+describeOnCluster("recreate, while the garbage collector lags", { crds: [crd] }, (cluster) => {
+  test("a claim that the collector has not heard of does not name the deleted owner", async () => {
+    const world = await World.on(cluster());
+    const config = (region: string) => Database("x", world.ns).withSpec({ region });
+    const owner = controllerRef((await world.applier("app").apply(config("a"))).object);
+    const claim = PersistentVolumeClaim("data", world.ns).withSpec(claimSpec("1Gi")).withOwnerReferences(owner);
+    await world.applier("operator").apply(claim);
+    const ownersOfClaim = async () => (await world.read(PersistentVolumeClaim, "data")).metadata.ownerReferences;
+
+    // Once `recreate` waits, the test plays a collector that knows of no dependant, and so only lets the owner go.
+    let ownersThen: unknown = "it never waited";
+    const transport: Transport = {
+      request: (request) => world.transport.request(request),
+      async stream(request) {
+        if ((await world.read(Database, "x"))?.metadata.deletionTimestamp) {
+          ownersThen = await ownersOfClaim();
+          await world.update(Database, "x", { metadata: { finalizers: null } });
+        }
+        return cluster().transport.stream(request);
+      },
+    };
+    const { object } = await world.applier("app", { transport }).apply(config("b"), { recreate: true });
+    expect([ownersThen, await ownersOfClaim()]).toEqual([undefined, [controllerRef(object)]]);
+  });
+});
