@@ -47,12 +47,13 @@ export class Schemas {
   /** Throws if the kind is not served, and waits for the schema of one that is new. */
   async require(type: TypeMeta, signal: AbortSignal | undefined): Promise<Kind> {
     await this.#discovery.require(type, signal);
-    for (let tries = 0; tries < PUBLISH_TRIES; tries++) {
-      const found = await this.find(type, signal);
-      if (found) return found;
+    let found = await this.find(type, signal);
+    for (let tries = 0; !found && tries < PUBLISH_TRIES; tries++) {
       await pause(this.#api.clock, backoffDelay({ first: 100, longest: 6000 }, tries), signal);
       this.forget(type);
+      found = await this.find(type, signal);
     }
+    if (found) return found;
     const message = `The server serves ${type.kind} in ${type.apiVersion}, but publishes no schema for it.`;
     throw new ApiError(printable(message), { status: 404, reason: "NotFound" });
   }
