@@ -146,8 +146,11 @@ export interface ControllerOptions<Owner> {
   /** For what must be undone outside the cluster. Children need none. */
   readonly finalizer?: Finalizer<Owner> | undefined;
   /** Brings the world in line with a frozen object. If it throws, it is retried. It is not called during a deletion. */
-  reconcile(object: Owner, context: ReconcileContext<Owner>): Awaitable<ReconcileResult | undefined> | Awaitable<void>;
+  reconcile(object: Owner, context: ReconcileContext<Owner>): Awaitable<ReconcileResult | Nothing>;
 }
+
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- A reconcile may return a `Promise<void>` on one path only.
+type Nothing = undefined | void;
 
 type Awaitable<Value> = Value | Promise<Value>;
 
