@@ -11,6 +11,7 @@ import { findBinaries, missingBinaries } from "../support/binaries.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
 import { setEnv, tempFiles } from "../support/for-one-test.js";
 import { outputOf, PROJECT_ROOT } from "../support/run-program.js";
+import { waitFor } from "../support/wait-for.js";
 import { widget } from "./scenario.js";
 
 test("a missing program is named, with the ways to get it", async () => {
@@ -61,7 +62,9 @@ describe.skipIf(process.env.CI !== "true" && missingBinaries())("with the real p
     await applier.apply(
       ConfigMap("child").withOwnerReferences({ apiVersion, kind, name: "w", uid: owner.metadata.uid }),
     );
-    const path = "/api/v1/namespaces/default/configmaps?watch=true&fieldSelector=metadata.name%3Dchild";
+    // With no version, the watch fails if anything of another kind has been written since the last ConfigMap.
+    const query = "watch=true&resourceVersion=0&fieldSelector=metadata.name%3Dchild";
+    const path = `/api/v1/namespaces/default/configmaps?${query}`;
     const { body } = await cluster.stream({ method: "GET", path, headers: {} });
     const flags = ["--kubeconfig", cluster.kubeconfig, "--cache-dir", file("cache")];
     await outputOf(`${folder}/kubectl`, [...flags, "delete", kind, "w"]);
@@ -95,13 +98,15 @@ describe.skipIf(process.env.CI !== "true" && missingBinaries())("with the real p
 describeOnCluster("the project's own cluster", { audit: true }, (cluster) => {
   test("records requests in an audit log, which outlasts a restart", async () => {
     const namespace = await cluster().createNamespace();
-    await cluster().restartApiServer();
-    await createApplier({ fieldManager: "test", transport: cluster().transport }).apply(ConfigMap("a", namespace));
-    expect(
+    const writes = () =>
       cluster()
         .auditLog()
-        .filter(({ verb }) => verb !== "get"),
-    ).toMatchObject([
+        .filter(({ verb }) => verb !== "get");
+    // A reply may be recorded after it is sent, and a killed server records nothing more.
+    await waitFor("the reply to be recorded", () => writes()[0]?.status, 60_000);
+    await cluster().restartApiServer();
+    await createApplier({ fieldManager: "test", transport: cluster().transport }).apply(ConfigMap("a", namespace));
+    expect(writes()).toMatchObject([
       { verb: "create", resource: "namespaces", userAgent: "test", status: 201 },
       { verb: "patch", resource: "configmaps", namespace, name: "a", user: "admin" },
     ]);
