@@ -97,17 +97,18 @@ onBothServers({ kinds: [ConfigMap], crds: [crd!] }, (newNamespace) => {
     const from = (await ns.create(ConfigMap, "a")).metadata.resourceVersion;
     const query = "allowWatchBookmarks=true&labelSelector=tier";
     let unseen = await ns.create(ConfigMap, "unseen");
-    // A loaded server may miss the moment for its bookmark.
-    const bookmark = await waitFor("a bookmark", async () => {
+    const versionOf = ({ metadata }: RawReply["body"]) => Number(metadata.resourceVersion);
+    // A loaded server may miss the moment for its bookmark, and a slow write may come after that moment.
+    const coveringBookmark = async () => {
       const watch = await ns.watch(ConfigMap, `${query}&resourceVersion=${from}&timeoutSeconds=4`);
       unseen = await ns.patch(ConfigMap, "unseen", { data: { after: unseen.metadata.resourceVersion } });
       let last;
       for (let event = await watch.next(); event; event = await watch.next()) last = event;
-      return last;
-    });
+      return last && versionOf(last.object) >= versionOf(unseen) ? last : undefined;
+    };
+    const bookmark = await waitFor("a bookmark that is as new as the last write", coveringBookmark, 90_000);
     expect(bookmark).toMatchObject({ type: "BOOKMARK", object: { kind: "ConfigMap" } });
     const { resourceVersion } = bookmark.object.metadata;
-    expect(Number(resourceVersion)).toBeGreaterThanOrEqual(Number(unseen.metadata.resourceVersion));
     await ns.create(ConfigMap, "b", labels("web"));
     expect(brief(await (await ns.watch(ConfigMap, `${query}&resourceVersion=${resourceVersion}`)).next())).toBe(
       "ADDED b",
