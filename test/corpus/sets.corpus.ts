@@ -18,6 +18,7 @@ import { readCrd } from "../../src/openapi/read-crd.js";
 import { changesBetween } from "../../src/runtime/plan/changes.js";
 import { resultOf } from "../scenarios/world.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
+import { waitFor } from "../support/wait-for.js";
 import { yamlFiles } from "./corpus-files.js";
 
 const plain = (config: Applicable<unknown>) => config.toJSON() as PlainConfig;
@@ -68,6 +69,13 @@ describeOnCluster("diffAll on example objects", {}, (cluster) => {
     );
     expect(preview.plans.filter(({ unchecked }) => !unchecked).length).toBeLessThanOrEqual(created.length);
 
+    // OpenAPI trails the CRDs, and a new process skips nothing of a kind that it does not find there.
+    const tables = crds.flatMap((crd) => readCrd(crd.toJSON()));
+    for (const table of tables) {
+      const published = async () => (await schemas.find(table, undefined)) ?? schemas.forget(table);
+      await waitFor(`the schema of ${table.kind} in ${table.apiVersion}`, published);
+    }
+
     // A new process finds nothing to write, for the CRDs either. Some of the aws objects are not stored as they are sent.
     if (name !== "aws") {
       const restarted = createApplier({ fieldManager: name, kubeConfig: cluster().kubeConfig, onWarning: () => {} });
@@ -107,7 +115,6 @@ describeOnCluster("diffAll on example objects", {}, (cluster) => {
     console.log(`${name}: ${created.length} installed; predicted ${JSON.stringify(counts)}`);
     expect(Math.min(counts.changed, counts.same, counts.pruned)).toBeGreaterThan(0);
 
-    const tables = crds.flatMap((crd) => readCrd(crd.toJSON())).map((kind) => kindConstructor(kind));
-    expect(await applier.verify(tables)).toEqual([]);
+    expect(await applier.verify(tables.map((kind) => kindConstructor(kind)))).toEqual([]);
   });
 });
