@@ -10,6 +10,8 @@ import type { Process } from "./process.js";
 import { HAS_OPTIONS, unstructured } from "./product.js";
 import { collectionOf, CRD, isAt, isClaim, isPassword, manifestOf, pathOf, slotsOf, type Slot } from "./slots.js";
 
+const AGGREGATED_DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+
 export interface Setting {
   readonly cluster: Cluster;
   /** The built-in kinds of the slots, made by the product under test. */
@@ -39,6 +41,8 @@ export class Scene {
   /** Apart from `random`, since the number of requests varies. */
   readonly #order: Random;
   readonly #waiting: { readonly who: object; readonly run: () => Promise<void> }[] = [];
+  /** The uid of the CRD by which the server was last seen to serve Gadgets. */
+  #shownCrd: string | undefined;
   #isBusy = false;
   #unique = 0;
 
@@ -211,9 +215,7 @@ export class Scene {
         ledger.note(slot, undefined);
         this.epoch++;
       }
-      const crd = this.allSlots.find((slot) => slot.kind === CRD && ledger.living(slot));
-      const gadgets = collectionOf(this.slots.custom[1]!);
-      if (crd) await waitFor("Gadgets to be served", async () => (await request("GET", gadgets)).status === 200);
+      await this.#untilCrdShows();
     });
   }
 
@@ -230,6 +232,25 @@ export class Scene {
   /** A server slows down with each CRD that it keeps. */
   async clear(): Promise<void> {
     await this.setting.cluster.request("DELETE", pathOf(this.allSlots.find(({ kind }) => kind === CRD)!));
+  }
+
+  /** Serving and discovery each trail a CRD that has come or gone, and the ledger allows no refusal for that. */
+  async #untilCrdShows(): Promise<void> {
+    const uid = this.ledger.living(this.allSlots.find(({ kind }) => kind === CRD)!)?.object.metadata.uid;
+    if (uid === this.#shownCrd) return;
+    const { request, transport } = this.setting.cluster;
+    const gadget = this.slots.custom[1]!;
+    const everyGroup = { method: "GET", path: "/apis", headers: { accept: AGGREGATED_DISCOVERY } } as const;
+    const isShown = async () => {
+      const signs = [
+        (await request("GET", collectionOf(gadget))).status === 200,
+        (await request("GET", `/apis/${gadget.apiVersion}`)).status === 200,
+        (await transport.request(everyGroup)).body.includes(`"${gadget.apiVersion.split("/")[0]}"`),
+      ];
+      return signs.every((sign) => sign === (uid !== undefined));
+    };
+    await waitFor(`Gadgets to be ${uid ? "served" : "served no more"}`, isShown);
+    this.#shownCrd = uid;
   }
 
   async #finalized(slot: Slot, known: Manifest): Promise<Manifest> {
