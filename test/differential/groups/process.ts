@@ -52,15 +52,6 @@ class SkippingClock implements Clock {
 const withoutVersion = (path: string) => path.replace(/\/v\d\//, "/");
 const dead = () => Object.assign(new Error("The process has died."), { code: "ECONNRESET" });
 
-const documents = new Map<string, Promise<TransportResponse>>();
-
-/** Each new process reads the same large OpenAPI documents. One that is named by its hash is fetched once. */
-function sendOnce(transport: Transport, request: TransportRequest): Promise<TransportResponse> {
-  if (!/^\/openapi\/.*hash=/.test(request.path)) return transport.request(request);
-  if (!documents.has(request.path)) documents.set(request.path, transport.request(request));
-  return documents.get(request.path)!;
-}
-
 /** One process of the product, as the cluster sees it. Each of its writes is judged by the wish that it is working on. */
 export class Process implements Transport {
   readonly name: string;
@@ -123,7 +114,7 @@ export class Process implements Transport {
     }
     if (isFatal ? crash.when === "before it is sent" : !this.isAlive) throw dead();
 
-    const response = await sendOnce(setting.cluster.transport, request);
+    const response = await setting.cluster.transport.request(request);
     this.#lastPath = path;
     const isLock = /\/secrets\/set-|\/leases\/operator-/.test(path);
     if (isLock && isWrite && response.status < 300) lockers.set(path, this);
