@@ -17,7 +17,8 @@ const OWN_KEY = /^\/registry\/(leases|configmaps)\/kube-system\/(kube-)?apiserve
 /** Nothing shows when a server has stopped enforcing these. */
 const ADMISSION_KEY = /^\/registry\/(validating|mutating)/;
 
-const AGGREGATED_DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+export const AGGREGATED_DISCOVERY =
+  "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 
 /** The revision at which each of etcd's keys was last written. */
 type Revisions = ReadonlyMap<string, string>;

@@ -5,7 +5,7 @@ import { member, type JsonObject } from "../../base/json.js";
 import { describeObject, groupKindOf, metaText } from "../../cluster/identity.js";
 import type { Collection, ObjectRef } from "../../cluster/objects.js";
 import { hasStatus, isAbsent, isStale, withAdvice } from "../../cluster/refusals.js";
-import { servedVersions } from "../../cluster/served-resources.js";
+import { servedVersions, storedResources } from "../../cluster/served-resources.js";
 import { ApiError } from "../../http/api-error.js";
 import { withMetadata } from "../intent/intent.js";
 import { identityOf } from "../intent/live-object.js";
@@ -174,13 +174,6 @@ async function listAll(
 
 /** Each kind that could depend on the object, at its preferred version. */
 async function collectionsWithin({ api }: DependantParts, { ref, signal }: Turn): Promise<Collection[]> {
-  const served = (await servedVersions(api, signal)).flatMap(({ resources }) => resources ?? []);
-  const possible = served.filter(
-    ({ kind, namespaced, verbs }) =>
-      (namespaced || ref.namespace === undefined) &&
-      kind !== "Event" &&
-      verbs.includes("list") &&
-      verbs.includes("delete"),
-  );
-  return [...groupBy(possible, groupKindOf).values()].map(([preferred]) => preferred);
+  const stored = storedResources(await servedVersions(api, signal));
+  return stored.filter(({ namespaced }) => namespaced || ref.namespace === undefined);
 }

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { KindConstructor } from "gen-applyconfig";
 import type { Cluster } from "../../support/cluster.js";
+import { AGGREGATED_DISCOVERY } from "../../support/reusable-server.js";
 import { waitFor } from "../../support/wait-for.js";
 import { APPLY, MERGE_PATCH } from "../../testing/servers.js";
 import type { Manifest } from "../intents.js";
@@ -9,8 +10,6 @@ import { Ledger, STRANGER, type Wish } from "./ledger.js";
 import type { Process } from "./process.js";
 import { HAS_OPTIONS, unstructured } from "./product.js";
 import { collectionOf, CRD, isAt, isClaim, isPassword, manifestOf, pathOf, slotsOf, type Slot } from "./slots.js";
-
-const AGGREGATED_DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 
 export interface Setting {
   readonly cluster: Cluster;
