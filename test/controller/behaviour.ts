@@ -5,6 +5,7 @@ import { ConfigMap, Namespace, Secret, Service } from "gen-applyconfig/k8s/core/
 import { Event } from "gen-applyconfig/k8s/events.k8s.io/v1";
 import { describe, expect, test } from "vitest";
 import { AlreadyControlledError, controllerRef, createApplier } from "../../src/index.js";
+import { untilCollectorKnows } from "../support/garbage-collector.js";
 import { waitFor } from "../support/wait-for.js";
 import { describeData } from "./data.js";
 import { EAGER, PATIENT, reconcileSite, reportDone, Website, type Setup, type Stage } from "./stage.js";
@@ -149,7 +150,7 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
       const stage = await newStage();
       await stage.putSite("blog");
       const operator = await stage.run(wantsShared);
-      await stage.collectorKnows(ConfigMap);
+      await untilCollectorKnows(stage.admin, ConfigMap, stage.ns);
       operator.link.lag(/websites/);
       await stage.admin.delete(Website, "blog", stage.ns, { propagationPolicy: "Orphan" });
       await stage.gone("blog");
@@ -175,7 +176,7 @@ export function describeBehaviour(newStage: () => Promise<Stage>): void {
         await stage.done("blog");
         expect(await stage.remoteChildren("blog")).toEqual(["ClusterRole", "ConfigMap"]);
         if (state === "down") await first.stop();
-        if (how === "Orphan") await stage.collectorKnows(Lease);
+        if (how === "Orphan") await untilCollectorKnows(stage.admin, Lease, stage.ns);
 
         if (how === "its namespace") await admin.delete(Namespace, ns);
         else await admin.delete(Website, "blog", ns, { propagationPolicy: how });

@@ -10,6 +10,7 @@ import { constructorOf, crdOf } from "../scenarios/kinds.js";
 import { installRewritingWebhook, installWebhook } from "../scenarios/webhook.js";
 import type { Cluster } from "../support/cluster.js";
 import { describeOnCluster } from "../support/describe-cluster.js";
+import { untilCollectorKnows } from "../support/garbage-collector.js";
 import { waitFor } from "../support/wait-for.js";
 import { describeBehaviour } from "./behaviour.js";
 import { bindRole } from "./link.js";
@@ -213,7 +214,7 @@ describeOnCluster("an operator on a real server", { controllers: true, audit: tr
     await operator.start();
     await operator.idle();
     await admin.apply(ConfigMap("theirs", used));
-    await stage.collectorKnows(Lease);
+    await untilCollectorKnows(stage.admin, Lease, stage.ns);
     for (const name of [empty, used, orphaned]) {
       await admin.delete(Tenant, name, undefined, { propagationPolicy: name === orphaned ? "Orphan" : "Background" });
       await waitFor(`${name} to go`, async () => !(await admin.get(Tenant, name)));

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Deployment } from "gen-applyconfig/k8s/apps/v1";
 import { Job } from "gen-applyconfig/k8s/batch/v1";
-import { Lease } from "gen-applyconfig/k8s/coordination.k8s.io/v1";
 import { ConfigMap, Namespace, PersistentVolumeClaim, Secret, Service } from "gen-applyconfig/k8s/core/v1";
 import { ClusterRole } from "gen-applyconfig/k8s/rbac.authorization.k8s.io/v1";
 import { onTestFinished } from "vitest";
@@ -9,7 +8,7 @@ import { childrenOf } from "../../examples/operator/children.js";
 import { Website } from "../../examples/operator/generated/web.example.com/v1/index.js";
 import { createOperator } from "../../src/controller.js";
 import type { Controller, ControllerOptions, OperatorOptions, ReconcileContext } from "../../src/controller.js";
-import { controllerRef, createApplier, type Applier, type Transport } from "../../src/index.js";
+import { createApplier, type Applier, type Transport } from "../../src/index.js";
 import { loadManifests } from "../../src/manifests.js";
 import { createFakeCluster } from "../../src/testing.js";
 import { World } from "../scenarios/world.js";
@@ -125,18 +124,6 @@ export class Stage {
 
   async gone(name: string): Promise<void> {
     await waitFor(`${name} to go`, async () => !(await this.site(name)));
-  }
-
-  /**
-   * Waits until the garbage collector has heard of every object of a kind so far. It orphans only the dependants that
-   * it knows, and deletes the rest.
-   */
-  async collectorKnows(kind: typeof ConfigMap | typeof Lease): Promise<void> {
-    const { admin, ns } = this;
-    const { object: owner } = await admin.apply(Secret("probe", ns));
-    await admin.apply(kind("probe", ns).withOwnerReferences(controllerRef(owner)));
-    await admin.delete(Secret, "probe", ns);
-    await waitFor("the garbage collector", async () => !(await admin.get(kind as typeof Lease, "probe", ns)));
   }
 
   /** Children that an owner reference cannot reach: a ClusterRole, and a ConfigMap in the other namespace. */

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { controllerRef, type Transport } from "gen-applyconfig";
 import { StatefulSet } from "gen-applyconfig/k8s/apps/v1";
 import { ConfigMap, PersistentVolumeClaim, Pod, Secret } from "gen-applyconfig/k8s/core/v1";
@@ -9,6 +8,7 @@ import { constructorOf, crdOf, object } from "../../scenarios/kinds.js";
 import { installWebhook } from "../../scenarios/webhook.js";
 import { failureOf, World } from "../../scenarios/world.js";
 import { describeOnCluster } from "../../support/describe-cluster.js";
+import { untilCollectorKnows } from "../../support/garbage-collector.js";
 import { waitFor } from "../../support/wait-for.js";
 
 test.for<[string, boolean]>([
@@ -55,19 +55,6 @@ const claimSpec = (storage: string) => ({
   accessModes: ["ReadWriteOnce" as const],
   resources: { requests: { storage } },
 });
-
-/**
- * The garbage collector orphans only the dependants that it has heard of, and deletes the rest. It hears of each kind
- * in order, so once it has collected a later object, it knows the earlier ones.
- */
-async function untilCollectorKnows(world: World, ...kinds: Parameters<World["read"]>[0][]): Promise<void> {
-  const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name: "gone", uid: randomUUID() }];
-  for (const kind of kinds) {
-    const fields = kind === PersistentVolumeClaim && { spec: claimSpec("1Gi") };
-    await world.create(kind, { metadata: { name: "garbage", ownerReferences }, ...fields });
-  }
-  for (const kind of kinds) await waitFor("the garbage collector", async () => !(await world.read(kind, "garbage")));
-}
 
 describeOnCluster("recreate", { crds: [crd], controllers: true }, (cluster) => {
   test("a field that can change is no reason to delete, even beside one that cannot", async () => {
@@ -124,7 +111,7 @@ describeOnCluster("recreate", { crds: [crd], controllers: true }, (cluster) => {
       });
     const { uid } = await claimOf((await world.applier("app").apply(config("1Gi"))).object);
     const pod = await waitFor("the pod", () => world.read(Pod, "db-0"));
-    await untilCollectorKnows(world, PersistentVolumeClaim);
+    await untilCollectorKnows(world.applier("probe"), PersistentVolumeClaim, world.ns, { spec: claimSpec("1Gi") });
 
     if (course !== "runs through") {
       const crash = new AbortController();
@@ -170,7 +157,8 @@ describeOnCluster("recreate", { crds: [crd], controllers: true }, (cluster) => {
       Secret("password", ns).withOwnerReferences(owner),
       ConfigMap("settings", ns).withOwnerReferences(owner),
     ]);
-    await untilCollectorKnows(world, PersistentVolumeClaim, Secret, ConfigMap);
+    await untilCollectorKnows(operator, PersistentVolumeClaim, ns, { spec: claimSpec("1Gi") });
+    for (const kind of [Secret, ConfigMap]) await untilCollectorKnows(operator, kind, ns);
 
     const blind: Transport = {
       request: async (request) =>
