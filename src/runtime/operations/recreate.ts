@@ -63,7 +63,7 @@ export async function recreate(
   }
 
   const uid = metaText(stored, "uid") ?? "";
-  // Orphaning is one request, so neither a crash nor a controller that rewrites its references can cost a claim. A
+  // Orphaning outlasts a crash. References that were removed before the deletion could be put back by a controller. A
   // second deletion would call off the orphaning that an interrupted run has begun.
   const propagationPolicy = dependants ? "Orphan" : "Background";
   if (!metaText(stored, "deletionTimestamp")) {
